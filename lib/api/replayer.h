@@ -3,7 +3,7 @@
 #ifndef HFK_API_REPLAYER_H
 #define HFK_API_REPLAYER_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 
 struct hfk_replayer;
 

@@ -3,7 +3,7 @@
 
 #include "blame/phases.h"
 #include "blame/profile.h"
-#include "input/stack_text.h"
+#include "event/stack_text.h"
 
 /* A record may stand for several faults, and what the program ran between them is no paging. */
 static void mark_paging(struct hfk_profile *profile, const struct hfk_event *event)

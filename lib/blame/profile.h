@@ -3,7 +3,7 @@
 #ifndef HFK_BLAME_PROFILE_H
 #define HFK_BLAME_PROFILE_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 #define HFK_MAX_PROFILE_SAMPLES (1U << 20)
 

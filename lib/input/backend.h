@@ -5,7 +5,7 @@
 
 #include "hfk/hfk.h"
 
-#include "input/capture.h"
+#include "event/capture.h"
 
 struct hfk_live;
 

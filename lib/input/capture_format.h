@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_CAPTURE_FORMAT_H
 #define HFK_INPUT_CAPTURE_FORMAT_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 #define HFK_FILE_MAGIC "\x89HFK\r\n\x1a\n"
 #define HFK_FILE_MAGIC_SIZE 8

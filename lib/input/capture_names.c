@@ -2,7 +2,7 @@
 /* Reads the entries of a .hfk file to which its events refer. */
 #include "input/capture_format.h"
 #include "input/capture_names.h"
-#include "input/event.h"
+#include "event/event.h"
 
 static void *get_task(struct cursor *fields)
 {

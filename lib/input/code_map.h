@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_CODE_MAP_H
 #define HFK_INPUT_CODE_MAP_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 /* The latest mapping comes last, and hides those that it overlaps. A zeroed map is empty. */
 struct hfk_code_map {

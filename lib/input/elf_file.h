@@ -7,7 +7,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "input/stack_text.h"
+#include "event/stack_text.h"
 
 struct hfk_file {
 	int fd;

@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_HOOKS_H
 #define HFK_INPUT_HOOKS_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 #include "input/session.h"
 
 struct hfk_hooks {

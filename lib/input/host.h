@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_HOST_H
 #define HFK_INPUT_HOST_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 #include "input/session.h"
 
 #define HFK_FACT_KERNEL "kernel"

@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_INPUT_H
 #define HFK_INPUT_INPUT_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 #include "input/merged.h"
 
 #define HFK_NO_CAPTURE \

@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_LIVE_H
 #define HFK_INPUT_LIVE_H
 
-#include "input/event.h"
+#include "event/event.h"
 #include "input/records.h"
 #include "input/session.h"
 #include "input/tracer.h"

@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_RECORDS_H
 #define HFK_INPUT_RECORDS_H
 
-#include "input/event.h"
+#include "event/event.h"
 #include "input/tracer.h"
 #include "input/unwind.h"
 

@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_RUNTIMES_H
 #define HFK_INPUT_RUNTIMES_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 /* How a call's values give its bytes. */
 enum hfk_size_rule {

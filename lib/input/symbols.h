@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_SYMBOLS_H
 #define HFK_INPUT_SYMBOLS_H
 
-#include "input/stack_text.h"
+#include "event/stack_text.h"
 
 #define HFK_PROBLEM_MISSING "missing"
 #define HFK_PROBLEM_MISMATCH "mismatch"

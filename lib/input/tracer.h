@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_TRACER_H
 #define HFK_INPUT_TRACER_H
 
-#include "input/event.h"
+#include "event/event.h"
 #include "input/session.h"
 
 struct hfk_tracer;

@@ -7,7 +7,7 @@
 
 #include "uapi/hfk_stacks.h"
 
-#include "input/stack_text.h"
+#include "event/stack_text.h"
 
 struct hfk_unwinder;
 

@@ -4,7 +4,7 @@
 #define HFK_MODEL_COUNTERS_H
 
 #include "base/map.h"
-#include "input/capture.h"
+#include "event/capture.h"
 
 #define HFK_MAX_COUNTER_SUMS 4096
 

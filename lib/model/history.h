@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_HISTORY_H
 #define HFK_MODEL_HISTORY_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 enum hfk_step_kind {
 	HFK_STEP_PAGING,

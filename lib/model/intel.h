@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_INTEL_H
 #define HFK_MODEL_INTEL_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 bool hfk_is_i915_timeline(const struct hfk_timeline *timeline);
 bool hfk_is_xe_timeline(const struct hfk_timeline *timeline);

@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_INVALIDATIONS_H
 #define HFK_MODEL_INVALIDATIONS_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 /* It holds its culprit. */
 struct hfk_invalidation {

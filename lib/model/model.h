@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_MODEL_H
 #define HFK_MODEL_MODEL_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 #include "model/brackets.h"
 #include "model/calls.h"
 #include "model/job.h"

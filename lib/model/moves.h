@@ -7,7 +7,7 @@
 #define HFK_MODEL_MOVES_H
 
 #include "base/map.h"
-#include "input/event.h"
+#include "event/event.h"
 
 struct hfk_job;
 struct hfk_model;

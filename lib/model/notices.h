@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_NOTICES_H
 #define HFK_MODEL_NOTICES_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 /* Of failures, and of other notices: a talkative log must not crowd the failures out. */
 #define HFK_MAX_NOTICES 500

@@ -6,7 +6,7 @@
 #ifndef HFK_MODEL_PINS_H
 #define HFK_MODEL_PINS_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 /* Zeroed where the paging before was no fault of a pin. */
 struct hfk_last_fault {

@@ -4,7 +4,7 @@
 #define HFK_MODEL_RANGES_H
 
 #include "base/map.h"
-#include "input/event.h"
+#include "event/event.h"
 
 #define HFK_MAX_RANGE_DEPTH 16
 #define HFK_MAX_RANGED_THREADS 16384

@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_READERS_H
 #define HFK_MODEL_READERS_H
 
-#include "input/decoder.h"
+#include "event/decoder.h"
 #include "model/job.h"
 
 #define HFK_MAX_READERS 16

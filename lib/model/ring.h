@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_RING_H
 #define HFK_MODEL_RING_H
 
-#include "input/event.h"
+#include "event/event.h"
 #include "model/drivers.h"
 #include "model/quantiles.h"
 

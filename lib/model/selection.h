@@ -6,7 +6,7 @@
 #include "hfk/hfk.h"
 
 #include "base/text.h"
-#include "input/capture.h"
+#include "event/capture.h"
 #include "model/job.h"
 
 int hfk_check_read_options(const struct hfk_read_options *options);

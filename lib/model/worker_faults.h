@@ -4,7 +4,7 @@
 #define HFK_MODEL_WORKER_FAULTS_H
 
 #include "base/recent.h"
-#include "input/event.h"
+#include "event/event.h"
 
 int hfk_worker_faults_add(struct hfk_recent *by_tid, const struct hfk_event *fault);
 /* Forgets them, and returns the time of those that lie inside @call. */

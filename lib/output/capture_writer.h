@@ -3,7 +3,7 @@
 #ifndef HFK_OUTPUT_CAPTURE_WRITER_H
 #define HFK_OUTPUT_CAPTURE_WRITER_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 #include "input/live.h"
 
 struct hfk_capture_writer;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <string.h>
 
-#include "input/clock_pairs.h"
+#include "event/clock_pairs.h"
 #include "output/clocks.h"
 #include "output/print.h"
 

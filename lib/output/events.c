@@ -5,9 +5,9 @@
 #include "hfk/hfk.h"
 
 #include "base/recent.h"
-#include "input/decoder.h"
+#include "event/decoder.h"
 #include "input/input.h"
-#include "input/stack_text.h"
+#include "event/stack_text.h"
 #include "model/selection.h"
 #include "output/print.h"
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/recent.h"
-#include "input/event.h"
+#include "event/event.h"
 #include "output/protobuf.h"
 
 struct hfk_timeline_writer {

@@ -19,7 +19,7 @@
 
 #include "hfk/hfk.h"
 
-#include "input/capture.h"
+#include "event/capture.h"
 
 #define MS(ms) ((u64)((ms)*1e6 + 0.5))
 #define ORIGIN (100 * NS_PER_S)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One job's path in order: where its time went, and how that reads. */
-#include "input/stack_text.h"
+#include "event/stack_text.h"
 
 #include "devices.h"
 #include "explaining.h"

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "input/capture.h"
+#include "event/capture.h"
 
 #define HFK_COUNTER_NAME_SIZE 80
 #define HFK_MAX_ROUND 1024

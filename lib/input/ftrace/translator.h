@@ -6,7 +6,7 @@
 #ifndef HFK_INPUT_FTRACE_TRANSLATOR_H
 #define HFK_INPUT_FTRACE_TRANSLATOR_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 
 #define HFK_TRACE_FIELDS 20
 #define HFK_MAX_TRACE_CPUS 8192

@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_TRACEFS_MERGER_H
 #define HFK_INPUT_TRACEFS_MERGER_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 /* Ready for use once the first two are set, and the rest is zero. */
 struct hfk_merger {

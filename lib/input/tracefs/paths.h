@@ -6,7 +6,7 @@
 #ifndef HFK_INPUT_TRACEFS_PATHS_H
 #define HFK_INPUT_TRACEFS_PATHS_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 struct hfk_paths;
 

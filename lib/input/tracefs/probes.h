@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_TRACEFS_PROBES_H
 #define HFK_INPUT_TRACEFS_PROBES_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 #include "input/tracefs/instance.h"
 #include "input/tracefs/kernel_types.h"
 

@@ -3,7 +3,7 @@
 #ifndef HFK_TESTS_BENCH_CAPTURES_H
 #define HFK_TESTS_BENCH_CAPTURES_H
 
-#include "input/capture.h"
+#include "event/capture.h"
 
 #define CPUS 4
 #define START_TIME (100 * NS_PER_S)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/event.h"
+#include "event/event.h"
 
 const struct hfk_event_type hfk_event_types[256] = {
 	[HFK_RECORD_LOST] = { "lost", HFK_SHAPE_LOSS },

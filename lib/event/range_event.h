@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* A program's own ranges, which it writes as text in the syntax of Android's atrace. */
-#ifndef HFK_INPUT_RANGE_EVENT_H
-#define HFK_INPUT_RANGE_EVENT_H
+#ifndef HFK_EVENT_RANGE_EVENT_H
+#define HFK_EVENT_RANGE_EVENT_H
 
 #include "base/base.h"
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Reads the fields of a module's event by name, wherever that module's build has put them. */
-#ifndef HFK_INPUT_DECODER_H
-#define HFK_INPUT_DECODER_H
+#ifndef HFK_EVENT_DECODER_H
+#define HFK_EVENT_DECODER_H
 
 #include "base/map.h"
-#include "input/event.h"
+#include "event/event.h"
 
 struct tep_event;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <string.h>
 
-#include "input/event.h"
+#include "event/event.h"
 
 int hfk_range_parse(const char *text, size_t length, struct hfk_range_event *range)
 {

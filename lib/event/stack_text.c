@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/stack_text.h"
+#include "event/stack_text.h"
 
 #define LAST_LINE "! " HFK_GAP_CUT "\n"
 #define HEX_DIGITS "0123456789abcdef"

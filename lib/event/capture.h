@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* What is known of a capture as a whole. Complete once its last event has been read. */
-#ifndef HFK_INPUT_CAPTURE_H
-#define HFK_INPUT_CAPTURE_H
+#ifndef HFK_EVENT_CAPTURE_H
+#define HFK_EVENT_CAPTURE_H
 
-#include "input/clock_pairs.h"
-#include "input/event.h"
+#include "event/clock_pairs.h"
+#include "event/event.h"
 
 #define HFK_MAX_FACTS 256
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <traceevent/event-parse.h>
 
-#include "input/decoder.h"
+#include "event/decoder.h"
 
 #define MAX_FORMATS 4096
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* A stack as a capture holds it: a line for each frame, the innermost first. */
-#ifndef HFK_INPUT_STACK_TEXT_H
-#define HFK_INPUT_STACK_TEXT_H
+#ifndef HFK_EVENT_STACK_TEXT_H
+#define HFK_EVENT_STACK_TEXT_H
 
-#include "input/event.h"
+#include "event/event.h"
 
 /* In hex, with room for a hash of 256 bits. Empty if there is none. */
 struct hfk_build_id {

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* What every input yields. Types, flags and causes are those of the rings' records. */
-#ifndef HFK_INPUT_EVENT_H
-#define HFK_INPUT_EVENT_H
+#ifndef HFK_EVENT_EVENT_H
+#define HFK_EVENT_EVENT_H
 
 #include "uapi/hfk_records.h"
 
 #include "base/base.h"
-#include "input/call_event.h"
-#include "input/counter_event.h"
-#include "input/range_event.h"
-#include "input/sample_event.h"
+#include "event/call_event.h"
+#include "event/counter_event.h"
+#include "event/range_event.h"
+#include "event/sample_event.h"
 
 #define HFK_MAX_NOTE 12000
 #define HFK_NO_MAPPING "[none]"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* What a capture's pairs of CLOCK_MONOTONIC and CLOCK_REALTIME say of its place in wall time. */
-#ifndef HFK_INPUT_CLOCK_PAIRS_H
-#define HFK_INPUT_CLOCK_PAIRS_H
+#ifndef HFK_EVENT_CLOCK_PAIRS_H
+#define HFK_EVENT_CLOCK_PAIRS_H
 
 #include "base/base.h"
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/capture.h"
+#include "event/capture.h"
 
 /* The first value of a key stands. */
 int hfk_capture_note(struct hfk_capture *capture, const char *key, const char *value)

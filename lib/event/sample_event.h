@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Samples of what watched threads run. The recorder makes these itself, so no ring holds them. */
-#ifndef HFK_INPUT_SAMPLE_EVENT_H
-#define HFK_INPUT_SAMPLE_EVENT_H
+#ifndef HFK_EVENT_SAMPLE_EVENT_H
+#define HFK_EVENT_SAMPLE_EVENT_H
 
 #include "base/base.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <sys/timex.h>
 
-#include "input/clock_pairs.h"
+#include "event/clock_pairs.h"
 
 u64 hfk_realtime_error(void)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* The events of traced calls. Captures hold these numbers and names, so they never change. */
-#ifndef HFK_INPUT_CALL_EVENT_H
-#define HFK_INPUT_CALL_EVENT_H
+#ifndef HFK_EVENT_CALL_EVENT_H
+#define HFK_EVENT_CALL_EVENT_H
 
 #include <string.h>
 
