@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Chooses an export by its format. */
-#include "input/symbols.h"
+#include "elf/symbols.h"
 #include "output/exports.h"
 #include "output/print.h"
 

@@ -7,7 +7,7 @@
 #include "input/records.h"
 #include "input/session.h"
 #include "input/tracer.h"
-#include "input/unwind.h"
+#include "elf/unwind.h"
 
 #define HFK_RUN_SIZE 8192
 

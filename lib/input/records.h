@@ -5,7 +5,7 @@
 
 #include "event/event.h"
 #include "input/tracer.h"
-#include "input/unwind.h"
+#include "elf/unwind.h"
 
 struct hfk_records;
 

@@ -7,7 +7,7 @@
 #include "base/recent.h"
 #include "input/sample_rings.h"
 #include "input/sampler.h"
-#include "input/unwind.h"
+#include "elf/unwind.h"
 
 #define MAX_THREADS 65536
 #define MAX_STACKS 32768

@@ -11,8 +11,8 @@
 
 #include "base/map.h"
 #include "base/text.h"
-#include "input/functions.h"
-#include "input/loader.h"
+#include "elf/functions.h"
+#include "elf/loader.h"
 #include "input/runtimes.h"
 #include "input/tracer.h"
 

@@ -4,7 +4,7 @@
 #define HFK_OUTPUT_STACKS_H
 
 #include "base/text.h"
-#include "input/symbols.h"
+#include "elf/symbols.h"
 #include "output/json.h"
 
 /*

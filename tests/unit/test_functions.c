@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "input/functions.h"
+#include "elf/functions.h"
 #include "input/runtimes.h"
 
 #include "scene.h"

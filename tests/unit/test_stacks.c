@@ -5,8 +5,8 @@
 #include <limits.h>
 #include <signal.h>
 
-#include "input/code_map.h"
-#include "input/unwind.h"
+#include "elf/code_map.h"
+#include "elf/unwind.h"
 #include "output/print.h"
 #include "output/stacks.h"
 

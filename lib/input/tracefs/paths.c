@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/recent.h"
-#include "input/code_map.h"
+#include "elf/code_map.h"
 #include "input/tracefs/paths.h"
 
 #define RING_SIZE (256U << 10)

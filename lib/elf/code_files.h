@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Finds the file behind an executable mapping while recording, and keeps its unwind tables. */
-#ifndef HFK_INPUT_CODE_FILES_H
-#define HFK_INPUT_CODE_FILES_H
+#ifndef HFK_ELF_CODE_FILES_H
+#define HFK_ELF_CODE_FILES_H
 #ifdef HFK_HAVE_LIBDW
 
 #include <elfutils/libdw.h>
 
 #include "base/map.h"
-#include "input/elf_file.h"
+#include "elf/elf_file.h"
 
 /* All that is needed has been read, so the file may change or go. */
 struct hfk_code_file {

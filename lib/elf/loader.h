@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Where a library or a program that is given by name may be found. */
-#ifndef HFK_INPUT_LOADER_H
-#define HFK_INPUT_LOADER_H
+#ifndef HFK_ELF_LOADER_H
+#define HFK_ELF_LOADER_H
 
 #include "base/base.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/loader.h"
+#include "elf/loader.h"
 
 struct search {
 	const char *name;

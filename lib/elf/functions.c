@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "input/functions.h"
+#include "elf/functions.h"
 
 #define MAX_SECTION_SIZE (UINT64_C(256) << 20)
 #define STUB_SIZE 32

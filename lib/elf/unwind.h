@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Turns the module's copies of stacks into frames while recording, so no file ever holds a copy. */
-#ifndef HFK_INPUT_UNWIND_H
-#define HFK_INPUT_UNWIND_H
+#ifndef HFK_ELF_UNWIND_H
+#define HFK_ELF_UNWIND_H
 
 #include <sys/types.h>
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* From an address in a build to its function, file and line. */
-#ifndef HFK_INPUT_DEBUG_INFO_H
-#define HFK_INPUT_DEBUG_INFO_H
+#ifndef HFK_ELF_DEBUG_INFO_H
+#define HFK_ELF_DEBUG_INFO_H
 #ifdef HFK_HAVE_LIBDW
 
-#include "input/debug_files.h"
+#include "elf/debug_files.h"
 
 /* NULL and 0 where unknown. The strings last as long as the files are open. */
 struct hfk_source_line {

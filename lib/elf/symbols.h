@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Gives a capture's frames their names, and only from files with the recorded build id. */
-#ifndef HFK_INPUT_SYMBOLS_H
-#define HFK_INPUT_SYMBOLS_H
+#ifndef HFK_ELF_SYMBOLS_H
+#define HFK_ELF_SYMBOLS_H
 
 #include "event/stack_text.h"
 

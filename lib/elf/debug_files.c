@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "input/debug_files.h"
+#include "elf/debug_files.h"
 
 #ifdef HFK_HAVE_LIBDW
 #include <elfutils/libdwelf.h>

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/map.h"
-#include "input/debug_info.h"
-#include "input/symbols.h"
+#include "elf/debug_info.h"
+#include "elf/symbols.h"
 
 /* Beyond these the caches start afresh. */
 #define MAX_BUILDS 256

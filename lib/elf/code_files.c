@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "input/code_files.h"
+#include "elf/code_files.h"
 
 #ifdef HFK_HAVE_LIBDW
 #include <inttypes.h>

@@ -4,8 +4,8 @@
  * reads from a file's unwind tables. libdwfl's own walker would parse those
  * again for each process, and follow the frame pointer where there are none.
  */
-#ifndef HFK_INPUT_CALL_FRAME_H
-#define HFK_INPUT_CALL_FRAME_H
+#ifndef HFK_ELF_CALL_FRAME_H
+#define HFK_ELF_CALL_FRAME_H
 #ifdef HFK_HAVE_LIBDW
 
 #include <elfutils/libdw.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Opens ELF files whose paths come from a traced process or a capture, so are not trusted. */
-#ifndef HFK_INPUT_ELF_FILE_H
-#define HFK_INPUT_ELF_FILE_H
+#ifndef HFK_ELF_ELF_FILE_H
+#define HFK_ELF_ELF_FILE_H
 #ifdef HFK_HAVE_LIBDW
 
 #include <gelf.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "input/elf_file.h"
+#include "elf/elf_file.h"
 
 #ifdef HFK_HAVE_LIBDW
 #include <elfutils/libdwelf.h>

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "input/unwind.h"
+#include "elf/unwind.h"
 
 #ifdef HFK_HAVE_LIBDW
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/call_frame.h"
-#include "input/code_files.h"
-#include "input/code_map.h"
+#include "elf/call_frame.h"
+#include "elf/code_files.h"
+#include "elf/code_map.h"
 
 /* Beyond these, as after lost exits, all are forgotten and /proc is asked again. */
 #define MAX_PROCESSES 16384

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "input/debug_info.h"
+#include "elf/debug_info.h"
 
 #ifdef HFK_HAVE_LIBDW
 #include <dwarf.h>

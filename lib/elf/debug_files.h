@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Finds a build's files on the machine that reads the capture. Never uses the network. */
-#ifndef HFK_INPUT_DEBUG_FILES_H
-#define HFK_INPUT_DEBUG_FILES_H
+#ifndef HFK_ELF_DEBUG_FILES_H
+#define HFK_ELF_DEBUG_FILES_H
 #ifdef HFK_HAVE_LIBDW
 
 #include <elfutils/libdw.h>
 
-#include "input/elf_file.h"
+#include "elf/elf_file.h"
 
 /* Each may be NULL. */
 struct hfk_debug_files {

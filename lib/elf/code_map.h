@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Where one process has executable code. It outlives the process, unlike /proc/PID/maps. */
-#ifndef HFK_INPUT_CODE_MAP_H
-#define HFK_INPUT_CODE_MAP_H
+#ifndef HFK_ELF_CODE_MAP_H
+#define HFK_ELF_CODE_MAP_H
 
 #include "event/event.h"
 

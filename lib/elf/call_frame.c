@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "input/call_frame.h"
+#include "elf/call_frame.h"
 
 #ifdef HFK_HAVE_LIBDW
 #include <dwarf.h>

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/sysmacros.h>
 
-#include "input/code_map.h"
+#include "elf/code_map.h"
 
 #define MAX_MAPPINGS 2048
 #define DELETED " (deleted)"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Lists the functions of a program or a library. Its contents are not trusted. */
-#ifndef HFK_INPUT_FUNCTIONS_H
-#define HFK_INPUT_FUNCTIONS_H
+#ifndef HFK_ELF_FUNCTIONS_H
+#define HFK_ELF_FUNCTIONS_H
 
 #include "base/base.h"
 
