@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <traceevent/event-parse.h>
 
-#include "input/ftrace/binary.h"
+#include "ftrace/binary.h"
 #include "scene.h"
 
 #define APP_TID 412

@@ -10,7 +10,7 @@
 
 #include "hfk/hfk.h"
 
-#include "input/ftrace/probe_events.h"
+#include "ftrace/probe_events.h"
 
 #define TID 100
 #define BUFFER UINT64_C(0x7f0000000000)

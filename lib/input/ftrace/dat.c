@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
-#include "input/ftrace/binary.h"
+#include "ftrace/binary.h"
 #include "input/ftrace/dat_child.h"
 #include "input/ftrace/dat_copy.h"
 #include "input/ftrace/import.h"

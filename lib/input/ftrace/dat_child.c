@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
-#include "input/ftrace/binary.h"
+#include "ftrace/binary.h"
 #include "input/ftrace/dat_child.h"
 
 /* Of CPU time without progress, after which the library is taken to be in a loop. */

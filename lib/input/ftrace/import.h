@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_FTRACE_IMPORT_H
 #define HFK_INPUT_FTRACE_IMPORT_H
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 #include "input/input.h"
 
 struct hfk_import {

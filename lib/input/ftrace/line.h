@@ -3,7 +3,7 @@
 #ifndef HFK_INPUT_FTRACE_LINE_H
 #define HFK_INPUT_FTRACE_LINE_H
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 struct hfk_trace_line {
 	struct hfk_trace_value name; /* of the event */

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "input/backend.h"
 #include "input/beacon.h"
-#include "input/ftrace/probe_events.h"
+#include "ftrace/probe_events.h"
 #include "input/host.h"
 #include "input/tracefs/events.h"
 #include "input/tracefs/merger.h"

@@ -4,7 +4,7 @@
 #define HFK_INPUT_TRACEFS_EVENTS_H
 
 #include "base/map.h"
-#include "input/ftrace/binary.h"
+#include "ftrace/binary.h"
 #include "input/tracefs/instance.h"
 
 /* Ready for use once the first three are set, and the rest is zero. */

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "base/recent.h"
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 struct hfk_watch_list {
 	struct hfk_translator *translator;

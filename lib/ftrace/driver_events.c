@@ -2,8 +2,8 @@
 /* The events of the GPU scheduler and of drivers. The model has the rules that pair them. */
 #include <stdlib.h>
 
-#include "input/ftrace/fence_events.h"
-#include "input/ftrace/relay.h"
+#include "ftrace/fence_events.h"
+#include "ftrace/module_record.h"
 
 #define MAX_QUEUED (1U << 18)
 /* For jobs whose fences the trace does not number. No machine has handed out so many contexts. */

@@ -3,8 +3,8 @@
  * Turns ftrace's events into hfk's. Whether they come as records or as text, they get here
  * as the values of named fields, so one rule serves both.
  */
-#ifndef HFK_INPUT_FTRACE_TRANSLATOR_H
-#define HFK_INPUT_FTRACE_TRANSLATOR_H
+#ifndef HFK_FTRACE_TRANSLATOR_H
+#define HFK_FTRACE_TRANSLATOR_H
 
 #include "event/capture.h"
 

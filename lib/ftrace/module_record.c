@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "input/ftrace/relay.h"
+#include "ftrace/module_record.h"
 
 #define MAX_POINTERS 65536
 #define WORD_SIZE HFK_FENCE_NAME_SIZE

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Reads ftrace's records, from a ring buffer or a trace.dat, for the translator. */
-#ifndef HFK_INPUT_FTRACE_BINARY_H
-#define HFK_INPUT_FTRACE_BINARY_H
+#ifndef HFK_FTRACE_BINARY_H
+#define HFK_FTRACE_BINARY_H
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 struct tep_event;
 

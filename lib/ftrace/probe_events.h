@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Paging as the tracefs backend sees it: the entry and the return of each call, and what is between. */
-#ifndef HFK_INPUT_FTRACE_PROBE_EVENTS_H
-#define HFK_INPUT_FTRACE_PROBE_EVENTS_H
+#ifndef HFK_FTRACE_PROBE_EVENTS_H
+#define HFK_FTRACE_PROBE_EVENTS_H
 
 #include "uapi/hfk.h"
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 /* What the recorder tells these rules. Zeroed, it tells nothing. */
 struct hfk_probe_setup {

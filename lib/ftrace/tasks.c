@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/ftrace/tasks.h"
+#include "ftrace/tasks.h"
 
 #define MAX_TASKS 65536
 #define UNKNOWN "[unknown]"

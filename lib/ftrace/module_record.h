@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Hands a driver's event to the model in the form that hfkmod gives it: a format, and a record. */
-#ifndef HFK_INPUT_FTRACE_RELAY_H
-#define HFK_INPUT_FTRACE_RELAY_H
+#ifndef HFK_FTRACE_MODULE_RECORD_H
+#define HFK_FTRACE_MODULE_RECORD_H
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 #include "base/recent.h"
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/ftrace/probe_events.h"
-#include "input/ftrace/tasks.h"
+#include "ftrace/probe_events.h"
+#include "ftrace/tasks.h"
 
 #define MAX_YIELDED 8
 #define MAX_KEPT (2 * MAX_YIELDED)

@@ -5,7 +5,7 @@
 
 #include "base/recent.h"
 #include "base/text.h"
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 #define MAX_MAPPINGS 4096
 #define MAX_CAUSE HFK_CAUSE_MMAP_LOCK

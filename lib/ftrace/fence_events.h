@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* What the rules for drivers need of fences, since a trace may lack the fences' own events. */
-#ifndef HFK_INPUT_FTRACE_FENCE_EVENTS_H
-#define HFK_INPUT_FTRACE_FENCE_EVENTS_H
+#ifndef HFK_FTRACE_FENCE_EVENTS_H
+#define HFK_FTRACE_FENCE_EVENTS_H
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 /* As the fences' own events give them: cut to 32 bits. */
 struct hfk_fence_numbers {

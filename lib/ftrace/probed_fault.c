@@ -7,7 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "input/ftrace/probed_fault.h"
+#include "ftrace/probed_fault.h"
 
 #define MAX_NAMES 16384
 

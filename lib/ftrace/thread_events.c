@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 /* The bits of prev_state. */
 #define STATE_UNINTERRUPTIBLE 0x2

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* The threads of a trace. It names them only in passing, so they are learnt bit by bit. */
-#ifndef HFK_INPUT_FTRACE_TASKS_H
-#define HFK_INPUT_FTRACE_TASKS_H
+#ifndef HFK_FTRACE_TASKS_H
+#define HFK_FTRACE_TASKS_H
 
-#include "input/ftrace/translator.h"
+#include "ftrace/translator.h"
 
 #include "base/recent.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <traceevent/event-parse.h>
 
-#include "input/ftrace/binary.h"
+#include "ftrace/binary.h"
 
 /* Of common_flags: a hard interrupt, a soft one, and an NMI. */
 #define FLAGS_OF_INTERRUPTS (0x08 | 0x10 | 0x40)

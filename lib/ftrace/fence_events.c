@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/recent.h"
-#include "input/ftrace/fence_events.h"
+#include "ftrace/fence_events.h"
 
 #define MAX_TIMELINES 4096
 #define MAX_SUBMITTERS 4096

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* A fault's cause and mapping, told without a look at the page tables. */
-#ifndef HFK_INPUT_FTRACE_PROBED_FAULT_H
-#define HFK_INPUT_FTRACE_PROBED_FAULT_H
+#ifndef HFK_FTRACE_PROBED_FAULT_H
+#define HFK_FTRACE_PROBED_FAULT_H
 
 #include "base/recent.h"
-#include "input/ftrace/probe_events.h"
+#include "ftrace/probe_events.h"
 
 #define HFK_FAULT_FROM_USER 0x40 /* of its flags */
 #define HFK_FAULT_RETRY 0x400 /* of its result */
