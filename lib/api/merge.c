@@ -6,9 +6,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "input/capture_format.h"
-#include "input/input.h"
-#include "output/chunk.h"
+#include "file/hfk/format.h"
+#include "file/input.h"
+#include "file/hfk/chunk.h"
 #include "output/clocks.h"
 #include "output/print.h"
 

@@ -12,7 +12,7 @@
 
 #include "api/recorder.h"
 #include "api/replayer.h"
-#include "input/input.h"
+#include "file/input.h"
 #include "output/openmetrics.h"
 #include "output/print.h"
 #include "output/top.h"

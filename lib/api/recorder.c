@@ -12,7 +12,7 @@
 #include "input/counters/poller.h"
 #include "input/host.h"
 #include "input/sampler.h"
-#include "output/capture_writer.h"
+#include "file/hfk/writer.h"
 
 /* With the read interval on top, a killed recorder loses less than a second. */
 #define CHUNK_INTERVAL_NS (400 * NS_PER_MS)

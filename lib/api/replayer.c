@@ -6,8 +6,8 @@
 #include "hfk/hfk.h"
 
 #include "api/replayer.h"
-#include "input/input.h"
-#include "output/capture_writer.h"
+#include "file/input.h"
+#include "file/hfk/writer.h"
 
 #define PASS_NS (HFK_READ_INTERVAL_MS * NS_PER_MS)
 /* Of a longer time without events, only this much at each end takes passes. */

@@ -4,7 +4,7 @@
 
 #include "blame/analysis.h"
 #include "blame/device.h"
-#include "input/input.h"
+#include "file/input.h"
 #include "model/selection.h"
 
 static int begin_path(const struct hfk_analysis *analysis, const struct hfk_job *job,

@@ -7,7 +7,7 @@
 
 #include "blame/dependencies.h"
 #include "blame/walk.h"
-#include "input/input.h"
+#include "file/input.h"
 
 struct hfk_listener {
 	/* Sees each event before the model does, but paging after, with only its own time. May be NULL. */

@@ -4,7 +4,7 @@
 
 #include "blame/explanation.h"
 #include "blame/replay.h"
-#include "input/input.h"
+#include "file/input.h"
 
 static int compare_pieces(const void *first, const void *second)
 {

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "blame/replay.h"
-#include "input/input.h"
+#include "file/input.h"
 
 #define QUEUE_SIZE 65536
 #define UNSEEN HFK_STATES

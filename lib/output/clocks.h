@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "input/merged.h"
+#include "file/hfk/merged.h"
 
 #define HFK_HOST_WIDTH 16
 

@@ -6,7 +6,7 @@
 
 #include "base/recent.h"
 #include "event/decoder.h"
-#include "input/input.h"
+#include "file/input.h"
 #include "event/stack_text.h"
 #include "model/selection.h"
 #include "output/print.h"

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "output/capture_writer.h"
+#include "file/hfk/writer.h"
 #include "output/flight.h"
 #include "output/quota.h"
 

@@ -3,7 +3,7 @@
 #ifndef HFK_OUTPUT_RUNS_H
 #define HFK_OUTPUT_RUNS_H
 
-#include "output/chunk.h"
+#include "file/hfk/chunk.h"
 
 bool hfk_run_takes(u8 type);
 /* Adds the first records of @run whose names the chunk has, moves past them, and counts them. */

@@ -13,8 +13,8 @@
 
 #include "hfk/merge.h"
 
-#include "input/capture_format.h"
-#include "input/cursor.h"
+#include "file/hfk/format.h"
+#include "file/hfk/cursor.h"
 
 #include "fuzz.h"
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "input/live.h"
-#include "output/capture_writer.h"
+#include "file/hfk/writer.h"
 
 #include "fuzz.h"
 

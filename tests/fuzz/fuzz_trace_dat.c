@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "input/ftrace/dat_copy.h"
+#include "file/import/dat_copy.h"
 
 #include "fuzz.h"
 

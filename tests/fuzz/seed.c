@@ -7,8 +7,8 @@
 
 #include "hfk/hfk.h"
 
-#include "input/capture_format.h"
-#include "input/input.h"
+#include "file/hfk/format.h"
+#include "file/input.h"
 
 static int unpack(void)
 {

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "output/capture_writer.h"
+#include "file/hfk/writer.h"
 
 #include "scene.h"
 

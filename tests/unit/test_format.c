@@ -3,8 +3,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "input/capture_format.h"
-#include "input/input.h"
+#include "file/hfk/format.h"
+#include "file/input.h"
 
 #include "asides.h"
 #include "devices.h"

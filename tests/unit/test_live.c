@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the module's rings, with the test as their writer. */
 #include "input/live.h"
-#include "output/capture_writer.h"
+#include "file/hfk/writer.h"
 
 #include "scene.h"
 

@@ -7,7 +7,7 @@
 #include "hfk/merge.h"
 
 #include "api/replayer.h"
-#include "input/capture_format.h"
+#include "file/hfk/format.h"
 
 #include "scene.h"
 

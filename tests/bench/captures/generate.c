@@ -6,7 +6,7 @@
 
 #include "hfk/hfk.h"
 
-#include "output/capture_writer.h"
+#include "file/hfk/writer.h"
 
 #include "captures.h"
 

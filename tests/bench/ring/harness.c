@@ -9,8 +9,8 @@
 
 #include "hfk/hfk.h"
 
-#include "input/input.h"
-#include "output/capture_writer.h"
+#include "file/input.h"
+#include "file/hfk/writer.h"
 
 #include "harness.h"
 #include "kernel.h"

@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: LGPL-2.1
+#define ZLIB_CONST
+#include <errno.h>
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include "file/filters.h"
+
+#define GZIP_ONLY (16 + MAX_WBITS)
+#define LONGEST_CHARACTER 4
+
+struct decompressor {
+	z_stream gzip;
+	ZSTD_DCtx *zstd;
+	bool is_between_frames;
+	bool is_over;
+};
+
+/* What came before the damage is kept, as with a cut. Padding after a whole frame is neither. */
+static ssize_t stop(struct decompressor *state, struct hfk_stream *source, size_t produced)
+{
+	source->is_cut |= !state->is_between_frames;
+	state->is_over = true;
+	return (ssize_t)produced;
+}
+
+static void *start_gzip(void)
+{
+	struct decompressor *state = hfk_zalloc(sizeof(*state));
+
+	if (state && inflateInit2(&state->gzip, GZIP_ONLY) == Z_OK)
+		return state;
+	free(state);
+	return NULL;
+}
+
+static ssize_t read_gzip(void *own_state, struct hfk_stream *source, u8 *buffer, size_t size)
+{
+	struct decompressor *state = own_state;
+	z_stream *gzip = &state->gzip;
+
+	gzip->next_out = buffer;
+	gzip->avail_out = size;
+	while (gzip->avail_out == size && !state->is_over) {
+		ssize_t length = hfk_stream_peek_all(source, 1, &gzip->next_in);
+		int result;
+
+		if (length < 0)
+			return -1;
+		if (state->is_between_frames && (!length || !*gzip->next_in))
+			return stop(state, source, 0);
+		gzip->avail_in = length;
+		result = inflate(gzip, Z_NO_FLUSH);
+		hfk_stream_skip(source, length - gzip->avail_in);
+		state->is_between_frames = result == Z_STREAM_END;
+		if (result == Z_STREAM_END)
+			inflateReset(gzip);
+		else if (result != Z_OK)
+			return stop(state, source, size - gzip->avail_out);
+	}
+	return (ssize_t)(size - gzip->avail_out);
+}
+
+static void end_gzip(void *state)
+{
+	inflateEnd(&((struct decompressor *)state)->gzip);
+	free(state);
+}
+
+static void *start_zstd(void)
+{
+	struct decompressor *state = hfk_zalloc(sizeof(*state));
+
+	if (state)
+		state->zstd = ZSTD_createDCtx();
+	if (state && state->zstd)
+		return state;
+	free(state);
+	return NULL;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): libzstd writes through a copy */
+static ssize_t read_zstd(void *own_state, struct hfk_stream *source, u8 *buffer, size_t size)
+{
+	struct decompressor *state = own_state;
+	ZSTD_outBuffer out = { buffer, size, 0 };
+
+	while (!out.pos && !state->is_over) {
+		const u8 *bytes;
+		ssize_t length = hfk_stream_peek_all(source, 1, &bytes);
+		ZSTD_inBuffer in = { bytes, length, 0 };
+		size_t result;
+
+		if (length < 0)
+			return -1;
+		if (state->is_between_frames && (!length || !*bytes))
+			return stop(state, source, 0);
+		result = ZSTD_decompressStream(state->zstd, &out, &in);
+		hfk_stream_skip(source, in.pos);
+		if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+			return hfk_fail(
+				"%s needs over 128 MiB to decompress; use 'zstdcat --long=31 FILE | hfkread report -'",
+				source->name);
+		state->is_between_frames = !result;
+		if (ZSTD_isError(result) || (!length && !out.pos))
+			return stop(state, source, out.pos);
+	}
+	return (ssize_t)out.pos;
+}
+
+static void end_zstd(void *state)
+{
+	ZSTD_freeDCtx(((struct decompressor *)state)->zstd);
+	free(state);
+}
+
+static void *start_utf16(void)
+{
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+
+	return (intptr_t)converter == -1 ? NULL : converter;
+}
+
+static ssize_t read_utf16(void *converter, struct hfk_stream *source, u8 *buffer, size_t size)
+{
+	char *out = (char *)buffer;
+	size_t room = size;
+
+	while (room == size) {
+		const u8 *bytes;
+		ssize_t length = hfk_stream_peek_all(source, LONGEST_CHARACTER, &bytes);
+		char *in = (char *)bytes;
+		size_t left = length;
+
+		if (length <= 0)
+			return length;
+		/* Half a surrogate pair is left out, and so is half a character at the end. */
+		if (iconv(converter, &in, &left, &out, &room) == (size_t)-1 && errno != E2BIG &&
+		    left == (size_t)length) {
+			source->is_cut |= errno == EINVAL;
+			left -= min_u64(left, 2);
+		}
+		hfk_stream_skip(source, length - left);
+	}
+	return (ssize_t)(size - room);
+}
+
+static void end_utf16(void *converter)
+{
+	iconv_close(converter);
+}
+
+const struct hfk_filter *hfk_filter_for(const u8 *start, size_t length)
+{
+	static const struct {
+		const char *signature;
+		struct hfk_filter filter;
+	} wrappings[] = {
+		{ "\x1f\x8b", { start_gzip, read_gzip, end_gzip } },
+		{ "\x28\xb5\x2f\xfd", { start_zstd, read_zstd, end_zstd } },
+		{ "\x50\x2a\x4d\x18", { start_zstd, read_zstd, end_zstd } }, /* as pzstd begins */
+		{ "\xff\xfe", { start_utf16, read_utf16, end_utf16 } },
+		{ "\xfe\xff", { start_utf16, read_utf16, end_utf16 } },
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(wrappings); i++)
+		if (length >= strlen(wrappings[i].signature) &&
+		    !memcmp(start, wrappings[i].signature, strlen(wrappings[i].signature)))
+			return &wrappings[i].filter;
+	return NULL;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* The wrappings that a capture may come in: gzip, zstd and UTF-16. */
+#ifndef HFK_FILE_FILTERS_H
+#define HFK_FILE_FILTERS_H
+
+#include "file/stream.h"
+
+/* NULL if a stream that begins so has none. */
+const struct hfk_filter *hfk_filter_for(const u8 *start, size_t length);
+
+#endif

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include "file/hfk/chunk_fences.h"
+
+_Static_assert(HFK_MAX_CHUNK_SIZE / HFK_CHUNK_CAPACITY >= 2, "readers could refuse the chunk");
+/* A record takes at most twice its size in the chunk. */
+_Static_assert(HFK_CHUNK_SLACK / HFK_RUN_SIZE >= 2, "a run could overflow the chunk");
+_Static_assert((HFK_CHUNK_MAX_TURNS - HFK_CHUNK_TARGET_TURNS) /
+			       (HFK_RUN_SIZE / sizeof(struct hfk_record)) >=
+		       1,
+	       "a run could overflow the ids");
+
+void hfk_chunk_begin(struct hfk_chunk *chunk, u64 time)
+{
+	for (; chunk->id_count; chunk->id_count--)
+		chunk->id_table[chunk->known_ids[chunk->id_count].place] = 0;
+	/* An id that is not known counts as one that has lost its slot. */
+	chunk->known_ids[0].turn = -HFK_FENCE_SLOTS;
+	chunk->number++;
+	chunk->at = chunk->bytes;
+	chunk->times_at = chunk->times;
+	chunk->ids_at = chunk->ids;
+	chunk->cpu = 0;
+	chunk->task_number = 0;
+	chunk->flags = 0;
+	chunk->state = (struct hfk_chunk_state){ .time = time };
+}
+
+size_t hfk_chunk_end(struct hfk_chunk *chunk)
+{
+	size_t times = chunk->times_at - chunk->times, ids = chunk->ids_at - chunk->ids;
+	u8 *trailer = mempcpy(mempcpy(chunk->at, chunk->times, times), chunk->ids, ids);
+
+	put_le32(trailer, times);
+	put_le32(trailer + sizeof(u32), ids);
+	return trailer + HFK_CHUNK_TRAILER_SIZE - chunk->bytes;
+}
+
+u8 *hfk_put_fence(struct hfk_chunk *chunk, u8 *to, const struct hfk_fence_event *fence)
+{
+	return put_fence(chunk, to, fence->id, fence->context, fence->seqno);
+}

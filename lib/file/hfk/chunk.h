@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/*
+ * A chunk of a .hfk file while it is written. Times and ids are as good as random, and among the
+ * entries each would cost the compressor a new search. So they go into columns of their own.
+ */
+#ifndef HFK_FILE_HFK_CHUNK_H
+#define HFK_FILE_HFK_CHUNK_H
+
+#include <endian.h>
+#include <string.h>
+
+#include "file/hfk/format.h"
+#include "input/live.h"
+
+/* A chunk ends at so many bytes of entries and times, or so many turns of the fence slots. */
+#define HFK_CHUNK_TARGET (1 << 20)
+#define HFK_CHUNK_TARGET_TURNS 65000
+/* More than one event with its names takes, or one fact, or one run of records. */
+#define HFK_CHUNK_SLACK (32 << 10)
+#define HFK_CHUNK_MAX_TURNS UINT16_MAX
+#define HFK_CHUNK_IDS_SIZE (HFK_CHUNK_MAX_TURNS * (1 + sizeof(u64)))
+#define HFK_CHUNK_CAPACITY \
+	(HFK_CHUNK_TARGET + HFK_CHUNK_SLACK + HFK_CHUNK_IDS_SIZE + HFK_CHUNK_TRAILER_SIZE)
+#define HFK_ID_TABLE_BITS 17
+
+struct hfk_known_id {
+	u64 id;
+	u32 turn; /* at which it last took a slot */
+	u32 place; /* in the table */
+};
+
+struct hfk_chunk {
+	u64 number; /* from 1; names that are stamped with it are in this chunk */
+	u8 *at;
+	u8 *times_at;
+	u8 *ids_at;
+	u32 cpu; /* these three are the context */
+	u8 flags;
+	u32 task_number;
+	u32 id_count;
+	struct hfk_chunk_state state;
+	/* No hfk_map: that would be allocated, grown and faulted in again for each chunk. */
+	uint16_t id_table[1 << HFK_ID_TABLE_BITS]; /* numbers in @known_ids, from 1 */
+	struct hfk_known_id known_ids[1 + HFK_CHUNK_MAX_TURNS];
+	u8 times[HFK_CHUNK_TARGET + HFK_CHUNK_SLACK];
+	u8 ids[HFK_CHUNK_IDS_SIZE];
+	u8 bytes[HFK_CHUNK_CAPACITY];
+};
+
+/* Empties it. @chunk is zeroed, or has been in use. */
+void hfk_chunk_begin(struct hfk_chunk *chunk, u64 time);
+/* Puts the columns after the entries, and returns the size of it all. */
+size_t hfk_chunk_end(struct hfk_chunk *chunk);
+u8 *hfk_put_fence(struct hfk_chunk *chunk, u8 *to, const struct hfk_fence_event *fence);
+
+static inline bool hfk_chunk_is_full(const struct hfk_chunk *chunk)
+{
+	return (chunk->at - chunk->bytes) + (chunk->times_at - chunk->times) >= HFK_CHUNK_TARGET ||
+	       chunk->state.turn >= HFK_CHUNK_TARGET_TURNS;
+}
+
+static inline void put_le32(u8 *to, u32 value)
+{
+	value = htole32(value);
+	memcpy(to, &value, sizeof(value));
+}
+
+/* Most numbers take one byte or two, and do without the loop. */
+static __always_inline u8 *put_number(u8 *to, u64 value)
+{
+	if (likely(value < 0x80)) {
+		to[0] = value;
+		return to + 1;
+	}
+	to[0] = value | 0x80;
+	value >>= 7;
+	if (likely(value < 0x80)) {
+		to[1] = value;
+		return to + 2;
+	}
+	for (to++; value >= 0x80; value >>= 7)
+		*to++ = value | 0x80;
+	*to = value;
+	return to + 1;
+}
+
+/* Ends the entry at @entry, whose fields take less than 128 bytes. */
+static inline u8 *end_short_entry(u8 *entry, u8 type, u8 *end)
+{
+	entry[0] = type;
+	entry[1] = end - entry - 2;
+	return end;
+}
+
+static inline u8 *put_context_entry(u8 *to, u32 cpu, u8 flags, u32 task_number)
+{
+	return end_short_entry(to, HFK_ENTRY_CONTEXT,
+			       put_number(put_number(put_number(to + 2, cpu), flags), task_number));
+}
+
+static inline u8 *put_context(struct hfk_chunk *chunk, u8 *to, u32 cpu, u8 flags, u32 task_number)
+{
+	if (task_number == chunk->task_number && cpu == chunk->cpu && flags == chunk->flags)
+		return to;
+	chunk->task_number = task_number;
+	chunk->cpu = cpu;
+	chunk->flags = flags;
+	return put_context_entry(to, cpu, flags, task_number);
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* Finds the whole chunks of a .hfk file, and unpacks them. */
+#ifndef HFK_FILE_HFK_CHUNK_READER_H
+#define HFK_FILE_HFK_CHUNK_READER_H
+
+#include "file/hfk/cursor.h"
+#include "file/stream.h"
+
+struct ZSTD_DCtx_s;
+
+struct hfk_chunks {
+	bool has_columns; /* from version 2 */
+	/* The parts of the latest chunk. */
+	struct cursor entries;
+	struct cursor times;
+	struct cursor ids;
+
+	struct ZSTD_DCtx_s *zstd;
+	u8 *contents;
+};
+
+/* Returns the version. */
+int hfk_skip_file_header(struct hfk_stream *stream, u32 highest);
+/* Reads the file's header. @chunks must be zeroed, and hfk_chunks_close() is due either way. */
+int hfk_chunks_open(struct hfk_chunks *chunks, struct hfk_stream *stream);
+/* 1 for a chunk, 0 at the end, -1 on failure. Adds to @damaged if it has had to skip. */
+int hfk_chunks_next(struct hfk_chunks *chunks, struct hfk_stream *stream, u64 *damaged);
+void hfk_chunks_close(struct hfk_chunks *chunks);
+
+#endif

@@ -1,0 +1,441 @@
+// SPDX-License-Identifier: LGPL-2.1
+/* Reads a .hfk file, a chunk at a time. */
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "file/hfk/chunk_reader.h"
+#include "file/hfk/format.h"
+#include "file/hfk/names.h"
+#include "file/input.h"
+
+#define MAX_FACT_SIZE 4096
+/* More than a writer can put into a chunk. A name takes far more room here than there. */
+#define MAX_NAMES (1U << 18)
+
+struct reader {
+	struct hfk_capture *capture;
+	struct hfk_chunks chunks;
+	u64 *known_ids; /* those that the chunk has spelled out so far */
+	size_t id_count;
+	struct hfk_chunk_state state;
+	struct hfk_event context; /* the CPU, flags and task of the events that follow */
+	struct hfk_name **names;
+	size_t name_count;
+	size_t name_capacity;
+	u64 events_read; /* those of unknown types and in damaged chunks included */
+	u64 latest;
+	bool ended;
+};
+
+/* Names count from 1, in the order of their entries. 0 is none. */
+static inline void *get_name(const struct reader *reader, struct cursor *cursor, u8 type)
+{
+	u64 number = get_number(cursor);
+
+	if (!number)
+		return NULL;
+	if (number <= reader->name_count && reader->names[number - 1]->type == type)
+		return reader->names[number - 1];
+	cursor->bad = true;
+	return NULL;
+}
+
+static int add_name(struct reader *reader, void *name)
+{
+	if (!name ||
+	    hfk_grow(&reader->names, &reader->name_capacity, reader->name_count, sizeof(name))) {
+		hfk_drop(name);
+		return -1;
+	}
+	reader->names[reader->name_count++] = name;
+	return 0;
+}
+
+static int read_fact(struct reader *reader, struct cursor *fields)
+{
+	char key[MAX_FACT_SIZE], value[MAX_FACT_SIZE];
+
+	get_string(fields, key, sizeof(key));
+	get_string(fields, value, sizeof(value));
+	return fields->bad ? 0 : hfk_capture_note(reader->capture, key, value);
+}
+
+static void read_clock_pair(struct reader *reader, struct cursor fields)
+{
+	u64 monotonic = get_number(&fields);
+	u64 realtime = get_number(&fields);
+	u64 error = has_more(&fields) ? min_u64(get_number(&fields), HFK_MAX_TIME) : 0;
+
+	if (!fields.bad && monotonic <= HFK_MAX_TIME && realtime <= HFK_MAX_TIME)
+		hfk_clock_pairs_add(&reader->capture->clock, monotonic, realtime, error - 1);
+}
+
+/* Yields a loss if the chunks before this one held events that could not be read. */
+static int read_chunk_start(struct reader *reader, struct cursor *fields, struct hfk_event *event)
+{
+	u64 first_event = get_number(fields);
+	u64 time = get_number(fields);
+	u64 gap_begin = reader->latest ?: time;
+
+	fields->bad |= time > HFK_MAX_TIME;
+	if (fields->bad)
+		return 0;
+	read_clock_pair(reader, *fields);
+	reader->state.time = time;
+	reader->latest = max_u64(reader->latest, time);
+	reader->ended = false;
+	if (!reader->capture->begin)
+		reader->capture->begin = time;
+	if (first_event <= reader->events_read)
+		return 0;
+	*event = (struct hfk_event){ .time = gap_begin, .type = HFK_RECORD_LOST };
+	event->lost.count = first_event - reader->events_read;
+	event->lost.until = reader->latest;
+	reader->events_read = first_event;
+	return 1;
+}
+
+/* The column spells an id out once, and then refers to it by number. */
+static u64 get_id(struct reader *reader, struct cursor *fields)
+{
+	struct cursor *column = &reader->chunks.ids;
+	u32 *number = &reader->state.id_number;
+	u64 step = get_number(column), id;
+
+	if (step) {
+		*number += hfk_unfold_sign(step - 1);
+	} else if (column->end - column->at >= (ptrdiff_t)sizeof(id)) {
+		memcpy(&id, column->at, sizeof(id));
+		column->at += sizeof(id);
+		*number = reader->id_count++;
+		reader->known_ids[*number] = le64toh(id);
+	} else {
+		column->bad = true;
+	}
+	fields->bad |= column->bad || *number >= reader->id_count;
+	return fields->bad ? 0 : reader->known_ids[*number];
+}
+
+static void get_fence(struct reader *reader, struct cursor *fields, struct hfk_fence_event *fence)
+{
+	struct hfk_chunk_state *state = &reader->state;
+	u64 first = get_number(fields);
+	u64 index = first >> HFK_FENCE_SLOT_SHIFT;
+	struct hfk_fence_numbers *slot;
+
+	if (reader->chunks.has_columns) {
+		state->turn += !!(first & HFK_FENCE_NEW_ID);
+		index = state->turn - index;
+	}
+	slot = &state->fences[index % HFK_FENCE_SLOTS];
+	if (first & HFK_FENCE_NEW_ID)
+		slot->id = reader->chunks.has_columns ? get_id(reader, fields) : get_number(fields);
+	if (first & HFK_FENCE_NEW_NUMBERS) {
+		state->context += hfk_unfold_sign(get_number(fields));
+		state->seqno += hfk_unfold_sign(get_number(fields));
+		slot->context = state->context;
+		slot->seqno = state->seqno;
+	}
+	*fence = (struct hfk_fence_event){
+		.id = slot->id,
+		.context = slot->context,
+		.seqno = slot->seqno,
+	};
+}
+
+static void get_long_paging(const struct reader *reader, struct cursor *fields,
+			    struct hfk_event *event)
+{
+	struct hfk_paging *paging = &event->paging;
+	struct hfk_limit *limit;
+
+	paging->detail = get_number(fields);
+	paging->calls = get_number(fields);
+	paging->failures = get_number(fields);
+	paging->stack = get_name(reader, fields, HFK_NAME_NOTE);
+	limit = get_name(reader, fields, HFK_RECORD_LIMIT);
+	paging->limit = paging->cause == HFK_CAUSE_MEMORY_LIMIT ? limit : NULL;
+	event->owner_pid = get_number(fields);
+	event->work = get_number(fields);
+}
+
+static void get_module(const struct reader *reader, struct cursor *fields,
+		       struct hfk_module_event *module)
+{
+	struct cursor data;
+
+	module->format = get_name(reader, fields, HFK_NAME_NOTE);
+	module->ioctl = get_number(fields);
+	data = get_bytes(fields);
+	module->data = data.at;
+	module->size = data.end - data.at;
+	fields->bad |= !module->format || module->size > HFK_MODULE_DATA_SIZE;
+}
+
+static void get_paging(struct reader *reader, struct cursor *fields, struct hfk_event *event)
+{
+	struct hfk_paging *paging = &event->paging;
+	u64 span;
+
+	*paging = (struct hfk_paging){ .mapping = get_name(reader, fields, HFK_RECORD_MAPPING) };
+	event->owner_pid = 0;
+	event->work = 0;
+	paging->cause = get_number(fields);
+	paging->via = get_number(fields);
+	paging->ioctl = get_number(fields);
+	paging->address = reader->state.address + hfk_unfold_sign(get_number(fields));
+	paging->length = get_number(fields);
+	paging->faults = get_number(fields);
+	paging->major = get_number(fields);
+	span = min_u64(get_number(fields), event->time);
+	paging->ns = excess(span, get_number(fields));
+	paging->begin = event->time - span;
+	paging->end = event->time;
+	reader->state.address = paging->address + paging->length;
+	if (has_more(fields))
+		get_long_paging(reader, fields, event);
+	fields->bad |= !paging->mapping || !event->task;
+}
+
+static void get_call(const struct reader *reader, struct cursor *fields, struct hfk_event *event)
+{
+	struct hfk_call_event *call = &event->call;
+
+	call->name = get_name(reader, fields, HFK_NAME_NOTE);
+	call->serial = get_number(fields);
+	call->flags = get_number(fields);
+	call->address = get_number(fields);
+	call->kind = get_number(fields);
+	call->memory = get_number(fields);
+	call->bytes = get_number(fields) - 1;
+	fields->bad |= !event->task || (event->type == HFK_RECORD_CALL && !call->name);
+}
+
+/* False for a kind or a unit of a later release. */
+static bool get_counter(const struct reader *reader, struct cursor *fields, struct hfk_event *event)
+{
+	struct hfk_counter_event *counter = &event->counter;
+	u64 kind, unit;
+
+	counter->name = get_name(reader, fields, HFK_NAME_NOTE);
+	counter->of = get_name(reader, fields, HFK_NAME_NOTE);
+	kind = get_number(fields);
+	unit = get_number(fields);
+	counter->end = excess(event->time, get_number(fields));
+	counter->begin = excess(counter->end, get_number(fields));
+	counter->value = get_number(fields);
+	counter->kind = kind;
+	counter->unit = unit;
+	fields->bad |= !counter->name;
+	return kind < HFK_COUNTER_KINDS && unit < HFK_UNITS;
+}
+
+static int read_event(struct reader *reader, u8 type, struct cursor *fields,
+		      struct hfk_event *event)
+{
+	reader->state.time +=
+		get_number(reader->chunks.has_columns ? &reader->chunks.times : fields);
+	if (fields->bad || reader->chunks.times.bad || reader->state.time > HFK_MAX_TIME) {
+		fields->bad = true;
+		return 0;
+	}
+	reader->latest = max_u64(reader->latest, reader->state.time);
+	event->time = reader->latest;
+	event->type = type;
+	event->cpu = reader->context.cpu;
+	event->flags = reader->context.flags;
+	event->task = reader->context.task;
+
+	switch (hfk_event_types[type].shape) {
+	case HFK_SHAPE_LOSS:
+	case HFK_SHAPE_SAMPLE_LOSS:
+		event->lost.count = get_number(fields);
+		event->lost.until = event->time + min_u64(get_number(fields), HFK_MAX_TIME);
+		break;
+	case HFK_SHAPE_FENCE_START:
+		get_fence(reader, fields, &event->fence);
+		event->fence.timeline = get_name(reader, fields, HFK_RECORD_TIMELINE);
+		event->fence.ioctl = get_number(fields);
+		event->fence.flags = get_number(fields);
+		fields->bad |= type == HFK_RECORD_FENCE_INIT && !event->fence.timeline;
+		break;
+	case HFK_SHAPE_FENCE:
+		get_fence(reader, fields, &event->fence);
+		break;
+	case HFK_SHAPE_PAGING:
+		get_paging(reader, fields, event);
+		break;
+	case HFK_SHAPE_TARGET:
+		event->target = get_name(reader, fields, HFK_RECORD_TASK);
+		fields->bad |= !event->target;
+		break;
+	case HFK_SHAPE_SERVICE:
+		event->target = get_name(reader, fields, HFK_RECORD_TASK);
+		event->served = get_name(reader, fields, HFK_RECORD_MAPPING);
+		fields->bad |= !event->task || !event->target || !event->served;
+		break;
+	case HFK_SHAPE_WORK:
+		event->work = get_number(fields);
+		event->work_begin = excess(event->time, get_number(fields));
+		fields->bad |= !event->task;
+		break;
+	case HFK_SHAPE_MODULE:
+		get_module(reader, fields, &event->module);
+		break;
+	case HFK_SHAPE_CALL:
+	case HFK_SHAPE_RETURN:
+		get_call(reader, fields, event);
+		break;
+	case HFK_SHAPE_LIBRARY:
+		event->library.process = get_name(reader, fields, HFK_RECORD_TASK);
+		event->library.name = get_name(reader, fields, HFK_NAME_NOTE);
+		event->library.flags = get_number(fields);
+		fields->bad |= !event->library.process;
+		break;
+	case HFK_SHAPE_RANGE:
+		event->range.name = get_name(reader, fields, HFK_NAME_NOTE);
+		event->range.edge = min_u64(get_number(fields), HFK_RANGE_UNREAD);
+		fields->bad |= !event->task ||
+			       (event->range.edge == HFK_RANGE_BEGIN && !event->range.name);
+		break;
+	case HFK_SHAPE_SAMPLE:
+		event->sample.stack = get_name(reader, fields, HFK_NAME_NOTE);
+		event->sample.ns = min_u64(get_number(fields), NS_PER_S);
+		fields->bad |= !event->task || !event->sample.stack;
+		break;
+	case HFK_SHAPE_THREAD:
+		fields->bad |= !event->task;
+		break;
+	case HFK_SHAPE_COUNTER:
+		if (get_counter(reader, fields, event))
+			break;
+		__attribute__((fallthrough));
+	case HFK_SHAPE_UNKNOWN:
+		reader->events_read++;
+		return 0;
+	}
+	reader->events_read += !fields->bad;
+	return !fields->bad;
+}
+
+/* 1 if the entry is an event. */
+static int read_entry(struct reader *reader, u8 type, struct cursor *fields,
+		      struct hfk_event *event)
+{
+	switch (type) {
+	case HFK_ENTRY_CHUNK:
+		return read_chunk_start(reader, fields, event);
+	case HFK_ENTRY_END:
+		reader->ended = true;
+		reader->latest = max_u64(reader->latest, min_u64(get_number(fields), HFK_MAX_TIME));
+		read_clock_pair(reader, *fields);
+		return 0;
+	case HFK_ENTRY_SKIP:
+		reader->events_read = max_u64(reader->events_read, get_number(fields));
+		return 0;
+	case HFK_ENTRY_FACT:
+		return read_fact(reader, fields);
+	case HFK_ENTRY_CONTEXT:
+		reader->context.cpu = get_number(fields);
+		reader->context.flags = get_number(fields);
+		reader->context.task = get_name(reader, fields, HFK_RECORD_TASK);
+		return 0;
+	default:
+		if (type < HFK_ENTRY_CHUNK)
+			return read_event(reader, type, fields, event);
+		if (type <= HFK_ENTRY_LAST_NAME)
+			return add_name(reader, hfk_read_name(type, fields));
+		return 0;
+	}
+}
+
+static void forget_chunk(struct reader *reader)
+{
+	while (reader->name_count)
+		hfk_drop(reader->names[--reader->name_count]);
+	reader->id_count = 0;
+	memset(&reader->state, 0, sizeof(reader->state));
+	memset(&reader->context, 0, sizeof(reader->context));
+}
+
+static int load_chunk(struct reader *reader, struct hfk_stream *stream)
+{
+	forget_chunk(reader);
+	return hfk_chunks_next(&reader->chunks, stream, &reader->capture->damaged_chunks);
+}
+
+static int next_event(struct hfk_input *input, struct hfk_event *event)
+{
+	struct reader *reader = input->state;
+	struct cursor *entries = &reader->chunks.entries;
+	struct cursor fields;
+	int result;
+	u8 type;
+
+	do {
+		if (entries->at == entries->end) {
+			result = load_chunk(reader, &input->stream);
+			if (result <= 0) {
+				reader->capture->truncated = !reader->ended;
+				reader->capture->end = reader->latest;
+				return result;
+			}
+		}
+		type = *entries->at++;
+		fields = get_bytes(entries);
+		fields.bad |= reader->name_count > MAX_NAMES;
+		result = fields.bad ? 0 : read_entry(reader, type, &fields, event);
+		if (fields.bad) {
+			reader->capture->damaged_chunks++;
+			entries->at = entries->end;
+		}
+	} while (!result);
+	return result;
+}
+
+static bool recognises(const u8 *start, size_t length)
+{
+	return !memcmp(start, HFK_FILE_MAGIC, min_u64(length, HFK_FILE_MAGIC_SIZE));
+}
+
+static int open_file(struct hfk_input *input)
+{
+	struct reader *reader = hfk_zalloc(sizeof(*reader));
+	int loaded;
+
+	input->state = reader;
+	if (!reader || hfk_chunks_open(&reader->chunks, &input->stream))
+		return -1;
+	reader->capture = input->capture;
+	/* Each takes more room in a chunk than it does here. */
+	reader->known_ids = malloc(HFK_MAX_CHUNK_SIZE);
+	if (!reader->known_ids)
+		return hfk_out_of_memory();
+	loaded = load_chunk(reader, &input->stream);
+	if (!loaded)
+		return hfk_fail(
+			"%s is cut off or damaged before its first event; copy or record it again",
+			input->stream.name);
+	return loaded < 0 ? -1 : 0;
+}
+
+static void close_file(struct hfk_input *input)
+{
+	struct reader *reader = input->state;
+
+	if (!reader)
+		return;
+	forget_chunk(reader);
+	hfk_chunks_close(&reader->chunks);
+	free(reader->names);
+	free(reader->known_ids);
+	free(reader);
+}
+
+const struct hfk_input_kind hfk_capture_file = {
+	.recognises = recognises,
+	.open = open_file,
+	.next = next_event,
+	.close = close_file,
+};

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* Writes a .hfk file. After a failure the file keeps its whole chunks, and reads as truncated. */
+#ifndef HFK_FILE_HFK_WRITER_H
+#define HFK_FILE_HFK_WRITER_H
+
+#include "event/capture.h"
+#include "input/live.h"
+
+struct hfk_capture_writer;
+
+/* Writes the header and the facts at once, so that an unwritable output fails here. */
+struct hfk_capture_writer *hfk_capture_writer_new(int fd, const struct hfk_capture *capture);
+/* Those that have been noted since it last wrote any. */
+int hfk_capture_writer_add_facts(struct hfk_capture_writer *writer,
+				 const struct hfk_capture *capture);
+int hfk_capture_writer_add(struct hfk_capture_writer *writer, const struct hfk_event *event);
+/* Adds and counts the rest of @live's pass, in a third of the time that single events take. */
+int hfk_capture_writer_add_pass(struct hfk_capture_writer *writer, struct hfk_live *live,
+				struct hfk_capture *capture);
+/* Appends the events so far as a chunk, if there are any. */
+int hfk_capture_writer_flush(struct hfk_capture_writer *writer);
+/* For an excerpt: the whole chunks of another writer, after that one's first @events. */
+int hfk_capture_writer_skip(struct hfk_capture_writer *writer, u64 events);
+int hfk_capture_writer_add_chunks(struct hfk_capture_writer *writer, const u8 *bytes, size_t size);
+int hfk_capture_writer_finish(struct hfk_capture_writer *writer, u64 end_time);
+void hfk_capture_writer_free(struct hfk_capture_writer *writer);
+
+#endif

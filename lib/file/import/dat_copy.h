@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* Private copies of a trace.dat. Each function returns a descriptor of a file with no name. */
+#ifndef HFK_FILE_IMPORT_DAT_COPY_H
+#define HFK_FILE_IMPORT_DAT_COPY_H
+
+#include "file/import/dat_index.h"
+#include "file/stream.h"
+
+/* Refuses a file whose compressed parts pass a limit. Due before anything unpacks them. */
+int hfk_dat_check_sizes(const struct hfk_dat_index *index);
+/* As it is, since it must be read out of order. */
+int hfk_dat_spool(struct hfk_stream *stream);
+/*
+ * In a form that libtracecmd reads: version 6, with whole pages, no symbols and only the options
+ * that bear on time. Its CPUs are the index's buffers. Notes there what turns out to be missing.
+ */
+int hfk_dat_mend(struct hfk_dat_index *index);
+
+#endif

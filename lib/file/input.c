@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "hfk/hfk.h"
+
+#include "file/filters.h"
+#include "file/input.h"
+
+#define RECOGNITION_SIZE 512
+#define MAX_FILTERS 3
+
+/* Text has no signature, so it comes last. */
+static const struct hfk_input_kind *const kinds[] = {
+	&hfk_capture_file,
+	&hfk_trace_dat,
+	&hfk_trace_text,
+};
+
+static const struct {
+	size_t offset;
+	const char *signature;
+	const char *message;
+} strangers[] = {
+	{ 0, "PERFILE2",
+	  "is a perf.data file; convert it with 'perf script --ns -i FILE | hfkread report -'" },
+	{ 0, "PK\3\4", "is a zip archive; unpack it, or use 'unzip -p FILE | hfkread report -'" },
+	{ 0, "\3757zXZ", "is compressed with xz; use 'xzcat FILE | hfkread report -'" },
+	{ 0, "BZh9", "is compressed with bzip2; use 'bzcat FILE | hfkread report -'" },
+	{ 257, "ustar", "is a tar archive; unpack it, or use 'tar -xOf FILE | hfkread report -'" },
+};
+
+static __thread struct {
+	void (*tell)(void *context, uint64_t events, int percent);
+	void *context;
+} progress;
+
+void hfk_set_progress(void (*tell)(void *context, uint64_t events, int percent), void *context)
+{
+	progress.tell = tell;
+	progress.context = context;
+}
+
+/* A trace.dat is not read in order. */
+void hfk_input_tell_progress(const struct hfk_input *input)
+{
+	int percent = HFK_PERCENT_UNKNOWN;
+
+	if (input->size && input->kind != &hfk_trace_dat)
+		percent = (int)min_u64(scale(hfk_stream_taken(&input->stream), 100, input->size),
+				       100);
+	if (progress.tell)
+		progress.tell(progress.context, input->capture->events, percent);
+}
+
+static int unwrap(struct hfk_stream *stream)
+{
+	const struct hfk_filter *filter;
+	const u8 *start;
+	ssize_t length;
+	int depth;
+
+	for (depth = 0;; depth++) {
+		length = hfk_stream_peek(stream, RECOGNITION_SIZE, &start);
+		filter = length > 0 && depth < MAX_FILTERS ? hfk_filter_for(start, length) : NULL;
+		if (!filter)
+			return length < 0 ? -1 : 0;
+		if (hfk_stream_filter(stream, filter))
+			return -1;
+	}
+}
+
+static int open_kind(struct hfk_input *input)
+{
+	const char *name = input->stream.name;
+	const u8 *start;
+	ssize_t length = hfk_stream_peek(&input->stream, RECOGNITION_SIZE, &start);
+	size_t i, size;
+
+	if (length < 0)
+		return -1;
+	if (!length)
+		return hfk_fail(input->stream.is_cut ?
+					"%s is cut off before its first event; copy it again" :
+					"%s is empty; make a capture with 'hfkread record'",
+				name);
+	for (i = 0; i < ARRAY_SIZE(strangers); i++) {
+		size = strlen(strangers[i].signature);
+		if (strangers[i].offset + size <= (size_t)length &&
+		    !memcmp(start + strangers[i].offset, strangers[i].signature, size))
+			return hfk_fail("%s %s", name, strangers[i].message);
+	}
+	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (kinds[i]->recognises(start, length)) {
+			input->kind = kinds[i];
+			return input->kind->open(input);
+		}
+	}
+	return hfk_fail("%s " HFK_NO_CAPTURE, name);
+}
+
+static int next_of_nothing(struct hfk_input *input, struct hfk_event *event)
+{
+	(void)input;
+	(void)event;
+	return 0;
+}
+
+/* One host's capture that cannot be read must not take the others' with it. */
+static int open_member(struct hfk_input *input)
+{
+	static const struct hfk_input_kind nothing = { .next = next_of_nothing };
+	struct hfk_capture *capture = input->capture;
+	struct hfk_long_text spot = { "" };
+
+	capture->lead = input->member->at;
+	capture->begin = input->member->begin;
+	if (hfk_merged_enter(&input->stream, input->member))
+		return -1;
+	input->kind = &hfk_capture_file;
+	if (!input->kind->open(input))
+		return 0;
+	input->kind->close(input);
+	input->kind = &nothing;
+	capture->end = capture->begin;
+	capture->truncated = true;
+	hfk_append(&spot, "Nothing of its part could be read: %s.", hfk_last_error());
+	return hfk_capture_note(capture, HFK_FACT_UNSEEN "0", spot.s);
+}
+
+int hfk_input_start(struct hfk_input *input, int fd, const char *name)
+{
+	struct stat status;
+
+	*input = (struct hfk_input){ 0 };
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
+		input->size = status.st_size;
+	if (hfk_stream_open(&input->stream, fd, name))
+		return -1;
+	if (!unwrap(&input->stream) && !hfk_merged_read(&input->stream, &input->merged))
+		return 0;
+	hfk_input_close(input);
+	return -1;
+}
+
+int hfk_input_begin(struct hfk_input *input, struct hfk_capture *capture)
+{
+	hfk_input_end(input);
+	input->capture = capture;
+	hfk_input_tell_progress(input);
+	if (input->member)
+		return open_member(input);
+	if (!input->merged)
+		return open_kind(input);
+	return hfk_fail(
+		"%s merges the captures of %s; choose one with --host, or see them side by side with 'report' or 'export --format perfetto'",
+		input->stream.name, hfk_merged_names(input->merged).s);
+}
+
+int hfk_input_open(struct hfk_input *input, int fd, const char *name, struct hfk_capture *capture)
+{
+	if (hfk_input_start(input, fd, name))
+		return -1;
+	if (!hfk_input_begin(input, capture))
+		return 0;
+	hfk_input_close(input);
+	return -1;
+}
+
+void hfk_input_end(struct hfk_input *input)
+{
+	if (input->kind && input->kind->close)
+		input->kind->close(input);
+	input->kind = NULL;
+	input->state = NULL;
+}
+
+void hfk_input_close(struct hfk_input *input)
+{
+	hfk_input_end(input);
+	hfk_stream_close(&input->stream);
+	free(input->merged);
+	if (progress.tell && input->capture)
+		progress.tell(progress.context, input->capture->events, HFK_READING_ENDS);
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* A saved capture of any kind, as one stream of events in time order. */
+#ifndef HFK_FILE_INPUT_H
+#define HFK_FILE_INPUT_H
+
+#include "event/capture.h"
+#include "file/hfk/merged.h"
+
+#define HFK_NO_CAPTURE \
+	"is not a .hfk capture, a trace.dat or ftrace's text; make one with 'hfkread record'"
+
+#define HFK_PROGRESS_EVENTS 16384
+
+struct hfk_input;
+
+struct hfk_input_kind {
+	bool (*recognises)(const u8 *start, size_t length);
+	int (*open)(struct hfk_input *input);
+	int (*next)(struct hfk_input *input, struct hfk_event *event);
+	void (*close)(struct hfk_input *input); /* also after a failed open */
+};
+
+struct hfk_input {
+	const struct hfk_input_kind *kind;
+	struct hfk_stream stream;
+	struct hfk_capture *capture;
+	struct hfk_merged *merged; /* or NULL */
+	const struct hfk_member *member; /* of that, to be read next. They must come in order */
+	u64 size; /* of the file, or 0 if that is unknown */
+	void *state; /* the kind's */
+};
+
+extern const struct hfk_input_kind hfk_capture_file, hfk_trace_dat, hfk_trace_text;
+
+/* Tells the kind by content. Reading fills in @capture, which must be zeroed. */
+int hfk_input_open(struct hfk_input *input, int fd, const char *name, struct hfk_capture *capture);
+/*
+ * The steps of that, for a caller that takes merged captures: after the start it chooses each
+ * member in turn, and begins. Once started, the input must be closed.
+ */
+int hfk_input_start(struct hfk_input *input, int fd, const char *name);
+int hfk_input_begin(struct hfk_input *input, struct hfk_capture *capture);
+void hfk_input_end(struct hfk_input *input);
+void hfk_input_close(struct hfk_input *input);
+void hfk_input_tell_progress(const struct hfk_input *input);
+
+/* 1 for an event, 0 at the end, -1 on failure. */
+static inline int hfk_input_next(struct hfk_input *input, struct hfk_event *event)
+{
+	int result = input->kind->next(input, event);
+
+	if (result > 0)
+		hfk_capture_count(input->capture, event);
+	if (unlikely(input->capture->events % HFK_PROGRESS_EVENTS == HFK_PROGRESS_EVENTS - 1))
+		hfk_input_tell_progress(input);
+	return result;
+}
+
+#endif
