@@ -7,7 +7,7 @@
 #include "hfk/hfk.h"
 #include "uapi/hfk_records.h"
 
-#include "input/beacon.h"
+#include "record/presence.h"
 
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)
 

@@ -8,10 +8,10 @@
 #include "hfk/hfk.h"
 
 #include "api/recorder.h"
-#include "input/backend.h"
-#include "input/counters/poller.h"
-#include "input/host.h"
-#include "input/sampler.h"
+#include "record/backend.h"
+#include "record/counters/poller.h"
+#include "record/host.h"
+#include "record/sampler.h"
 #include "file/hfk/writer.h"
 
 /* With the read interval on top, a killed recorder loses less than a second. */

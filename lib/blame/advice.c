@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "blame/advice.h"
-#include "input/host.h"
+#include "record/host.h"
 
 #define BUFFER "@"
 #define NEED_NO_FAULT \

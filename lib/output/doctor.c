@@ -7,9 +7,9 @@
 
 #include "hfk/hfk.h"
 
-#include "input/backend.h"
-#include "input/hooks.h"
-#include "input/host.h"
+#include "record/backend.h"
+#include "record/module/hooks.h"
+#include "record/host.h"
 #include "output/print.h"
 
 static const char *const purposes[] = {

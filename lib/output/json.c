@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "blame/advice.h"
-#include "input/host.h"
+#include "record/host.h"
 #include "blame/calls.h"
 #include "output/json.h"
 #include "output/stacks.h"

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "input/live.h"
+#include "record/module/ring_reader.h"
 #include "file/hfk/writer.h"
 
 #include "fuzz.h"

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "input/counters/pmu_names.h"
-#include "input/counters/poller.h"
+#include "record/counters/pmu_names.h"
+#include "record/counters/poller.h"
 #include "model/counters.h"
 
 #include "scene.h"

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "elf/functions.h"
-#include "input/runtimes.h"
+#include "record/module/runtimes.h"
 
 #include "scene.h"
 

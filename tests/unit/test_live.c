@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the module's rings, with the test as their writer. */
-#include "input/live.h"
+#include "record/module/ring_reader.h"
 #include "file/hfk/writer.h"
 
 #include "scene.h"

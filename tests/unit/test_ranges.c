@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "input/beacon.h"
+#include "record/presence.h"
 #include "model/ranges.h"
 
 #include "asides.h"

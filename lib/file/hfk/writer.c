@@ -6,7 +6,7 @@
 #include <zstd.h>
 
 #include "file/hfk/writer.h"
-#include "output/runs.h"
+#include "record/module/batch.h"
 
 #define MAX_STRING 4000
 #define PACKED_CAPACITY (HFK_CHUNK_HEADER_SIZE + ZSTD_COMPRESSBOUND(HFK_CHUNK_CAPACITY))

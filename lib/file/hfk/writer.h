@@ -4,7 +4,7 @@
 #define HFK_FILE_HFK_WRITER_H
 
 #include "event/capture.h"
-#include "input/live.h"
+#include "record/module/ring_reader.h"
 
 struct hfk_capture_writer;
 

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* The machine that is being recorded, as /proc and /sys show it. */
+#ifndef HFK_RECORD_HOST_H
+#define HFK_RECORD_HOST_H
+
+#include "event/capture.h"
+#include "record/module/session.h"
+
+#define HFK_FACT_KERNEL "kernel"
+#define HFK_FACT_SWAPPINESS "vm.swappiness"
+#define HFK_FACT_DIRTY_RATIO "vm.dirty_ratio"
+#define HFK_FACT_NUMA_BALANCING "kernel.numa_balancing"
+#define HFK_FACT_COMPACTION "vm.compaction_proactiveness"
+#define HFK_FACT_WATERMARK_SCALE "vm.watermark_scale_factor"
+#define HFK_FACT_THP "transparent_hugepage/enabled"
+#define HFK_FACT_THP_DEFRAG "transparent_hugepage/defrag"
+
+/* Watches one process. 1 if there is none such. */
+typedef int hfk_watch_fn(void *context, pid_t pid);
+
+/* A small file, without its last newline. False if it is empty or cannot be read. */
+bool hfk_read_text(const char *path, char *text, size_t size);
+/* Notes its name, its kernel and the memory settings that advice quotes. */
+int hfk_host_describe(struct hfk_capture *capture);
+/* The majors of GPU and RDMA character devices. */
+void hfk_host_device_majors(__u16 majors[HFK_MAX_MAJORS]);
+/* Each watches processes that are already running, with their descendants. */
+int hfk_host_watch_process(hfk_watch_fn *watch, void *context, pid_t pid);
+int hfk_host_watch_holders(hfk_watch_fn *watch, void *context, const __u16 majors[HFK_MAX_MAJORS]);
+
+#endif

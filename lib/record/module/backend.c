@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: LGPL-2.1
+/* Recording through hfkmod: a session's rings, read by the live input. */
+#include <stdio.h>
+
+#include "record/backend.h"
+#include "record/module/hooks.h"
+#include "record/host.h"
+#include "record/module/ring_reader.h"
+
+struct module {
+	struct hfk_session session;
+	struct hfk_capture *capture;
+	struct hfk_live *live;
+	struct hfk_unwinder *unwinder; /* if stacks are recorded */
+	struct hfk_tracer *tracer; /* if the module can trace calls */
+	bool stopped;
+};
+
+static int note_sources(struct module *module, u32 attached)
+{
+	struct hfk_source_status status;
+	char key[64], reason[160], names[32 * sizeof(status.name)] = "";
+	size_t used = 0;
+	u32 id;
+
+	for (id = 0; id < min_u64(module->session.version.sources, 32); id++) {
+		if (hfk_session_source(&module->session, id, &status))
+			return -1;
+		if (attached & 1U << id)
+			used += snprintf(names + used, sizeof(names) - used, "%s%.22s",
+					 used ? " " : "", status.name);
+		if (!status.error)
+			continue;
+		snprintf(key, sizeof(key), HFK_FACT_ABSENT "%s", status.name);
+		hfk_describe_absence(&status, reason, sizeof(reason));
+		if (hfk_capture_note(module->capture, key, reason))
+			return -1;
+	}
+	return hfk_capture_note(module->capture, HFK_FACT_SOURCES, names);
+}
+
+static int place_probes(struct module *module)
+{
+	return module->tracer ? hfk_tracer_update(module->tracer) : 0;
+}
+
+static int watch_one(void *session, pid_t pid)
+{
+	return hfk_session_watch(session, pid);
+}
+
+static int start(void *state, const struct hfk_record_options *options, struct hfk_capture *capture)
+{
+	struct module *module = state;
+	struct hfk_session *session = &module->session;
+	struct hfk_start request = { 0 };
+
+	module->capture = capture;
+	if (hfk_session_open(session))
+		return -1;
+	if (options->watch == HFK_WATCH_ALL)
+		request.flags = HFK_START_WATCH_ALL;
+	if (options->watch == HFK_WATCH_GPU_USERS)
+		hfk_host_device_majors(request.majors);
+	if (options->flags & HFK_WITH_STACKS) {
+		request.sources = 1U << HFK_SOURCE_STACKS;
+		module->unwinder = hfk_unwinder_new();
+		if (!module->unwinder)
+			return -1;
+	}
+	capture->begin = hfk_clock_ns(CLOCK_MONOTONIC);
+	if (hfk_session_start(session, &request, options->ring_size) ||
+	    (request.majors[0] && hfk_host_watch_holders(watch_one, session, request.majors)) ||
+	    hfk_capture_note(capture, "hfkmod", session->version.release) ||
+	    note_sources(module, request.sources) || hfk_note_hooks(session, capture))
+		return -1;
+	module->live = hfk_live_new(session->rings, session->ring_count, session->ring_size);
+	if (!module->live)
+		return -1;
+	hfk_live_use_unwinder(module->live, module->unwinder);
+	if (request.sources & 1U << HFK_SOURCE_CALLS) {
+		module->tracer =
+			hfk_tracer_new(session, !(options->flags & HFK_WITHOUT_RUNTIME_CALLS));
+		if (!module->tracer)
+			return -1;
+		hfk_live_use_tracer(module->live, module->tracer);
+	}
+	return place_probes(module);
+}
+
+static int watch(void *state, pid_t pid)
+{
+	struct module *module = state;
+
+	if (hfk_host_watch_process(watch_one, &module->session, pid) || place_probes(module))
+		return -1;
+	return module->unwinder ? hfk_unwinder_note_process(module->unwinder, pid) : 0;
+}
+
+static int watch_cgroup(void *state, const char *path)
+{
+	struct module *module = state;
+
+	return hfk_session_watch_cgroup(&module->session, path) ?: place_probes(module);
+}
+
+static int trace_call(void *state, const char *library, const char *symbol)
+{
+	struct module *module = state;
+
+	if (!module->tracer)
+		return hfk_fail("this hfkmod cannot trace calls here; 'hfkread doctor' says why");
+	return hfk_tracer_choose(module->tracer, library, symbol);
+}
+
+static int fd(const void *state)
+{
+	return ((const struct module *)state)->session.fd;
+}
+
+static int begin_pass(void *state, u64 *time)
+{
+	struct module *module = state;
+	struct hfk_flush flush;
+
+	if (hfk_session_flush(&module->session, false, &flush) ||
+	    (!module->stopped && place_probes(module)))
+		return -1;
+	*time = flush.time;
+	hfk_live_begin(module->live, module->stopped ? UINT64_MAX : flush.time);
+	return 0;
+}
+
+static int next(void *state, struct hfk_event *event)
+{
+	return hfk_live_next(((struct module *)state)->live, event);
+}
+
+static struct hfk_live *live(void *state)
+{
+	return ((struct module *)state)->live;
+}
+
+static int stop(void *state, u64 *time)
+{
+	struct module *module = state;
+	struct hfk_flush flush;
+
+	/* Drivers may have been loaded meanwhile. */
+	if (place_probes(module) || hfk_note_hooks(&module->session, module->capture) ||
+	    hfk_session_flush(&module->session, true, &flush))
+		return -1;
+	module->stopped = true;
+	*time = flush.time;
+	hfk_live_begin(module->live, UINT64_MAX);
+	return 0;
+}
+
+static void release(void *state)
+{
+	struct module *module = state;
+
+	hfk_live_free(module->live);
+	hfk_tracer_free(module->tracer);
+	if (module->unwinder)
+		hfk_unwinder_free(module->unwinder);
+	hfk_session_close(&module->session);
+}
+
+const struct hfk_backend_kind hfk_module_backend = {
+	.name = "module",
+	.state_size = sizeof(struct module),
+	.start = start,
+	.watch = watch,
+	.watch_cgroup = watch_cgroup,
+	.trace_call = trace_call,
+	.fd = fd,
+	.begin_pass = begin_pass,
+	.next = next,
+	.live = live,
+	.stop = stop,
+	.release = release,
+};

@@ -1,0 +1,441 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/map.h"
+#include "base/text.h"
+#include "elf/functions.h"
+#include "elf/loader.h"
+#include "record/module/runtimes.h"
+#include "record/module/call_probes.h"
+
+#define MAX_CHOICES 32
+#define MAX_SYMBOL 1024
+
+struct probe {
+	struct hfk_note *name;
+	struct hfk_signature signature;
+};
+
+struct library {
+	char file_name[HFK_LIBRARY_NAME_SIZE];
+	struct hfk_note *name; /* NULL while nothing in it is wanted */
+	int fd; /* or a negative errno */
+	u32 flags;
+};
+
+struct choice {
+	char file_name[HFK_LIBRARY_NAME_SIZE];
+	char symbol[MAX_SYMBOL];
+};
+
+struct hfk_tracer {
+	const struct hfk_session *session;
+	bool built_in;
+	struct library libraries[HFK_MAX_LIBRARIES];
+	struct choice choices[MAX_CHOICES];
+	size_t choice_count;
+	struct probe *probes; /* by id */
+	size_t probe_count;
+	size_t probe_capacity;
+	struct hfk_map places; /* of the probes, by library and offset */
+};
+
+/* One pass over a file, for a runtime's calls or for a chosen one. */
+struct placing {
+	struct hfk_tracer *tracer;
+	struct library *library; /* NULL to place nothing */
+	int fd;
+	const struct hfk_runtime *runtime;
+	const char *symbol;
+	unsigned int found;
+	unsigned int unsafe;
+	int error; /* of the last probe that could not be placed */
+};
+
+static struct hfk_note *name_within(const char *runtime, const char *name)
+{
+	char text[MAX_SYMBOL + HFK_FENCE_NAME_SIZE];
+
+	snprintf(text, sizeof(text), "%s %s", runtime, name);
+	return hfk_note_new(text, sizeof(text));
+}
+
+static u32 flags_for(const struct hfk_signature *signature)
+{
+	if (signature->kind == HFK_CALL_RELEASE)
+		return HFK_PROBE_ENTRY_ONLY;
+	/* With no pixels, or an offset into a buffer object, GL transfers nothing of the host's. */
+	if (signature->kind == HFK_CALL_TRANSFER)
+		return HFK_PROBE_NEEDS_MEMORY;
+	return signature->kind == HFK_CALL_ALLOCATE && signature->values[0].argument ?
+		       HFK_PROBE_ALLOCATES :
+		       0;
+}
+
+static int place(struct placing *placing, const struct hfk_function *function, const char *runtime,
+		 const struct hfk_signature *signature)
+{
+	struct hfk_tracer *tracer = placing->tracer;
+	struct hfk_call_probe request = { .offset = function->offset,
+					  .library = placing->library - tracer->libraries,
+					  .id = tracer->probe_count,
+					  .flags = flags_for(signature) };
+	u64 key = function->offset * HFK_MAX_LIBRARIES + request.library;
+	struct probe *probe;
+
+	/* Of several names for one function, the first is kept. */
+	if (hfk_map_get(&tracer->places, key))
+		return 0;
+	if (hfk_grow(&tracer->probes, &tracer->probe_capacity, tracer->probe_count, sizeof(*probe)))
+		return -1;
+	memcpy(request.addresses, signature->addresses, sizeof(request.addresses));
+	memcpy(request.values, signature->values, sizeof(request.values));
+	if (ioctl(tracer->session->fd, HFK_IOC_PROBE, &request)) {
+		placing->error = errno;
+		return 0;
+	}
+	probe = &tracer->probes[tracer->probe_count++];
+	*probe = (struct probe){ name_within(runtime, function->name), *signature };
+	return probe->name ? hfk_map_put(&tracer->places, key, tracer) : -1;
+}
+
+/* A runtime's function keeps its meaning wherever it is linked in. */
+static const char *describe_chosen(const char *symbol, struct hfk_signature *signature)
+{
+	size_t i;
+
+	for (i = 0; i < hfk_runtime_count; i++)
+		if (hfk_find_signature(&hfk_runtimes[i], symbol, signature))
+			return hfk_runtimes[i].name;
+	*signature = (struct hfk_signature){ .kind = HFK_CALL_OTHER };
+	return HFK_RUNTIME_CHOSEN;
+}
+
+static int visit(void *owner, const struct hfk_function *function)
+{
+	struct placing *placing = owner;
+	struct hfk_signature signature;
+	const char *runtime;
+
+	if (placing->runtime ? !hfk_find_signature(placing->runtime, function->name, &signature) :
+			       strcmp(function->name, placing->symbol) != 0)
+		return 0;
+	runtime = placing->runtime ? placing->runtime->name :
+				     describe_chosen(function->name, &signature);
+	placing->found++;
+	if (!hfk_is_safe_to_probe(placing->fd, function)) {
+		placing->unsafe++;
+		return 0;
+	}
+	return placing->library ? place(placing, function, runtime, &signature) : 0;
+}
+
+static int search_file(struct placing *placing, const char *file_name)
+{
+	struct hfk_function_search search = { visit, placing, 0 };
+
+	if (placing->symbol)
+		search.flags |= HFK_WITH_LOCAL_FUNCTIONS;
+	if (hfk_file_has_name(file_name, HFK_GL_DISPATCH))
+		search.flags |= HFK_WITH_DISPATCH_STUBS;
+	return hfk_each_function(placing->fd, &search);
+}
+
+/* NVIDIA's GL rewrites libglvnd's stubs, and a probe would then run an instruction that has gone. */
+static bool may_be_rewritten(const struct library *library)
+{
+	const struct hfk_runtime *runtime = hfk_runtime_of(library->file_name);
+
+	return runtime && !strcmp(runtime->name, HFK_RUNTIME_GL) &&
+	       !access("/sys/module/nvidia", F_OK);
+}
+
+/* What keeps calls from being traced goes into the library's flags. */
+static int probe_library(struct placing *placing)
+{
+	struct library *library = placing->library;
+	int result;
+
+	if (!library->name)
+		library->name =
+			name_within(placing->runtime ? placing->runtime->name : HFK_RUNTIME_CHOSEN,
+				    library->file_name);
+	if (!library->name || (placing->runtime && !placing->runtime->signatures))
+		return library->name ? 0 : -1;
+	if (library->fd == -EPERM || may_be_rewritten(library)) {
+		library->flags |=
+			library->fd == -EPERM ? HFK_LIBRARY_FORBIDDEN : HFK_LIBRARY_REWRITTEN;
+		return 0;
+	}
+	placing->fd = library->fd;
+	result = search_file(placing, library->file_name);
+	if (result > 0)
+		library->flags |= HFK_LIBRARY_UNREADABLE;
+	else if (!placing->found)
+		library->flags |= HFK_LIBRARY_STRIPPED;
+	else if (placing->unsafe || placing->error)
+		library->flags |= HFK_LIBRARY_PARTLY_PROBED;
+	return result < 0 ? -1 : 0;
+}
+
+static int add_library(struct hfk_tracer *tracer, const struct hfk_found_library *found)
+{
+	struct library *library = &tracer->libraries[found->library % HFK_MAX_LIBRARIES];
+	struct placing placing = { .tracer = tracer, .library = library };
+	size_t i;
+
+	snprintf(library->file_name, sizeof(library->file_name), "%.63s", found->name);
+	library->fd = found->fd;
+	placing.runtime = tracer->built_in ? hfk_runtime_of(library->file_name) : NULL;
+	if (placing.runtime && probe_library(&placing))
+		return -1;
+	for (i = 0; i < tracer->choice_count; i++) {
+		placing = (struct placing){ tracer, library, .symbol = tracer->choices[i].symbol };
+		if (hfk_file_has_name(library->file_name, tracer->choices[i].file_name) &&
+		    probe_library(&placing))
+			return -1;
+	}
+	return 0;
+}
+
+int hfk_tracer_update(struct hfk_tracer *tracer)
+{
+	struct hfk_found_library found;
+
+	while (!ioctl(tracer->session->fd, HFK_IOC_NEXT_LIBRARY, &found))
+		if (add_library(tracer, &found))
+			return -1;
+	return errno == EAGAIN ? 0 :
+				 hfk_fail("cannot ask hfkmod for libraries: %s", strerror(errno));
+}
+
+static int seek(const struct hfk_tracer *tracer, const char *prefix)
+{
+	struct hfk_sought sought = { "" };
+
+	snprintf(sought.prefix, sizeof(sought.prefix), "%s", prefix);
+	if (ioctl(tracer->session->fd, HFK_IOC_SEEK_LIBRARY, &sought))
+		return hfk_fail("cannot have hfkmod look for %s: %s; trace fewer libraries",
+				hfk_printable(prefix).s, strerror(errno));
+	return 0;
+}
+
+struct hfk_tracer *hfk_tracer_new(const struct hfk_session *session, bool built_in)
+{
+	struct hfk_tracer *tracer = hfk_zalloc(sizeof(*tracer));
+	const char *const *file;
+	size_t i;
+
+	if (!tracer)
+		return NULL;
+	tracer->session = session;
+	tracer->built_in = built_in;
+	for (i = 0; i < HFK_MAX_LIBRARIES; i++)
+		tracer->libraries[i].fd = -ENOENT;
+	for (i = 0; built_in && i < hfk_runtime_count; i++) {
+		for (file = hfk_runtimes[i].files; *file; file++) {
+			if (!seek(tracer, *file))
+				continue;
+			hfk_tracer_free(tracer);
+			return NULL;
+		}
+	}
+	return tracer;
+}
+
+void hfk_tracer_free(struct hfk_tracer *tracer)
+{
+	size_t i;
+
+	if (!tracer)
+		return;
+	for (i = 0; i < HFK_MAX_LIBRARIES; i++) {
+		hfk_drop(tracer->libraries[i].name);
+		if (tracer->libraries[i].fd >= 0)
+			close(tracer->libraries[i].fd);
+	}
+	while (tracer->probe_count)
+		hfk_drop(tracer->probes[--tracer->probe_count].name);
+	free(tracer->probes);
+	hfk_map_clear(&tracer->places, NULL);
+	free(tracer);
+}
+
+/* What the copies of a chosen library have shown so far. */
+struct resolution {
+	struct choice *choice;
+	unsigned int copies;
+	struct placing sum;
+};
+
+static void count_copy(struct resolution *resolution, const struct placing *placing)
+{
+	resolution->copies++;
+	resolution->sum.found += placing->found;
+	resolution->sum.unsafe += placing->unsafe;
+	resolution->sum.error = placing->error ?: resolution->sum.error;
+}
+
+/* The kernel knows a file by its real name, which a link need not begin with. */
+static int try_copy(void *owner, const char *path)
+{
+	struct resolution *resolution = owner;
+	struct choice *choice = resolution->choice;
+	struct placing placing = { .symbol = choice->symbol };
+	char real[PATH_MAX];
+	struct stat status;
+	int result;
+
+	if (!realpath(path, real) || stat(real, &status) || !S_ISREG(status.st_mode))
+		return 0;
+	placing.fd = open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (placing.fd < 0)
+		return 0;
+	result = search_file(&placing, basename(real));
+	close(placing.fd);
+	if (result)
+		return result < 0 ? -1 : 0;
+	count_copy(resolution, &placing);
+	if (placing.found && !hfk_file_has_name(basename(real), choice->file_name))
+		snprintf(choice->file_name, sizeof(choice->file_name), "%s", basename(real));
+	return !!placing.found;
+}
+
+static int probe_copies_in_use(struct hfk_tracer *tracer, struct resolution *resolution)
+{
+	const struct choice *choice = resolution->choice;
+	struct library *library;
+
+	if (seek(tracer, choice->file_name) || hfk_tracer_update(tracer))
+		return -1;
+	for (library = tracer->libraries; library < tracer->libraries + HFK_MAX_LIBRARIES;
+	     library++) {
+		struct placing placing = { tracer, library, .symbol = choice->symbol };
+
+		if (!hfk_file_has_name(library->file_name, choice->file_name))
+			continue;
+		if (probe_library(&placing))
+			return -1;
+		count_copy(resolution, &placing);
+	}
+	return 0;
+}
+
+static int judge_resolution(const struct resolution *resolution, const char *library)
+{
+	struct hfk_long_text symbol = hfk_printable(resolution->choice->symbol);
+	const struct placing *sum = &resolution->sum;
+
+	if (!resolution->copies)
+		return hfk_fail(
+			"cannot trace %s: found no 64-bit library or program %s; give the path of a copy",
+			symbol.s, hfk_printable(library).s);
+	if (!sum->found)
+		return hfk_fail(
+			"%s has no function %s, or is stripped; check the name with nm, and give a C++ name mangled",
+			hfk_printable(library).s, symbol.s);
+	if (sum->unsafe == sum->found)
+		return hfk_fail(
+			"cannot trace %s: it is an IFUNC, or begins with a vector instruction; trace its caller",
+			symbol.s);
+	return sum->error ? hfk_fail("cannot place a probe on %s: %s; trace its caller", symbol.s,
+				     strerror(sum->error)) :
+			    0;
+}
+
+/* A request that is refused in any case, but first for want of the capability. */
+static bool may_probe(const struct hfk_tracer *tracer)
+{
+	struct hfk_call_probe request = { .library = HFK_MAX_LIBRARIES };
+
+	return !ioctl(tracer->session->fd, HFK_IOC_PROBE, &request) || errno != EPERM;
+}
+
+int hfk_tracer_choose(struct hfk_tracer *tracer, const char *library, const char *symbol)
+{
+	struct choice *choice = &tracer->choices[tracer->choice_count];
+	struct resolution resolution = { .choice = choice };
+	const char *file_name = basename(library);
+
+	if (tracer->choice_count == MAX_CHOICES)
+		return hfk_fail("a recording traces at most %d chosen calls; choose fewer",
+				MAX_CHOICES);
+	if (!*file_name || strlen(file_name) >= sizeof(choice->file_name) || !*symbol ||
+	    strlen(symbol) >= sizeof(choice->symbol))
+		return hfk_fail(
+			"cannot trace that call; give a file's name of 1 to %zu bytes, and a symbol of 1 to %zu",
+			sizeof(choice->file_name) - 1, sizeof(choice->symbol) - 1);
+	if (!may_probe(tracer))
+		return hfk_fail(
+			"no permission to trace calls; run under sudo, or with CAP_SYS_ADMIN");
+	snprintf(choice->file_name, sizeof(choice->file_name), "%s", file_name);
+	snprintf(choice->symbol, sizeof(choice->symbol), "%s", symbol);
+	if (hfk_each_candidate(library, try_copy, &resolution) < 0 ||
+	    probe_copies_in_use(tracer, &resolution) || judge_resolution(&resolution, library))
+		return -1;
+	tracer->choice_count++;
+	return 0;
+}
+
+static int read_call(const struct hfk_tracer *tracer, const struct hfk_record_call *record,
+		     struct hfk_call_event *call)
+{
+	const struct probe *probe;
+
+	if (record->probe >= tracer->probe_count)
+		return 0;
+	probe = &tracer->probes[record->probe];
+	*call = (struct hfk_call_event){
+		.name = probe->name,
+		.address = record->address,
+		.bytes = hfk_call_bytes(&probe->signature, record->values),
+		.kind = probe->signature.kind,
+		.memory = record->memory,
+		.serial = record->serial,
+		.flags = record->flags,
+	};
+	return 1;
+}
+
+static int read_library(const struct hfk_tracer *tracer, const struct hfk_record_library *record,
+			struct hfk_library_event *event)
+{
+	const struct library *library = &tracer->libraries[record->library % HFK_MAX_LIBRARIES];
+
+	event->flags = record->flags;
+	if (record->flags & HFK_LIBRARY_PAST_LIMIT) {
+		event->name = NULL;
+		return 1;
+	}
+	event->name = library->name;
+	event->flags |= library->flags;
+	return !!library->name;
+}
+
+int hfk_tracer_read(const struct hfk_tracer *tracer, const struct hfk_record *record,
+		    struct hfk_event *event)
+{
+	const struct hfk_record_return *exit = (const void *)record;
+
+	if (!tracer || !event->task)
+		return 0;
+	if (record->type == HFK_RECORD_CALL)
+		return read_call(tracer, (const void *)record, &event->call);
+	if (record->type == HFK_RECORD_LIBRARY)
+		return read_library(tracer, (const void *)record, &event->library);
+	event->call = (struct hfk_call_event){
+		.address = exit->address,
+		.bytes = HFK_UNKNOWN,
+		.serial = exit->serial,
+		.flags = exit->flags,
+	};
+	return 1;
+}

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* Turns the module's records into events, and keeps the names that they refer to. */
+#ifndef HFK_RECORD_MODULE_RECORDS_H
+#define HFK_RECORD_MODULE_RECORDS_H
+
+#include "event/event.h"
+#include "record/module/call_probes.h"
+#include "elf/unwind.h"
+
+struct hfk_records;
+
+/* Some of the names, where they take no search. They hold no references of their own. */
+struct hfk_names_at_hand {
+	struct hfk_task *tasks[1024];
+	struct {
+		u64 id;
+		struct hfk_timeline *timeline;
+	} timelines[64];
+};
+
+/* These two give NULL if it is not at hand. */
+static inline struct hfk_task *hfk_task_at_hand(const struct hfk_names_at_hand *names, u32 tid)
+{
+	struct hfk_task *task = names->tasks[tid % ARRAY_SIZE(names->tasks)];
+
+	return task && task->host_tid == tid ? task : NULL;
+}
+
+static inline struct hfk_timeline *hfk_timeline_at_hand(const struct hfk_names_at_hand *names,
+							u64 id)
+{
+	size_t i = id % ARRAY_SIZE(names->timelines);
+
+	return names->timelines[i].id == id ? names->timelines[i].timeline : NULL;
+}
+
+struct hfk_records *hfk_records_new(void);
+void hfk_records_use_unwinder(struct hfk_records *records, struct hfk_unwinder *unwinder);
+void hfk_records_use_tracer(struct hfk_records *records, const struct hfk_tracer *tracer);
+const struct hfk_names_at_hand *hfk_records_at_hand(const struct hfk_records *records);
+void hfk_records_free(struct hfk_records *records);
+
+size_t hfk_least_record_size(u8 type);
+/* 1 if the record is an event. Give it all records, in time order. */
+int hfk_records_read(struct hfk_records *records, const struct hfk_record *record,
+		     struct hfk_event *event);
+/* Call after a flush, and not while an event is in use. */
+void hfk_records_forget_old_names(struct hfk_records *records);
+
+#endif

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* The libraries whose calls are traced by themselves, and what those calls' arguments mean. */
+#ifndef HFK_RECORD_MODULE_RUNTIMES_H
+#define HFK_RECORD_MODULE_RUNTIMES_H
+
+#include "event/event.h"
+
+/* How a call's values give its bytes. */
+enum hfk_size_rule {
+	HFK_SIZE_PRODUCT,
+	HFK_SIZE_INT, /* one value, of 32 bits */
+	HFK_SIZE_PIXELS, /* GL's format and type, and then up to three extents */
+};
+
+struct hfk_signature {
+	const char *name; /* without the suffixes of its variants */
+	struct hfk_operand addresses[HFK_CALL_ADDRESSES];
+	struct hfk_operand values[HFK_CALL_VALUES];
+	u8 kind; /* an hfk_call_kind */
+	u8 size_rule;
+	u8 version; /* if not 0, only NAME_vN has these arguments, and otherwise only NAME itself */
+	bool no_extensions; /* NAMEEXT takes other arguments */
+};
+
+struct hfk_runtime {
+	const char *name;
+	const char *files[6]; /* how their names begin */
+	const struct hfk_signature *signatures; /* with none, it is only a blind spot */
+	size_t signature_count;
+};
+
+extern const struct hfk_runtime hfk_runtimes[];
+extern const size_t hfk_runtime_count;
+
+/* NULL if the file belongs to none. */
+const struct hfk_runtime *hfk_runtime_of(const char *file_name);
+/* False if the symbol is not traced. A variant with unknown arguments gets none. */
+bool hfk_find_signature(const struct hfk_runtime *runtime, const char *symbol,
+			struct hfk_signature *signature);
+/* HFK_UNKNOWN where the arguments do not tell. */
+u64 hfk_call_bytes(const struct hfk_signature *signature, const __u64 values[HFK_CALL_VALUES]);
+
+#endif

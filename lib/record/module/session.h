@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* A session of /dev/hfk: its ioctls, with errors in words, and its mapped rings. */
+#ifndef HFK_RECORD_MODULE_SESSION_H
+#define HFK_RECORD_MODULE_SESSION_H
+
+#include <sys/types.h>
+
+#include "uapi/hfk.h"
+
+#include "base/base.h"
+
+#define HFK_DEVICE_PATH "/dev/hfk"
+
+#define HFK_CGROUP_ROOT "/sys/fs/cgroup"
+
+struct hfk_mapped_ring {
+	u32 cpu;
+	u64 *tail;
+	const u64 *head;
+	const u8 *data; /* mapped twice in a row */
+};
+
+struct hfk_session {
+	int fd;
+	struct hfk_version version;
+	u64 ring_size;
+	struct hfk_mapped_ring *rings;
+	size_t ring_count;
+};
+
+/* hfk_session_close() is due even if this fails. */
+int hfk_session_open(struct hfk_session *session);
+/* Adds the usual sources to @start, and "devices" if it has majors. 0 is the default size. */
+int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 ring_size);
+/* 1 if there is no such process. */
+int hfk_session_watch(const struct hfk_session *session, pid_t pid);
+int hfk_session_watch_cgroup(const struct hfk_session *session, const char *path);
+int hfk_session_flush(const struct hfk_session *session, bool stop, struct hfk_flush *flush);
+int hfk_session_source(const struct hfk_session *session, u32 id, struct hfk_source_status *status);
+void hfk_session_close(struct hfk_session *session);
+
+/* Rounds a size up. 0 gives the default. */
+u64 hfk_choose_ring_size(u64 wanted);
+/* Takes a path as /proc/PID/cgroup gives it, too. Sets errno if it fails. */
+int hfk_open_cgroup(const char *path);
+/* EBADF stands for a folder that is no cgroup, and EALREADY for a second cgroup. */
+int hfk_fail_for_cgroup(const char *path, int error);
+
+/* Why a source did not attach. */
+void hfk_describe_absence(const struct hfk_source_status *status, char *text, size_t size);
+
+#endif

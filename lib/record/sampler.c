@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <traceevent/event-parse.h>
+
+#include "base/recent.h"
+#include "record/sample_rings.h"
+#include "record/sampler.h"
+#include "elf/unwind.h"
+
+#define MAX_THREADS 65536
+#define MAX_STACKS 32768
+/* Code that lies further past a symbol was loaded after the list was read. */
+#define LONGEST_FUNCTION (64 << 10)
+
+struct hfk_sampler {
+	const struct hfk_backend_kind *backend;
+	void *state;
+	u32 hz;
+	struct hfk_sample_rings *rings;
+	struct tep_handle *kernel_symbols;
+	struct hfk_unwinder *unwinder;
+	struct hfk_recent watched; /* tasks, by the recorder's tid */
+	struct hfk_recent stacks; /* by their text, so that a chunk spells each out once */
+	u64 pass_end;
+	u64 latest;
+	struct hfk_event ahead; /* the backend's next, which waits for the samples before it */
+	int ahead_result;
+	bool is_ahead;
+	struct hfk_stack_text text;
+};
+
+/* Without the list, or with its addresses hidden, the kernel's frames have no names. */
+static void read_kernel_symbols(struct tep_handle *symbols)
+{
+	FILE *list = fopen("/proc/kallsyms", "re");
+	char *text = NULL;
+	size_t size = 0;
+
+	if (!list)
+		return;
+	if (getdelim(&text, &size, '\0', list) > 0)
+		tep_parse_kallsyms(symbols, text);
+	free(text);
+	fclose(list);
+	/* The first search sorts them. */
+	tep_find_function(symbols, 1);
+}
+
+struct hfk_sampler *hfk_sampler_new(u32 hz)
+{
+	struct hfk_sampler *sampler;
+
+	if (hz > HFK_MAX_SAMPLE_HZ) {
+		hfk_fail("samples are taken at most %d times a second; choose a lower rate",
+			 HFK_MAX_SAMPLE_HZ);
+		return NULL;
+	}
+	sampler = hfk_zalloc(sizeof(*sampler));
+	if (!sampler)
+		return NULL;
+	sampler->hz = hz;
+	sampler->watched = (struct hfk_recent){ .limit = MAX_THREADS, .release = hfk_drop };
+	sampler->stacks = (struct hfk_recent){ .limit = MAX_STACKS, .release = hfk_drop };
+	sampler->kernel_symbols = tep_alloc();
+	if (sampler->kernel_symbols)
+		sampler->unwinder = hfk_unwinder_new();
+	else
+		hfk_out_of_memory();
+	if (!sampler->unwinder) {
+		hfk_sampler_free(sampler);
+		return NULL;
+	}
+	read_kernel_symbols(sampler->kernel_symbols);
+	return sampler;
+}
+
+int hfk_sampler_start(struct hfk_sampler *sampler, const struct hfk_backend_kind *backend,
+		      void *state, u64 ring_size, struct hfk_capture *capture)
+{
+	char hz[16];
+
+	sampler->backend = backend;
+	sampler->state = state;
+	sampler->rings = hfk_sample_rings_new(NS_PER_S / sampler->hz, ring_size);
+	snprintf(hz, sizeof(hz), "%u", sampler->hz);
+	return sampler->rings ? hfk_capture_note(capture, HFK_FACT_SAMPLE_HZ, hz) : -1;
+}
+
+int hfk_sampler_note_process(struct hfk_sampler *sampler, pid_t pid)
+{
+	return hfk_unwinder_note_process(sampler->unwinder, pid);
+}
+
+int hfk_sampler_begin_pass(struct hfk_sampler *sampler, u64 time, bool last)
+{
+	sampler->pass_end = last ? UINT64_MAX : time;
+	return hfk_sample_rings_collect(sampler->rings, last);
+}
+
+static int learn_from(struct hfk_sampler *sampler, const struct hfk_event *event)
+{
+	struct hfk_task *task = event->task;
+
+	if ((event->type == HFK_RECORD_PAGING &&
+	     hfk_unwinder_note_mapping(sampler->unwinder, event->paging.mapping)) ||
+	    hfk_unwinder_note_event(sampler->unwinder, event))
+		return -1;
+	if (!task)
+		return 0;
+	if (!(event->flags & HFK_CONTEXT_WATCHED) || event->type == HFK_RECORD_EXIT) {
+		hfk_drop(hfk_recent_take(&sampler->watched, task->tid));
+		return 0;
+	}
+	if (hfk_recent_get(&sampler->watched, task->tid) == task)
+		return 0;
+	return hfk_recent_put(&sampler->watched, task->tid, hfk_hold(task));
+}
+
+static void add_kernel_frame(struct hfk_sampler *sampler, u64 address)
+{
+	const char *name = tep_find_function(sampler->kernel_symbols, address);
+
+	if (!name || address - tep_find_function_address(sampler->kernel_symbols, address) >
+			     LONGEST_FUNCTION)
+		name = "?";
+	hfk_stack_add_symbol(&sampler->text, name, strlen(name));
+}
+
+static struct hfk_note *stack_of(struct hfk_sampler *sampler, const struct hfk_raw_sample *sample,
+				 const struct hfk_task *task)
+{
+	struct hfk_stack_text *text = &sampler->text;
+	struct hfk_note *stack;
+	u64 key;
+
+	text->length = 0;
+	text->s[0] = '\0';
+	if (sample->kernel_address)
+		add_kernel_frame(sampler, sample->kernel_address);
+	if (sample->user_address && hfk_unwinder_add_code(sampler->unwinder, text, task,
+							  sample->user_address, sample->time))
+		return NULL;
+	key = hfk_hash_string(0, text->s);
+	stack = hfk_recent_get(&sampler->stacks, key);
+	if (stack)
+		return stack;
+	stack = hfk_note_new(text->s, text->length);
+	return stack && !hfk_recent_put(&sampler->stacks, key, stack) ? stack : NULL;
+}
+
+/* 0 if it is of a thread that is not watched. */
+static int read_sample(struct hfk_sampler *sampler, const struct hfk_raw_sample *sample,
+		       struct hfk_event *event)
+{
+	*event = (struct hfk_event){ .time = max_u64(sample->time, sampler->latest),
+				     .cpu = sample->cpu };
+	if (sample->lost) {
+		event->type = HFK_EVENT_SAMPLES_LOST;
+		event->lost.count = sample->lost;
+		event->lost.until = sample->until;
+		return 1;
+	}
+	event->task = hfk_recent_get(&sampler->watched, sample->tid);
+	if (!event->task)
+		return 0;
+	event->type = HFK_EVENT_SAMPLE;
+	event->flags = HFK_CONTEXT_WATCHED;
+	event->sample.ns = NS_PER_S / sampler->hz;
+	event->sample.stack = stack_of(sampler, sample, event->task);
+	return event->sample.stack ? 1 : -1;
+}
+
+int hfk_sampler_next(struct hfk_sampler *sampler, struct hfk_event *event)
+{
+	const struct hfk_raw_sample *sample;
+	int result;
+
+	if (!sampler->is_ahead)
+		sampler->ahead_result = sampler->backend->next(sampler->state, &sampler->ahead);
+	if (sampler->ahead_result < 0)
+		return -1;
+	sampler->is_ahead = true;
+	while ((sample = hfk_sample_rings_next(sampler->rings, sampler->ahead_result ?
+								       sampler->ahead.time :
+								       sampler->pass_end))) {
+		result = read_sample(sampler, sample, event);
+		if (result)
+			return result;
+	}
+	sampler->is_ahead = false;
+	if (!sampler->ahead_result)
+		return 0;
+	*event = sampler->ahead;
+	sampler->latest = event->time;
+	return learn_from(sampler, event) ?: 1;
+}
+
+void hfk_sampler_free(struct hfk_sampler *sampler)
+{
+	if (!sampler)
+		return;
+	hfk_sample_rings_free(sampler->rings);
+	tep_free(sampler->kernel_symbols);
+	hfk_unwinder_free(sampler->unwinder);
+	hfk_recent_clear(&sampler->watched);
+	hfk_recent_clear(&sampler->stacks);
+	free(sampler);
+}

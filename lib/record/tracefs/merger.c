@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include "record/tracefs/merger.h"
+
+static bool is_fault(const struct hfk_event *event)
+{
+	return event->type == HFK_RECORD_PAGING && !event->paging.calls;
+}
+
+static bool goes_on(const struct hfk_event *sum, u64 first_end, const struct hfk_event *next)
+{
+	return is_fault(next) && next->task == sum->task &&
+	       next->paging.mapping == sum->paging.mapping &&
+	       next->paging.ioctl == sum->paging.ioctl && next->paging.begin >= sum->paging.end &&
+	       next->paging.end - first_end < NS_PER_MS &&
+	       hfk_same_cause(&sum->paging, &next->paging);
+}
+
+int hfk_merger_next(struct hfk_merger *merger, struct hfk_event *event)
+{
+	struct hfk_event *sum = &merger->sum, *ahead = &merger->ahead;
+	int result = merger->is_ahead ? 1 : merger->source(merger->owner, ahead);
+	u64 first_end = ahead->time;
+
+	merger->is_ahead = false;
+	if (result <= 0 || !is_fault(ahead)) {
+		*event = *ahead;
+		return result;
+	}
+	hfk_merger_release(merger);
+	*sum = *ahead;
+	hfk_hold(sum->task);
+	hfk_hold(sum->paging.mapping);
+	while ((result = merger->source(merger->owner, ahead)) > 0 &&
+	       goes_on(sum, first_end, ahead)) {
+		hfk_paging_add(&sum->paging, &ahead->paging);
+		sum->time = ahead->time;
+	}
+	merger->is_ahead = result > 0;
+	*event = *sum;
+	event->paging.stack_doubt = 0;
+	return result < 0 ? -1 : 1;
+}
+
+void hfk_merger_release(struct hfk_merger *merger)
+{
+	hfk_drop(merger->sum.task);
+	hfk_drop(merger->sum.paging.mapping);
+}
