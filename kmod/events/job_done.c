@@ -24,7 +24,7 @@ struct bucket {
 static struct bucket *buckets __read_mostly;
 static struct hfk_marks *arming __read_mostly; /* the finished fence that a thread makes next */
 
-/* As in lib/model/drivers.c. amdgpu's own fences all lie behind its scheduler's. */
+/* As in lib/model/drivers/drivers.c. amdgpu's own fences all lie behind its scheduler's. */
 static const char *const drivers_without_jobs[] = {
 	"stub", "amdgpu", "amdgpu_amdkfd_fence", "amdgpu_eviction_fence", "amdgpu tlb fence",
 	"i915", "xe",	  "dma-fence",		 "vma unbind fence",	  "i915_ttm_memcpy_work",

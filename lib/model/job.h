@@ -3,8 +3,8 @@
 #ifndef HFK_MODEL_JOB_H
 #define HFK_MODEL_JOB_H
 
-#include "model/moves.h"
-#include "model/ring.h"
+#include "model/device/moves.h"
+#include "model/engine.h"
 #include "model/threads.h"
 
 #define HFK_MAX_DEPENDENCIES 256

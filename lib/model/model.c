@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "model/fences.h"
-#include "model/worker_faults.h"
+#include "model/device/worker_faults.h"
 
 static int before_folding(void *model, u64 time)
 {

@@ -4,15 +4,15 @@
 #define HFK_MODEL_MODEL_H
 
 #include "event/capture.h"
-#include "model/brackets.h"
+#include "model/device/fault_handlers.h"
 #include "model/calls.h"
 #include "model/job.h"
-#include "model/lone.h"
-#include "model/notices.h"
+#include "model/device/synthetic_jobs.h"
+#include "model/device/notices.h"
 #include "model/ranges.h"
-#include "model/readers.h"
-#include "model/scheduler.h"
-#include "model/workers.h"
+#include "model/drivers/readers.h"
+#include "model/drivers/scheduler.h"
+#include "model/device/workers.h"
 
 #define HFK_MAX_LIVE_JOBS (1U << 18)
 #define HFK_MAX_RINGS 4096

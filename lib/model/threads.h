@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "model/history.h"
 #include "model/pins.h"
-#include "model/services.h"
+#include "model/device/worker_pins.h"
 
 /* A process between its exec and its first job. What it forks meanwhile shares this. */
 struct hfk_startup {

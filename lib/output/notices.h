@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "model/notices.h"
+#include "model/device/notices.h"
 #include "output/json.h"
 
 /* A few lines, or none. Times count from @origin. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A NIC's faults and invalidations, in the order of mlx5's own source, and its reports. */
-#include "model/invalidations.h"
+#include "model/device/invalidations.h"
 
 #include "devices.h"
 #include "explaining.h"

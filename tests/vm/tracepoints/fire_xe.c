@@ -36,7 +36,7 @@ static int __init fire(void)
 	struct xe_sched_job *job = kzalloc(struct_size(job, ptrs, 1), GFP_KERNEL);
 	int err = job ? fire_job(job) : -ENOMEM;
 
-	/* What lib/model/xe.c takes a job's flags to mean. */
+	/* What lib/model/drivers/xe.c takes a job's flags to mean. */
 	BUILD_BUG_ON(EXEC_QUEUE_FLAG_KERNEL != 0x1 || EXEC_QUEUE_FLAG_VM != 0x4);
 	kfree(job);
 	vma.gpuva.vm = &vm.gpuvm;

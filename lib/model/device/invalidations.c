@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/invalidations.h"
+#include "model/device/invalidations.h"
 
 #define MAX_INVALIDATIONS 1024
 

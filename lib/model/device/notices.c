@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
-#include "model/notices.h"
+#include "model/device/notices.h"
 
 int hfk_notices_add(struct hfk_notices *notices, const struct hfk_notice *notice)
 {

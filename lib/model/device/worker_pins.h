@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* The paging that kernel workers have done for a process's devices, until a job is charged. */
-#ifndef HFK_MODEL_SERVICES_H
-#define HFK_MODEL_SERVICES_H
+#ifndef HFK_MODEL_DEVICE_WORKER_PINS_H
+#define HFK_MODEL_DEVICE_WORKER_PINS_H
 
-#include "model/invalidations.h"
+#include "model/device/invalidations.h"
 
 #define HFK_BOUTS 16
 

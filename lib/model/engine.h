@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* A device's engine: its jobs in numbers, and when it had work. */
-#ifndef HFK_MODEL_RING_H
-#define HFK_MODEL_RING_H
+#ifndef HFK_MODEL_ENGINE_H
+#define HFK_MODEL_ENGINE_H
 
 #include "event/event.h"
-#include "model/drivers.h"
+#include "model/drivers/drivers.h"
 #include "model/quantiles.h"
 
 /* From @time on, @in_flight jobs; before it, ns spent with none and with at most one. */

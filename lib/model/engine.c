@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/ring.h"
+#include "model/engine.h"
 
 #define MAX_LOADS 4096
 

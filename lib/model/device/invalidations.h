@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* The ranges of one process that a NIC has lost to MMU notifiers, and not yet faulted in again. */
-#ifndef HFK_MODEL_INVALIDATIONS_H
-#define HFK_MODEL_INVALIDATIONS_H
+#ifndef HFK_MODEL_DEVICE_INVALIDATIONS_H
+#define HFK_MODEL_DEVICE_INVALIDATIONS_H
 
 #include "event/event.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <string.h>
 
-#include "model/drivers.h"
+#include "model/drivers/drivers.h"
 
 #define DRIVER(driver_name, ...) (&(const struct hfk_driver){ .name = (driver_name), __VA_ARGS__ })
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* What devices report that is no paging, but may explain a delay. It is listed, and never charged. */
-#ifndef HFK_MODEL_NOTICES_H
-#define HFK_MODEL_NOTICES_H
+#ifndef HFK_MODEL_DEVICE_NOTICES_H
+#define HFK_MODEL_DEVICE_NOTICES_H
 
 #include "event/event.h"
 

@@ -3,8 +3,8 @@
  * The kernel's GPU scheduler. Each of its jobs has three fences: scheduled, finished
  * and the hardware's. The job is known by the second, and its events give the rest.
  */
-#ifndef HFK_MODEL_SCHEDULER_H
-#define HFK_MODEL_SCHEDULER_H
+#ifndef HFK_MODEL_DRIVERS_SCHEDULER_H
+#define HFK_MODEL_DRIVERS_SCHEDULER_H
 
 #include "base/recent.h"
 #include "model/job.h"

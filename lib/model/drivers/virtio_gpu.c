@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <linux/ioctl.h>
 
-#include "model/drivers.h"
+#include "model/drivers/drivers.h"
 
 #define IOCTL_RESOURCE_CREATE 0x44
 

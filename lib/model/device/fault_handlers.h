@@ -4,8 +4,8 @@
  * device's faults. The paging inside it is the device's, and so is the rest of its
  * time, once it is known whose memory was served.
  */
-#ifndef HFK_MODEL_BRACKETS_H
-#define HFK_MODEL_BRACKETS_H
+#ifndef HFK_MODEL_DEVICE_FAULT_HANDLERS_H
+#define HFK_MODEL_DEVICE_FAULT_HANDLERS_H
 
 #include "model/job.h"
 

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/intel.h"
+#include "model/drivers/intel.h"
 #include "model/model.h"
 
 #define IOCTL_EXEC 0x49

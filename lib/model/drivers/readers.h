@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Hands each module's events to the file that knows that driver. */
-#ifndef HFK_MODEL_READERS_H
-#define HFK_MODEL_READERS_H
+#ifndef HFK_MODEL_DRIVERS_READERS_H
+#define HFK_MODEL_DRIVERS_READERS_H
 
 #include "event/decoder.h"
 #include "model/job.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
-#include "model/worker_faults.h"
+#include "model/device/worker_faults.h"
 
 #define MAX_KEPT 64
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* A device's paging that no job can have waited for is a job itself: a lone one. */
-#ifndef HFK_MODEL_LONE_H
-#define HFK_MODEL_LONE_H
+#ifndef HFK_MODEL_DEVICE_SYNTHETIC_JOBS_H
+#define HFK_MODEL_DEVICE_SYNTHETIC_JOBS_H
 
 #include "model/job.h"
 

@@ -2,7 +2,7 @@
 /* nouveau's jobs and buffer moves. A fence's timeline is its channel. */
 #include <linux/ioctl.h>
 
-#include "model/brackets.h"
+#include "model/device/fault_handlers.h"
 #include "model/model.h"
 
 #define IOCTL_EXEC 0x52

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* i915's and xe's fences both give their device's PCI address as the driver's name. */
-#ifndef HFK_MODEL_INTEL_H
-#define HFK_MODEL_INTEL_H
+#ifndef HFK_MODEL_DRIVERS_INTEL_H
+#define HFK_MODEL_DRIVERS_INTEL_H
 
 #include "event/event.h"
 

@@ -3,8 +3,8 @@
  * A driver's moves of buffers between the device's memory and the system's. A move holds up the
  * thread that makes it, and whoever waits for the jobs that copy it.
  */
-#ifndef HFK_MODEL_MOVES_H
-#define HFK_MODEL_MOVES_H
+#ifndef HFK_MODEL_DEVICE_MOVES_H
+#define HFK_MODEL_DEVICE_MOVES_H
 
 #include "base/map.h"
 #include "event/event.h"

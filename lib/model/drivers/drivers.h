@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* How each driver's fences become jobs. An unknown driver gets the defaults, which are all zero. */
-#ifndef HFK_MODEL_DRIVERS_H
-#define HFK_MODEL_DRIVERS_H
+#ifndef HFK_MODEL_DRIVERS_DRIVERS_H
+#define HFK_MODEL_DRIVERS_DRIVERS_H
 
 #include "base/base.h"
 

@@ -2,7 +2,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "model/intel.h"
+#include "model/drivers/intel.h"
 
 static bool is_pci_address(const char *name)
 {

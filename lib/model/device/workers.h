@@ -4,8 +4,8 @@
  * by a worker. A pause lasts from an MMU notifier that queued work to the end of
  * that work, provided that the work made such a call: it restored what was stopped.
  */
-#ifndef HFK_MODEL_WORKERS_H
-#define HFK_MODEL_WORKERS_H
+#ifndef HFK_MODEL_DEVICE_WORKERS_H
+#define HFK_MODEL_DEVICE_WORKERS_H
 
 #include "base/recent.h"
 #include "model/job.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Each worker's faults since its last call of HMM or GUP. Unlike a service, they outlast a loss. */
-#ifndef HFK_MODEL_WORKER_FAULTS_H
-#define HFK_MODEL_WORKER_FAULTS_H
+#ifndef HFK_MODEL_DEVICE_WORKER_FAULTS_H
+#define HFK_MODEL_DEVICE_WORKER_FAULTS_H
 
 #include "base/recent.h"
 #include "event/event.h"

@@ -4,8 +4,8 @@
 #include <linux/ioctl.h>
 #include <string.h>
 
-#include "model/amdgpu.h"
-#include "model/brackets.h"
+#include "model/drivers/amdgpu.h"
+#include "model/device/fault_handlers.h"
 #include "model/model.h"
 
 #define IOCTL_CS _IOWR('d', 0x44, u64[3])

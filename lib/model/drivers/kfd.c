@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/amdgpu.h"
+#include "model/drivers/amdgpu.h"
 #include "model/model.h"
 
 #define MAX_ENTRIES 4096

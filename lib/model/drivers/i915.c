@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "model/fences.h"
-#include "model/intel.h"
+#include "model/drivers/intel.h"
 
 #define IOCTL_EXECBUFFER 0x69
 #define OWN_TIMELINE "[i915]"
