@@ -3,7 +3,7 @@
 #ifndef HFK_OUTPUT_COUNTERS_H
 #define HFK_OUTPUT_COUNTERS_H
 
-#include "model/counters.h"
+#include "views/counters.h"
 #include "output/json.h"
 
 /* Nothing for a capture without counters. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* explain --json. Its keys are a contract: add to them, and never rename one. */
-#include "blame/explanation.h"
+#include "views/explain/explanation.h"
 #include "output/counters.h"
 #include "output/json.h"
 #include "output/outputs.h"

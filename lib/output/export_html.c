@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "blame/strip.h"
+#include "views/report/stall_histogram.h"
 #include "output/counter_strips.h"
 #include "output/exports.h"
 #include "output/html/page.h"

@@ -2,7 +2,7 @@
 /* A track for each ring and each thread, and an arrow from paging to the job that it delayed. */
 #include <inttypes.h>
 
-#include "model/counters.h"
+#include "views/counters.h"
 #include "output/clocks.h"
 #include "output/exports.h"
 #include "output/hosts.h"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "blame/report.h"
+#include "views/report/report.h"
 #include "model/selection.h"
 
 struct hfk_export {

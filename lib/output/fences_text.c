@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <inttypes.h>
 
-#include "blame/ledger.h"
+#include "views/fence_list.h"
 #include "output/outputs.h"
 #include "output/print.h"
 

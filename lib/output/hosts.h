@@ -3,7 +3,7 @@
 #ifndef HFK_OUTPUT_HOSTS_H
 #define HFK_OUTPUT_HOSTS_H
 
-#include "blame/hosts.h"
+#include "views/report/hosts.h"
 #include "output/items.h"
 
 #define HFK_NO_COLLECTIVES \

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "blame/strip.h"
+#include "views/report/stall_histogram.h"
 #include "output/clocks.h"
 #include "output/hosts.h"
 #include "output/outputs.h"

@@ -3,8 +3,8 @@
 #ifndef HFK_OUTPUT_ITEMS_H
 #define HFK_OUTPUT_ITEMS_H
 
-#include "blame/ledger.h"
-#include "blame/report.h"
+#include "views/fence_list.h"
+#include "views/report/report.h"
 #include "output/json.h"
 
 enum hfk_list {

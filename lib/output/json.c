@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "blame/advice.h"
+#include "views/report/advice.h"
 #include "record/host.h"
-#include "blame/calls.h"
+#include "views/report/calls.h"
 #include "output/json.h"
 #include "output/stacks.h"
 #include "output/print.h"

@@ -6,7 +6,7 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
-#include "blame/blind_spots.h"
+#include "views/report/blind_spots.h"
 
 #define HFK_JSON_SCHEMA 1
 

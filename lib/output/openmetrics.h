@@ -3,7 +3,7 @@
 #ifndef HFK_OUTPUT_OPENMETRICS_H
 #define HFK_OUTPUT_OPENMETRICS_H
 
-#include "blame/tally.h"
+#include "views/live/live_analysis.h"
 #include "output/flight.h"
 
 /* @captures is NULL without a flight recorder. */

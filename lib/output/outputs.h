@@ -7,7 +7,7 @@
 #include "hfk/hfk.h"
 
 #include "base/text.h"
-#include "blame/comparison.h"
+#include "views/comparison.h"
 
 /* The report's first sentences. */
 struct hfk_long_text hfk_verdict(const struct hfk_report *report);

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/text.h"
-#include "blame/blind_spots.h"
+#include "views/report/blind_spots.h"
 
 #define HFK_COLUMNS 80
 

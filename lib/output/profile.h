@@ -3,7 +3,7 @@
 #ifndef HFK_OUTPUT_PROFILE_H
 #define HFK_OUTPUT_PROFILE_H
 
-#include "blame/explanation.h"
+#include "views/explain/explanation.h"
 #include "output/json.h"
 
 /* Prints nothing for a capture without samples. */

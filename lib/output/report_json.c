@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* report --json. Its keys are a contract: add to them, and never rename one. */
-#include "blame/advice.h"
-#include "blame/calls.h"
+#include "views/report/advice.h"
+#include "views/report/calls.h"
 #include "output/items.h"
 #include "output/notices.h"
 #include "output/outputs.h"

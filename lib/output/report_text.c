@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "blame/advice.h"
-#include "blame/calls.h"
+#include "views/report/advice.h"
+#include "views/report/calls.h"
 #include "output/clocks.h"
 #include "output/notices.h"
 #include "output/outputs.h"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "blame/report.h"
+#include "views/report/report.h"
 
 #define HFK_SHOWN_STALLS 4
 

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "blame/tally.h"
+#include "views/live/live_analysis.h"
 
 void hfk_top_summary(const struct hfk_tally *tally, FILE *out);
 /* A heading, and a line for each. Returns how many, and puts their pids in @pids unless NULL. */

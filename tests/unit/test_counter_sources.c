@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "record/counters/pmu_names.h"
 #include "record/counters/poller.h"
-#include "model/counters.h"
+#include "views/counters.h"
 
 #include "scene.h"
 

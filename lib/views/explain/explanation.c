@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "views/explain/explanation.h"
+#include "views/explain/replay.h"
+#include "file/input.h"
+
+static int compare_pieces(const void *first, const void *second)
+{
+	const struct hfk_piece *a = first, *b = second;
+
+	return descending(a->paging.ns, b->paging.ns) ?: descending(b->paging.end, a->paging.end);
+}
+
+static int place_paging(struct hfk_explanation *explanation)
+{
+	const struct hfk_chosen *chosen = &explanation->chosen;
+	struct hfk_piece *pieces;
+	size_t count, i;
+
+	if (!chosen->path.detail || !chosen->path.detail->piece_count)
+		return 0;
+	pieces = chosen->path.detail->pieces;
+	count = chosen->path.detail->piece_count;
+	for (i = 0; i < count; i++) {
+		struct hfk_paging *paging = &pieces[i].paging;
+
+		if (pieces[i].charged)
+			continue;
+		if (pieces[i].startup)
+			explanation->earlier_startup_ns +=
+				hfk_paging_within(paging, 0, chosen->begin).ns;
+		*paging = hfk_paging_within(paging, chosen->begin, chosen->job.done);
+	}
+	/* The largest first, since a phase lists only so many. */
+	qsort(pieces, count, sizeof(*pieces), compare_pieces);
+	return hfk_phases_place(&explanation->phases, pieces, count);
+}
+
+/* Samples count whole, since nothing says when in one a counter rose. */
+static bool is_around(const struct hfk_counter_event *sample, const struct hfk_chosen *chosen)
+{
+	u64 end = sample->end;
+
+	/* So that the last level before the job is among them. */
+	if (sample->kind == HFK_COUNTER_LEVEL)
+		end += sample->end - sample->begin;
+	return sample->begin < chosen->job.done && end > chosen->begin;
+}
+
+static int sum_counters(struct hfk_explanation *explanation, const struct hfk_reread *file)
+{
+	struct hfk_capture capture = { 0 };
+	struct hfk_input input;
+	struct hfk_event event;
+	int result;
+
+	if (!hfk_capture_fact(&explanation->chosen.analysis.capture, HFK_FACT_COUNTERS))
+		return 0;
+	result = hfk_rewind(file) ?: hfk_input_open(&input, file->fd, file->name, &capture);
+	if (!result) {
+		while (result >= 0 && (result = hfk_input_next(&input, &event)) > 0)
+			if (event.type == HFK_EVENT_COUNTER &&
+			    is_around(&event.counter, &explanation->chosen))
+				result = hfk_counter_sums_add(&explanation->counters,
+							      &event.counter, NULL);
+		hfk_input_close(&input);
+	}
+	hfk_capture_release(&capture);
+	return result;
+}
+
+static int explain(struct hfk_explanation *explanation, int fd, const char *name,
+		   const struct hfk_job_choice *choice)
+{
+	struct hfk_reread file = { fd, lseek(fd, 0, SEEK_CUR), name };
+
+	if (hfk_choose_job(&explanation->chosen, &file, choice) ||
+	    hfk_replay(&explanation->chosen, &file, &explanation->phases, &explanation->profile) ||
+	    sum_counters(explanation, &file))
+		return -1;
+	return place_paging(explanation);
+}
+
+struct hfk_explanation *hfk_explain(int fd, const char *name, const struct hfk_job_choice *choice)
+{
+	struct hfk_explanation *explanation = hfk_zalloc(sizeof(*explanation));
+
+	if (explanation && !explain(explanation, fd, name, choice))
+		return explanation;
+	hfk_explanation_free(explanation);
+	return NULL;
+}
+
+void hfk_explanation_free(struct hfk_explanation *explanation)
+{
+	if (!explanation)
+		return;
+	hfk_counter_sums_release(&explanation->counters);
+	hfk_profile_release(&explanation->profile);
+	hfk_phases_release(&explanation->phases);
+	hfk_chosen_release(&explanation->chosen);
+	free(explanation);
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "views/explain/job_lookup.h"
+
+/* The report cuts its times down to this, so a multiple stands for all up to the next. */
+#define REPORT_GRAIN_NS (10 * NS_PER_MS)
+
+struct candidate {
+	u64 context;
+	u64 seqno;
+	u64 submit;
+	u64 distance; /* from the time; 0 if it was in progress */
+	u64 paging_ns;
+	u64 total_ns;
+};
+
+/* The time as read on one of the two clocks. Which is meant shows only at the capture's end. */
+struct reading {
+	struct candidate best;
+	u64 in_progress;
+};
+
+struct time_search {
+	const struct hfk_capture *capture;
+	u64 time;
+	struct reading from_start;
+	struct reading monotonic;
+};
+
+struct name_search {
+	struct hfk_chosen *chosen;
+	u64 context;
+	u64 seqno;
+	u64 submit; /* or 0 for any */
+	bool created;
+	bool signalled;
+};
+
+int hfk_rewind(const struct hfk_reread *file)
+{
+	if (lseek(file->fd, file->start, SEEK_SET) >= 0)
+		return 0;
+	return hfk_fail("%s cannot be read twice, as an explanation needs; save it to a file",
+			hfk_printable(file->name).s);
+}
+
+static u64 delay_of(const struct hfk_path *path)
+{
+	return path->paging_ns + path->inherited_ns;
+}
+
+static bool is_better(const struct candidate *a, const struct candidate *b)
+{
+	if (!b->submit)
+		return true;
+	if (a->distance != b->distance)
+		return a->distance < b->distance;
+	return a->paging_ns != b->paging_ns ? a->paging_ns > b->paging_ns :
+					      a->total_ns > b->total_ns;
+}
+
+static void consider(struct reading *reading, const struct hfk_job *job,
+		     const struct hfk_path *path, u64 from, u64 to)
+{
+	u64 begin = hfk_path_begin(job, path);
+	struct candidate candidate = {
+		.context = job->context,
+		.seqno = job->seqno,
+		.submit = job->submit,
+		.distance = max_u64(excess(begin, to), excess(from, job->done)),
+		.paging_ns = delay_of(path),
+		.total_ns = job->done - begin,
+	};
+
+	reading->in_progress += !candidate.distance;
+	if (is_better(&candidate, &reading->best))
+		reading->best = candidate;
+}
+
+static int consider_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
+{
+	struct time_search *search = owner;
+	u64 from = search->capture->begin + search->time;
+
+	if (!hfk_was_watched(job, path))
+		return 0;
+	consider(&search->from_start, job, path, from,
+		 search->time % REPORT_GRAIN_NS ? from : from + REPORT_GRAIN_NS - 1);
+	consider(&search->monotonic, job, path, search->time, search->time);
+	return 0;
+}
+
+static int analyse(struct hfk_chosen *chosen, const struct hfk_reread *file,
+		   const struct hfk_listener *listener)
+{
+	if (hfk_rewind(file))
+		return -1;
+	if (chosen->analysed)
+		hfk_analysis_release(&chosen->analysis);
+	chosen->analysed = true;
+	return hfk_analyse(&chosen->analysis, file->fd, file->name, listener);
+}
+
+/* A pass of its own, so that no detail need be kept for the jobs that lose. */
+static int find_by_time(struct name_search *found, const struct hfk_reread *file, u64 time)
+{
+	struct hfk_chosen *chosen = found->chosen;
+	const struct hfk_capture *capture = &chosen->analysis.capture;
+	struct time_search search = { .capture = capture, .time = time };
+	const struct hfk_listener listener = { .on_job = consider_job, .owner = &search };
+	bool fits_from_start, fits_monotonic;
+	const struct reading *reading;
+
+	if (analyse(chosen, file, &listener))
+		return -1;
+	fits_from_start = time <= capture->end - capture->begin;
+	fits_monotonic = time >= capture->begin && time <= capture->end;
+	if (!fits_from_start && !fits_monotonic)
+		return hfk_fail(
+			"%s s is outside %s; give a time up to %s s, or from %s to %s s on CLOCK_MONOTONIC",
+			hfk_seconds(time, 3).s, hfk_printable(file->name).s,
+			hfk_seconds(capture->end - capture->begin, 3).s,
+			hfk_seconds(capture->begin + NS_PER_MS - 1, 3).s,
+			hfk_seconds(capture->end, 3).s);
+	/* Soon after a boot both can fit. A round time is then taken to be the report's. */
+	chosen->time_was_monotonic = fits_monotonic && (!fits_from_start || time % REPORT_GRAIN_NS);
+	chosen->time = chosen->time_was_monotonic ? time : capture->begin + time;
+	reading = chosen->time_was_monotonic ? &search.monotonic : &search.from_start;
+	if (!reading->best.submit)
+		return hfk_fail(
+			"%s holds no finished job of a watched process; 'hfkread report' says what it could not see",
+			hfk_printable(file->name).s);
+	chosen->by = reading->in_progress ? HFK_CHOSEN_IN_PROGRESS : HFK_CHOSEN_NEAREST;
+	chosen->candidates = reading->in_progress;
+	found->context = reading->best.context;
+	found->seqno = reading->best.seqno;
+	found->submit = reading->best.submit;
+	return 0;
+}
+
+static bool is_wanted(void *owner, const struct hfk_job *job)
+{
+	const struct name_search *search = owner;
+
+	return job->context == search->context && job->seqno == search->seqno &&
+	       (!search->submit || job->submit == search->submit);
+}
+
+static int note_event(void *owner, const struct hfk_event *event)
+{
+	enum hfk_event_shape shape = hfk_event_types[event->type].shape;
+	struct name_search *search = owner;
+
+	search->chosen->shows_runs |= event->type == HFK_RECORD_RUN;
+	if ((shape == HFK_SHAPE_FENCE_START || event->type == HFK_RECORD_FENCE_SIGNAL) &&
+	    event->fence.context == search->context && event->fence.seqno == search->seqno) {
+		search->created |= shape == HFK_SHAPE_FENCE_START;
+		search->signalled |= shape != HFK_SHAPE_FENCE_START;
+	}
+	return 0;
+}
+
+static void release_job(struct hfk_chosen *chosen)
+{
+	hfk_drop(chosen->job.task);
+	hfk_drop(chosen->job.range);
+	hfk_path_release(&chosen->path);
+}
+
+/* A driver may give two fences the same numbers. Then the job with more paging stays. */
+static int keep_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
+{
+	struct hfk_chosen *chosen = ((struct name_search *)owner)->chosen;
+
+	if (!is_wanted(owner, job))
+		return 0;
+	chosen->candidates += chosen->by == HFK_CHOSEN_BY_NAME;
+	if (chosen->job.submit && delay_of(path) <= delay_of(&chosen->path))
+		return 0;
+	release_job(chosen);
+	chosen->job = *job;
+	hfk_hold(job->task);
+	hfk_hold(job->range);
+	chosen->begin = hfk_path_begin(job, path);
+	chosen->path = *path;
+	*path = (struct hfk_path){ 0 };
+	return 0;
+}
+
+static const char *why_missing(const struct name_search *search)
+{
+	if (search->created && search->signalled)
+		return "is a driver's own fence, and no job of a program; 'hfkread fences' shows it";
+	if (search->created)
+		return "did not finish in the capture, so it has no path; record for longer";
+	if (search->signalled)
+		return "was submitted before the capture, or in a gap; start recording earlier";
+	return "is not in the capture; 'hfkread report' lists the stalls, and 'hfkread fences' every fence";
+}
+
+int hfk_choose_job(struct hfk_chosen *chosen, const struct hfk_reread *file,
+		   const struct hfk_job_choice *choice)
+{
+	struct name_search search = {
+		.chosen = chosen,
+		.context = choice->context,
+		.seqno = choice->seqno,
+	};
+	const struct hfk_listener listener = {
+		.on_event = note_event,
+		.on_job = keep_job,
+		.wants_detail = is_wanted,
+		.owner = &search,
+	};
+
+	if ((choice->by_time && find_by_time(&search, file, choice->time_ns)) ||
+	    analyse(chosen, file, &listener))
+		return -1;
+	if (chosen->job.submit)
+		return 0;
+	return hfk_fail("%s: %" PRIu64 ":%" PRIu64 " %s", hfk_printable(file->name).s,
+			search.context, search.seqno, why_missing(&search));
+}
+
+void hfk_chosen_release(struct hfk_chosen *chosen)
+{
+	release_job(chosen);
+	if (chosen->analysed)
+		hfk_analysis_release(&chosen->analysis);
+}

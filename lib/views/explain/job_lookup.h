@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* Finds the job that a user named, or the one at a time, and keeps its path in detail. */
+#ifndef HFK_VIEWS_EXPLAIN_JOB_LOOKUP_H
+#define HFK_VIEWS_EXPLAIN_JOB_LOOKUP_H
+
+#include <sys/types.h>
+
+#include "hfk/hfk.h"
+
+#include "blame/analysis.h"
+
+/* A capture that is read more than once. */
+struct hfk_reread {
+	int fd;
+	off_t start;
+	const char *name;
+};
+
+enum hfk_chosen_by {
+	HFK_CHOSEN_BY_NAME,
+	HFK_CHOSEN_IN_PROGRESS,
+	HFK_CHOSEN_NEAREST,
+};
+
+struct hfk_chosen {
+	struct hfk_analysis analysis;
+	bool analysed;
+	bool shows_runs; /* the capture has the moments at which threads got a CPU */
+
+	struct hfk_job job; /* a copy, which holds its task and its range */
+	struct hfk_path path;
+	u64 begin; /* the earlier of the submit and the first paging charged */
+
+	enum hfk_chosen_by by;
+	u64 candidates; /* jobs of that name, or in progress then */
+	u64 time; /* that was asked for, as CLOCK_MONOTONIC */
+	bool time_was_monotonic;
+};
+
+int hfk_rewind(const struct hfk_reread *file);
+/* @chosen must be zeroed, and not move until hfk_chosen_release(), which is always due. */
+int hfk_choose_job(struct hfk_chosen *chosen, const struct hfk_reread *file,
+		   const struct hfk_job_choice *choice);
+void hfk_chosen_release(struct hfk_chosen *chosen);
+
+#endif

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdlib.h>
+
+#include "views/overlaps.h"
+
+/* A fault is recorded when it ends, so an ended fence is held back for this long. */
+#define HOLD_NS (5 * NS_PER_S)
+#define MAX_HELD 65536
+/* A shorter wait for an unknown fence is only a check of one that signalled long ago. */
+#define LEAST_UNKNOWN_WAIT_NS NS_PER_MS
+
+struct ledger {
+	struct hfk_analysis analysis;
+	struct hfk_blind_spots blind_spots;
+	const struct hfk_fence_printer *printer;
+	struct hfk_map by_id;
+	struct hfk_fence_list live;
+	struct hfk_fence_list ended;
+	size_t count;
+	struct hfk_shared_overlaps shared;
+};
+
+static void forget_id(struct ledger *ledger, const struct hfk_fence *fence)
+{
+	if (hfk_map_get(&ledger->by_id, fence->id) == fence)
+		hfk_map_remove(&ledger->by_id, fence->id);
+}
+
+static void free_fence(struct ledger *ledger, struct hfk_fence *fence)
+{
+	size_t i;
+
+	forget_id(ledger, fence);
+	TAILQ_REMOVE(fence->end ? &ledger->ended : &ledger->live, fence, link);
+	ledger->count--;
+	ledger->shared.sharers -= fence->shares;
+	for (i = 0; i < fence->waiter_count; i++)
+		hfk_drop(fence->waiters[i].task);
+	hfk_overlaps_drop(fence->overlaps, fence->overlap_count);
+	hfk_path_release(&fence->charged);
+	hfk_drop(fence->timeline);
+	hfk_drop(fence->creator);
+	hfk_drop(fence->signaller);
+	free(fence->waiters);
+	free(fence->overlaps);
+	free(fence);
+}
+
+static int print_and_free(struct ledger *ledger, struct hfk_fence *fence)
+{
+	int result = hfk_overlaps_stop_sharing(&ledger->shared, fence);
+
+	hfk_overlaps_subtract_charged(fence);
+	if (!result)
+		result = ledger->printer->fence(ledger->printer->owner, fence,
+						&ledger->analysis.capture);
+	free_fence(ledger, fence);
+	return result;
+}
+
+static int on_paging(struct ledger *ledger, const struct hfk_event *event)
+{
+	struct hfk_fence *fence;
+
+	if (hfk_overlap_live(&ledger->shared, &ledger->live, event))
+		return -1;
+	TAILQ_FOREACH_REVERSE(fence, &ledger->ended, hfk_fence_list, link) {
+		if (fence->end <= event->paging.begin)
+			break;
+		if (hfk_overlap(fence, event->task, &event->paging))
+			return -1;
+	}
+	return 0;
+}
+
+static struct hfk_waiter *find_waiter(const struct hfk_fence *fence, const struct hfk_task *task,
+				      bool syncobj)
+{
+	size_t i;
+
+	for (i = 0; i < fence->waiter_count; i++)
+		if (fence->waiters[i].task->host_tid == task->host_tid &&
+		    fence->waiters[i].syncobj == syncobj)
+			return &fence->waiters[i];
+	return NULL;
+}
+
+static int begin_wait(struct hfk_fence *fence, const struct hfk_event *event, bool syncobj)
+{
+	struct hfk_waiter *waiter = find_waiter(fence, event->task, syncobj);
+
+	if (!waiter && fence->waiter_count == HFK_MAX_WAITERS) {
+		fence->other_waits++;
+		return 0;
+	}
+	if (!waiter) {
+		if (hfk_grow(&fence->waiters, &fence->waiter_capacity, fence->waiter_count,
+			     sizeof(*waiter)))
+			return -1;
+		waiter = &fence->waiters[fence->waiter_count++];
+		*waiter = (struct hfk_waiter){ .task = hfk_hold(event->task), .syncobj = syncobj };
+	}
+	waiter->waits++;
+	waiter->waiting_since = event->time;
+	return 0;
+}
+
+static void end_wait(struct ledger *ledger, struct hfk_fence *fence, const struct hfk_event *event,
+		     bool syncobj)
+{
+	struct hfk_waiter *waiter = find_waiter(fence, event->task, syncobj);
+
+	if (!waiter || !waiter->waiting_since)
+		return;
+	waiter->ns += event->time - waiter->waiting_since;
+	waiter->waiting_since = 0;
+	if (!fence->init && !fence->end && fence->waiter_count == 1 &&
+	    waiter->ns < LEAST_UNKNOWN_WAIT_NS)
+		free_fence(ledger, fence);
+}
+
+static int end_lifetime(struct ledger *ledger, struct hfk_fence *fence, u64 time)
+{
+	if (fence->end)
+		return 0;
+	TAILQ_REMOVE(&ledger->live, fence, link);
+	TAILQ_INSERT_TAIL(&ledger->ended, fence, link);
+	fence->end = max_u64(time, 1);
+	return hfk_overlaps_stop_sharing(&ledger->shared, fence);
+}
+
+static struct hfk_fence *new_fence(struct ledger *ledger, const struct hfk_event *event)
+{
+	struct hfk_fence *fence = hfk_zalloc(sizeof(*fence));
+
+	if (!fence || hfk_map_put(&ledger->by_id, event->fence.id, fence)) {
+		free(fence);
+		return NULL;
+	}
+	TAILQ_INSERT_TAIL(&ledger->live, fence, link);
+	ledger->count++;
+	fence->id = event->fence.id;
+	fence->context = event->fence.context;
+	fence->first_seen = event->time;
+	return fence;
+}
+
+static int update(struct ledger *ledger, struct hfk_fence *fence, const struct hfk_event *event)
+{
+	fence->seqno = event->fence.seqno;
+	switch (event->type) {
+	case HFK_RECORD_FENCE_INIT:
+		fence->init = event->time;
+		fence->timeline = hfk_hold(event->fence.timeline);
+		fence->creator = hfk_hold(event->task);
+		break;
+	case HFK_RECORD_FENCE_EMIT:
+		fence->emit = event->time;
+		break;
+	case HFK_RECORD_FENCE_SIGNAL:
+		if (fence->end)
+			break;
+		fence->signal = event->time;
+		fence->signaller = hfk_hold(event->task);
+		return end_lifetime(ledger, fence, event->time);
+	case HFK_RECORD_FENCE_DESTROY:
+		fence->destroy = event->time;
+		forget_id(ledger, fence);
+		return end_lifetime(ledger, fence, event->time);
+	case HFK_RECORD_WAIT_BEGIN:
+	case HFK_RECORD_SYNCOBJ_BEGIN:
+		if (event->task)
+			return begin_wait(fence, event, event->type == HFK_RECORD_SYNCOBJ_BEGIN);
+		break;
+	case HFK_RECORD_WAIT_END:
+	case HFK_RECORD_SYNCOBJ_END:
+		if (event->task)
+			end_wait(ledger, fence, event, event->type == HFK_RECORD_SYNCOBJ_END);
+		break;
+	default:
+		break;
+	}
+	return 0;
+}
+
+static int on_fence(struct ledger *ledger, const struct hfk_event *event)
+{
+	struct hfk_fence *fence = hfk_map_get(&ledger->by_id, event->fence.id);
+
+	/* The address has passed to another fence, and the destroy was lost. */
+	if (fence &&
+	    (event->type == HFK_RECORD_FENCE_INIT || fence->context != event->fence.context)) {
+		forget_id(ledger, fence);
+		if (end_lifetime(ledger, fence, event->time))
+			return -1;
+		fence = NULL;
+	}
+	if (!fence &&
+	    (event->type == HFK_RECORD_FENCE_DESTROY || event->type == HFK_RECORD_FENCE_ENABLE ||
+	     event->type == HFK_RECORD_WAIT_END || event->type == HFK_RECORD_SYNCOBJ_END))
+		return 0;
+	fence = fence ?: new_fence(ledger, event);
+	return fence ? update(ledger, fence, event) : -1;
+}
+
+static struct hfk_fence *next_due(const struct ledger *ledger, u64 now)
+{
+	struct hfk_fence *oldest = TAILQ_FIRST(&ledger->ended);
+
+	if (oldest && (now > oldest->end + HOLD_NS || ledger->count > MAX_HELD))
+		return oldest;
+	return ledger->count > HFK_MAX_LIVE_JOBS ? TAILQ_FIRST(&ledger->live) : NULL;
+}
+
+static int on_event(void *owner, const struct hfk_event *event)
+{
+	struct ledger *ledger = owner;
+	struct hfk_fence *due;
+
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE moves the head on */
+	while ((due = next_due(ledger, event->time)))
+		if (print_and_free(ledger, due))
+			return -1;
+	switch (hfk_event_types[event->type].shape) {
+	case HFK_SHAPE_FENCE_START:
+	case HFK_SHAPE_FENCE:
+		return event->type == HFK_RECORD_FENCE_MEMBER ? 0 : on_fence(ledger, event);
+	case HFK_SHAPE_PAGING:
+		return on_paging(ledger, event);
+	default:
+		return 0;
+	}
+}
+
+/* A job may be judged a little after its fence has been destroyed. */
+static struct hfk_fence *fence_of(const struct ledger *ledger, const struct hfk_job *job)
+{
+	struct hfk_fence *fence;
+
+	TAILQ_FOREACH_REVERSE(fence, &ledger->ended, hfk_fence_list, link) {
+		if (job->lone || job->ring->call || fence->end < job->done)
+			break;
+		if (fence->id == job->fence_id && fence->init == job->init)
+			return fence;
+	}
+	return NULL;
+}
+
+static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
+{
+	struct hfk_fence *fence = fence_of(owner, job);
+
+	if (fence && !fence->charged.charges) {
+		fence->charged = *path;
+		*path = (struct hfk_path){ 0 };
+	}
+	return 0;
+}
+
+/* Prints a list's fences unless something has already failed, and frees them either way. */
+static int drain(struct ledger *ledger, const struct hfk_fence_list *list, int result)
+{
+	struct hfk_fence *fence, *next;
+
+	for (fence = TAILQ_FIRST(list); fence; fence = next) {
+		next = TAILQ_NEXT(fence, link);
+		if (result)
+			free_fence(ledger, fence);
+		else
+			result = print_and_free(ledger, fence);
+	}
+	return result;
+}
+
+int hfk_list_fences(int fd, const char *name, const struct hfk_fence_printer *printer)
+{
+	struct ledger *ledger = hfk_zalloc(sizeof(*ledger));
+	const struct hfk_listener listener = { .on_event = on_event,
+					       .on_job = on_job,
+					       .owner = ledger };
+	int result;
+
+	if (!ledger)
+		return -1;
+	ledger->printer = printer;
+	TAILQ_INIT(&ledger->live);
+	TAILQ_INIT(&ledger->ended);
+	result = hfk_analyse(&ledger->analysis, fd, name, &listener);
+	result = drain(ledger, &ledger->live, drain(ledger, &ledger->ended, result));
+	if (!result && printer->end) {
+		hfk_find_blind_spots(&ledger->blind_spots, &ledger->analysis);
+		result = printer->end(printer->owner, &ledger->analysis.capture,
+				      &ledger->blind_spots);
+	}
+	hfk_overlaps_drop(ledger->shared.sums, ledger->shared.count);
+	hfk_map_clear(&ledger->by_id, NULL);
+	hfk_analysis_release(&ledger->analysis);
+	free(ledger);
+	return result;
+}

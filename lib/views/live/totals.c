@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "views/live/totals.h"
+
+/* After this long without a job, any scraper has had a process's last figures. */
+#define STALE_NS (600 * NS_PER_S)
+
+const u64 hfk_bucket_bounds[] = {
+	30 * NS_PER_US, 100 * NS_PER_US, 300 * NS_PER_US, NS_PER_MS, 3 * NS_PER_MS, 10 * NS_PER_MS,
+	30 * NS_PER_MS, 100 * NS_PER_MS, 300 * NS_PER_MS, NS_PER_S,  3 * NS_PER_S,  10 * NS_PER_S,
+};
+
+void hfk_totals_init(struct hfk_totals *totals, size_t max_labels)
+{
+	*totals = (struct hfk_totals){ .max_labels = max_labels,
+				       .others = { .name = HFK_OTHERS, .cgroup = HFK_OTHERS } };
+	TAILQ_INIT(&totals->processes);
+}
+
+static void observe(struct hfk_histogram *histogram, u64 ns)
+{
+	size_t i = 0;
+
+	while (i < HFK_BUCKETS && ns > hfk_bucket_bounds[i])
+		i++;
+	histogram->counts[i]++;
+	histogram->sum_ns += ns;
+}
+
+/* By the labels themselves, since two rings may show the same. */
+static struct hfk_ring_totals *ring_of(struct hfk_totals *totals, const struct hfk_ring *ring)
+{
+	struct hfk_ring_totals *found = totals->rings, *end = found + totals->ring_count;
+	const char *driver = hfk_ring_driver_name(ring);
+	char name[sizeof(found->name)];
+	u64 key;
+
+	*stpncpy(name, hfk_ring_symbol(ring) ?: ring->timeline->name, sizeof(name) - 1) = '\0';
+	key = hfk_hash_string(hfk_hash_string(hfk_hash_string(0, driver), name), ring->device);
+	while (found < end && found->key != key)
+		found++;
+	if (found < end)
+		return found;
+	if (totals->ring_count > HFK_MAX_RING_LABELS)
+		return end - 1;
+	if (totals->ring_count++ == HFK_MAX_RING_LABELS) {
+		*found = (struct hfk_ring_totals){ .driver = HFK_OTHERS,
+						   .name = HFK_OTHERS,
+						   .device = HFK_OTHERS };
+		return found;
+	}
+	found->key = key;
+	snprintf(found->driver, sizeof(found->driver), "%s", driver);
+	memcpy(found->name, name, sizeof(name));
+	memcpy(found->device, ring->device, sizeof(found->device));
+	return found;
+}
+
+void hfk_totals_add_to_ring(struct hfk_totals *totals, const struct hfk_job *job,
+			    const struct hfk_path *path)
+{
+	observe(&ring_of(totals, job->ring)->latency, hfk_latency_ns(job, path));
+}
+
+/* A stale one gives way. Its sums go: added to the others', they would read as new work. */
+static bool make_room(struct hfk_totals *totals, u64 now)
+{
+	struct hfk_process_totals *idlest = TAILQ_FIRST(&totals->processes);
+
+	if (totals->by_key.count < totals->max_labels)
+		return true;
+	if (!idlest || now < idlest->last_done + STALE_NS)
+		return false;
+	TAILQ_REMOVE(&totals->processes, idlest, link);
+	free(hfk_map_remove(&totals->by_key, idlest->key));
+	return true;
+}
+
+static struct hfk_process_totals *process_of(struct hfk_totals *totals, const struct hfk_job *job)
+{
+	const struct hfk_task *task = job->task;
+	u64 key = hfk_hash_string(hfk_hash_string(0, task->process_comm), task->cgroup);
+	struct hfk_process_totals *process = hfk_map_get(&totals->by_key, key);
+
+	if (!process && !make_room(totals, job->done))
+		return &totals->others;
+	if (process) {
+		TAILQ_REMOVE(&totals->processes, process, link);
+	} else {
+		process = hfk_zalloc(sizeof(*process));
+		if (!process || hfk_map_put(&totals->by_key, key, process)) {
+			free(process);
+			return NULL;
+		}
+		process->key = key;
+		memcpy(process->name, task->process_comm, sizeof(process->name));
+		memcpy(process->cgroup, task->cgroup, sizeof(process->cgroup));
+	}
+	TAILQ_INSERT_TAIL(&totals->processes, process, link);
+	process->last_done = job->done;
+	return process;
+}
+
+static void add_to_sums(struct hfk_sums *sums, const struct hfk_path *path, bool is_stall,
+			bool sees_idleness)
+{
+	const struct hfk_charge *charge;
+	size_t i;
+
+	sums->jobs++;
+	sums->stalls += is_stall;
+	sums->sees_idleness |= sees_idleness;
+	for (i = 0; i < path->count; i++) {
+		charge = &path->charges[i];
+		if (hfk_is_inherited(charge))
+			continue;
+		sums->paging_ns[hfk_known_cause(&charge->paging)] += charge->paging.ns;
+		if (sees_idleness)
+			sums->starved_ns[hfk_known_cause(&charge->paging)] += charge->starved_ns;
+	}
+}
+
+int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
+		   const struct hfk_path *path, bool is_stall)
+{
+	struct hfk_process_totals *process = process_of(totals, job);
+	bool sees_idleness = hfk_shows_idleness(job->ring, path);
+
+	if (!process)
+		return -1;
+	add_to_sums(&process->sums, path, is_stall, sees_idleness);
+	add_to_sums(&totals->host, path, is_stall, sees_idleness);
+	if (is_stall)
+		observe(&totals->stalls, path->paging_ns + path->inherited_ns);
+	return 0;
+}
+
+void hfk_totals_release(struct hfk_totals *totals)
+{
+	hfk_map_clear(&totals->by_key, free);
+}

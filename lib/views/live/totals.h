@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* Sums that only ever rise, by process name and cgroup and by ring, for metrics. */
+#ifndef HFK_VIEWS_LIVE_TOTALS_H
+#define HFK_VIEWS_LIVE_TOTALS_H
+
+#include "blame/path.h"
+
+#define HFK_MAX_RING_LABELS 64
+#define HFK_BUCKETS 12
+/* Stands for all that are past a limit. No cgroup has that name. */
+#define HFK_OTHERS "[other]"
+
+extern const u64 hfk_bucket_bounds[HFK_BUCKETS];
+
+struct hfk_histogram {
+	u64 counts[HFK_BUCKETS + 1]; /* each apart; the last has no bound */
+	u64 sum_ns;
+};
+
+struct hfk_sums {
+	u64 jobs;
+	u64 stalls;
+	u64 paging_ns[HFK_CAUSES];
+	u64 starved_ns[HFK_CAUSES];
+	bool sees_idleness; /* of the ring of at least one job */
+};
+
+struct hfk_process_totals {
+	u64 key;
+	char name[HFK_COMM_SIZE];
+	char cgroup[HFK_CGROUP_SIZE];
+	u64 last_done;
+	struct hfk_sums sums;
+
+	TAILQ_ENTRY(hfk_process_totals) link;
+};
+
+struct hfk_ring_totals {
+	u64 key;
+	char driver[HFK_FENCE_NAME_SIZE];
+	char name[128];
+	char device[HFK_FENCE_NAME_SIZE];
+	struct hfk_histogram latency;
+};
+
+struct hfk_totals {
+	size_t max_labels;
+	struct hfk_sums host;
+	struct hfk_histogram stalls; /* by their paging, own and inherited */
+	struct hfk_map by_key;
+
+	TAILQ_HEAD(, hfk_process_totals) processes; /* the longest idle first */
+	struct hfk_process_totals others;
+	struct hfk_ring_totals rings[HFK_MAX_RING_LABELS + 1];
+	size_t ring_count;
+};
+
+void hfk_totals_init(struct hfk_totals *totals, size_t max_labels);
+/* For every job of a program. */
+void hfk_totals_add_to_ring(struct hfk_totals *totals, const struct hfk_job *job,
+			    const struct hfk_path *path);
+/* For those that were judged. */
+int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
+		   const struct hfk_path *path, bool is_stall);
+void hfk_totals_release(struct hfk_totals *totals);
+
+#endif

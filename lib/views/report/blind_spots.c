@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "views/report/blind_spots.h"
+#include "views/report/calls.h"
+
+void hfk_add_blind_spot(struct hfk_blind_spots *spots, const char *format, ...)
+{
+	va_list arguments;
+	size_t i;
+
+	if (spots->count == ARRAY_SIZE(spots->sentences))
+		return;
+	va_start(arguments, format);
+	vsnprintf(spots->sentences[spots->count], sizeof(spots->sentences[0]), format, arguments);
+	va_end(arguments);
+	for (i = 0; i < spots->count; i++)
+		if (!strcmp(spots->sentences[i], spots->sentences[spots->count]))
+			return;
+	spots->count++;
+}
+
+static const char *remedy_for_loss(const struct hfk_capture *capture)
+{
+	if (capture->damaged_chunks)
+		return "";
+	return hfk_capture_fact(capture, "libhfk") || !capture->is_foreign ?
+		       " Record with a larger --ring-size." :
+		       " Record with larger buffers: trace-cmd's -b, or buffer_size_kb.";
+}
+
+static void check_capture(struct hfk_blind_spots *spots, const struct hfk_capture *capture)
+{
+	const size_t prefix = strlen(HFK_FACT_ABSENT);
+	u64 lost = capture->lost - capture->missed;
+	size_t i;
+
+	if (capture->truncated)
+		hfk_add_blind_spot(spots, "The capture is cut off: what came later is missing.");
+	if (capture->damaged_chunks)
+		hfk_add_blind_spot(spots, "%s damaged part%s of the file could not be read.",
+				   hfk_count(capture->damaged_chunks).s,
+				   hfk_plural(capture->damaged_chunks));
+	if (lost)
+		hfk_add_blind_spot(spots, "Lost events may hide jobs and paging.%s",
+				   remedy_for_loss(capture));
+	if (capture->missed)
+		hfk_add_blind_spot(
+			spots,
+			"%s fault%s or call%s went untimed: too many were under way at once.",
+			hfk_count(capture->missed).s, hfk_plural(capture->missed),
+			hfk_plural(capture->missed));
+	for (i = 0; i < capture->fact_count; i++)
+		if (!strncmp(capture->facts[i].key, HFK_FACT_UNSEEN, strlen(HFK_FACT_UNSEEN)))
+			hfk_add_blind_spot(spots, "%s", capture->facts[i].value);
+	for (i = 0; i < capture->fact_count; i++)
+		if (!strncmp(capture->facts[i].key, HFK_FACT_ABSENT, prefix))
+			hfk_add_blind_spot(spots, "The source '%s' was not recorded: %s.",
+					   capture->facts[i].key + prefix, capture->facts[i].value);
+}
+
+static void check_rings(struct hfk_blind_spots *spots, const struct hfk_model *model)
+{
+	u64 unfinished = 0, inexact = 0;
+	size_t i;
+
+	for (i = 0; i < model->ring_count; i++) {
+		const struct hfk_ring *ring = model->rings[i];
+
+		if (ring->call)
+			continue;
+		unfinished += ring->unfinished;
+		inexact += ring->inexact - ring->untimed;
+	}
+	if (unfinished)
+		hfk_add_blind_spot(spots,
+				   "%s job%s did not finish in the capture, and went unjudged.",
+				   hfk_count(unfinished).s, hfk_plural(unfinished));
+	if (model->uncovered_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"Only the last %s is known to be covered by every CPU's buffer. %s earlier job%s no end in the capture, and went unjudged.",
+			hfk_duration(excess(model->capture->end, model->covered_since)).s,
+			hfk_count(model->uncovered_jobs).s,
+			model->uncovered_jobs == 1 ? " has" : "s have");
+	if (inexact)
+		hfk_add_blind_spot(spots, "%s job%s signalled lazily, and may have ended earlier.",
+				   hfk_count(inexact).s, hfk_plural(inexact));
+	if (model->unknown_signals)
+		hfk_add_blind_spot(
+			spots,
+			"%s fence%s signalled whose creation is not in the capture. That work is left out.",
+			hfk_count(model->unknown_signals).s, hfk_plural(model->unknown_signals));
+	if (model->scheduler.is_used && !model->scheduler.has_events)
+		hfk_add_blind_spot(
+			spots,
+			"The GPU scheduler's events were not recorded, so queueing and dependencies are not seen.");
+	if (model->scheduler.unpaired_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"The GPU scheduler's events are missing for %s job%s, which went unjudged.",
+			hfk_count(model->scheduler.unpaired_jobs).s,
+			hfk_plural(model->scheduler.unpaired_jobs));
+	if (model->dropped_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"%s job%s went unjudged, past the limit of %s in flight or %s rings.",
+			hfk_count(model->dropped_jobs).s, hfk_plural(model->dropped_jobs),
+			hfk_count(HFK_MAX_LIVE_JOBS).s, hfk_count(HFK_MAX_RINGS).s);
+}
+
+void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis)
+{
+	size_t i;
+
+	if (!analysis->watched_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"No GPU job of a watched process was seen. Work that makes neither a fence nor a traced call is invisible, as is work that a daemon does for the program.");
+	if (analysis->client &&
+	    strcmp(hfk_capture_fact(&analysis->capture, HFK_FACT_WATCH) ?: "", "all") != 0)
+		hfk_add_blind_spot(
+			spots,
+			"%s is only a client: the work that it starts is not its child, and was not watched. Record that work with --cgroup, on the machine where it runs.",
+			analysis->client);
+	check_capture(spots, &analysis->capture);
+	hfk_find_call_spots(spots, analysis);
+	if (analysis->before_exec_ns >= NS_PER_MS)
+		hfk_add_blind_spot(
+			spots,
+			"A path led back to an exec. The %s of paging before it, in the earlier program, is left out.",
+			hfk_duration(analysis->before_exec_ns).s);
+	if (analysis->ambiguous_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"For %s job%s, a device's faults may have been those of the process's job on another ring or stream.",
+			hfk_count(analysis->ambiguous_jobs).s,
+			hfk_plural(analysis->ambiguous_jobs));
+	if (analysis->cut_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"For %s job%s, part of the path is missing, so there may have been more paging.",
+			hfk_count(analysis->cut_jobs).s, hfk_plural(analysis->cut_jobs));
+	if (analysis->unwatched_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"%s job%s came from processes whose paging was not watched; --all watches every process.",
+			hfk_count(analysis->unwatched_jobs).s,
+			hfk_plural(analysis->unwatched_jobs));
+	if (analysis->model.worker_paging_ns >= NS_PER_MS)
+		hfk_add_blind_spot(
+			spots,
+			"Kernel workers or other processes spent %s paging in watched memory. That was for no device, and is not traced to jobs.",
+			hfk_duration(analysis->model.worker_paging_ns).s);
+	if (analysis->model.brackets.ownerless_ns >= NS_PER_MS)
+		hfk_add_blind_spot(
+			spots,
+			"%s spent %s serving a device's faults, for a process that was not watched or could not be told. No job is charged for it.",
+			analysis->model.brackets.ownerless_driver ?: "More than one driver",
+			hfk_duration(analysis->model.brackets.ownerless_ns).s);
+	if (analysis->lost_samples)
+		hfk_add_blind_spot(
+			spots,
+			"%s CPU sample%s of any process went missing, which changes no blame. Sample at a lower rate.",
+			hfk_count(analysis->lost_samples).s, hfk_plural(analysis->lost_samples));
+	if (analysis->model.ranges.cut)
+		hfk_add_blind_spot(
+			spots,
+			"The end of a range may have been lost or unreadable, so some jobs may lack their range's name.");
+	check_rings(spots, &analysis->model);
+	for (i = 0; i < analysis->model.readers.gap_count; i++)
+		hfk_add_blind_spot(spots, "%s", analysis->model.readers.gaps[i]);
+	if (analysis->unfinished_paging_ns >= NS_PER_MS)
+		hfk_add_blind_spot(
+			spots,
+			"%s of paging lay on the paths of unfinished jobs. Record for longer to have it charged.",
+			hfk_duration(analysis->unfinished_paging_ns).s);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* What is said of traced calls, beyond what is said of any job. */
+#ifndef HFK_VIEWS_REPORT_CALLS_H
+#define HFK_VIEWS_REPORT_CALLS_H
+
+#include "base/text.h"
+#include "views/report/report.h"
+
+struct hfk_call_paging {
+	u64 inside_ns;
+	u64 before_ns;
+	u64 faults_inside;
+};
+
+/* Of a call's charge. */
+static inline bool hfk_is_inside_call(const struct hfk_charge *charge)
+{
+	return charge->link == HFK_LINK_CALL || charge->link == HFK_LINK_EXECUTION;
+}
+
+struct hfk_call_paging hfk_call_paging(const struct hfk_path *path);
+/* "cuMemcpyHtoD_v2 of 16 MiB took 1,020 ms; paging: 988 ms inside, none before" */
+struct hfk_long_text hfk_call_text(const struct hfk_ring *ring, const struct hfk_call *call, u64 ns,
+				   const struct hfk_path *path);
+
+/* Whether it is a slow copy of pageable memory, in which paging explains little or nothing. */
+bool hfk_is_staged_copy(const struct hfk_job *job, const struct hfk_path *path);
+struct hfk_long_text hfk_copies_story(const struct hfk_copies *copies);
+struct hfk_long_text hfk_copies_advice(const struct hfk_copies *copies);
+
+void hfk_find_call_spots(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis);
+
+#endif

@@ -1,0 +1,431 @@
+// SPDX-License-Identifier: LGPL-2.1
+#include <stdlib.h>
+
+#include "hfk/hfk.h"
+
+#include "base/text.h"
+#include "views/report/calls.h"
+#include "views/report/hosts.h"
+#include "model/selection.h"
+
+static int compare_stalls(const void *first, const void *second)
+{
+	const struct hfk_stall *a = first, *b = second;
+	int order = descending(hfk_rank_of(&a->path), hfk_rank_of(&b->path));
+
+	order = order ?: descending(a->path.paging_ns, b->path.paging_ns);
+	order = order ?: descending(a->path.inherited_ns, b->path.inherited_ns);
+	return order ?: descending(b->end, a->end);
+}
+
+static int compare_slow(const void *first, const void *second)
+{
+	const struct hfk_stall *a = first, *b = second;
+
+	return descending(a->end - a->start, b->end - b->start);
+}
+
+static int compare_charges(const void *first, const void *second)
+{
+	const struct hfk_charge *a = first, *b = second;
+
+	return descending(a->paging.ns, b->paging.ns) ?: descending(b->paging.end, a->paging.end);
+}
+
+static int compare_findings(const void *first, const void *second)
+{
+	const struct hfk_finding *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return descending(a->rank_ns, b->rank_ns) ?: descending(a->ns, b->ns);
+}
+
+static int compare_unproven(const void *first, const void *second)
+{
+	const struct hfk_unproven *a = *(void *const *)first, *b = *(void *const *)second;
+
+	return descending(a->ns, b->ns);
+}
+
+static void sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	if (count > 1)
+		qsort(items, count, size, compare);
+}
+
+struct hfk_stall hfk_describe_job(const struct hfk_job *job, const struct hfk_path *path)
+{
+	return (struct hfk_stall){
+		.task = job->task,
+		.range = job->range,
+		.ring = job->ring,
+		.context = job->context,
+		.seqno = job->seqno,
+		.begin = hfk_path_begin(job, path),
+		.submit = job->submit,
+		.run = job->run,
+		.start = hfk_job_start(job),
+		.end = job->done,
+		.dependency_context = job->dependency_context,
+		.dependency_seqno = job->dependency_seqno,
+		.inexact = hfk_is_inexact(job, path),
+		.call = job->call,
+	};
+}
+
+static struct hfk_stall stall_of(const struct hfk_job *job, const struct hfk_path *path)
+{
+	hfk_hold(job->task);
+	hfk_hold(job->range);
+	return hfk_describe_job(job, path);
+}
+
+static void release_stall(struct hfk_stall *stall)
+{
+	hfk_drop(stall->task);
+	hfk_drop(stall->range);
+	hfk_path_release(&stall->path);
+}
+
+/* Keeps the worst, within its share of each limit among so many reports. */
+static void trim_stalls(struct hfk_report *report, size_t reports)
+{
+	sort(report->stalls, report->stall_count, sizeof(*report->stalls), compare_stalls);
+	while (report->stall_count > HFK_MAX_STALLS / reports ||
+	       report->stall_charges > HFK_MAX_STALL_CHARGES / reports) {
+		struct hfk_stall *least = &report->stalls[--report->stall_count];
+
+		report->stall_charges -= least->path.capacity;
+		release_stall(least);
+	}
+}
+
+static int add_stall(struct hfk_report *report, const struct hfk_job *job, struct hfk_path *path)
+{
+	struct hfk_stall *stall;
+
+	report->delayed_jobs++;
+	report->delayed_calls += !!job->ring->call;
+	report->delay_ns += path->paging_ns;
+	if (path->starved_ns == HFK_UNKNOWN)
+		report->unseen_delay_ns += path->paging_ns;
+	else
+		report->starved_ns += path->starved_ns;
+
+	/* Sort only now and then, by letting the list overshoot. */
+	if (report->stall_count > scale(HFK_MAX_STALLS, 125, 100) ||
+	    report->stall_charges > scale(HFK_MAX_STALL_CHARGES, 125, 100))
+		trim_stalls(report, 1);
+	if (hfk_grow(&report->stalls, &report->stall_capacity, report->stall_count, sizeof(*stall)))
+		return -1;
+	stall = &report->stalls[report->stall_count++];
+	*stall = stall_of(job, path);
+	stall->path = *path;
+	*path = (struct hfk_path){ 0 };
+	report->stall_charges += stall->path.capacity;
+	sort(stall->path.charges, stall->path.count, sizeof(struct hfk_charge), compare_charges);
+	return 0;
+}
+
+static void add_slow_job(struct hfk_report *report, const struct hfk_job *job,
+			 const struct hfk_path *path)
+{
+	struct hfk_stall *least = &report->slow[min_u64(report->slow_jobs, HFK_MAX_SLOW_JOBS - 1)];
+
+	report->slow_jobs++;
+	if (job->done - hfk_job_start(job) <= least->end - least->start)
+		return;
+	release_stall(least);
+	*least = stall_of(job, path);
+	sort(report->slow, hfk_slow_count(report), sizeof(*least), compare_slow);
+}
+
+static void forget_slow_jobs(struct hfk_report *report)
+{
+	size_t i;
+
+	for (i = 0; i < hfk_slow_count(report); i++)
+		release_stall(&report->slow[i]);
+	report->slow_jobs = 0;
+}
+
+static int compare_copies(const void *first, const void *second)
+{
+	const struct hfk_copies *a = first, *b = second;
+
+	return descending(a->ns, b->ns);
+}
+
+/* False past the limit. */
+static bool add_copy(struct hfk_report *report, const struct hfk_job *job,
+		     const struct hfk_path *path)
+{
+	struct hfk_copies *copies = report->copies, *end = copies + report->copies_count;
+	struct hfk_call_paging paging = hfk_call_paging(path);
+	u64 ns = job->done - job->submit;
+
+	while (copies < end && (copies->slowest.ring != job->ring ||
+				copies->slowest.task->host_pid != job->task->host_pid))
+		copies++;
+	if (copies == report->copies + HFK_MAX_COPIES)
+		return false;
+	report->copies_count += copies == end;
+	if (ns > copies->slowest.end - copies->slowest.submit) {
+		release_stall(&copies->slowest);
+		copies->slowest = stall_of(job, path);
+	}
+	copies->calls++;
+	copies->bytes += job->call.bytes;
+	copies->ns += ns;
+	copies->inside_ns += paging.inside_ns;
+	copies->faults_inside += paging.faults_inside;
+	return true;
+}
+
+static void free_finding(void *finding)
+{
+	hfk_charge_drop(&((struct hfk_finding *)finding)->worst);
+	free(finding);
+}
+
+static int add_to_finding(struct hfk_report *report, const struct hfk_charge *charge,
+			  const struct hfk_ring *ring, bool sees_idleness)
+{
+	const struct hfk_paging *paging = &charge->paging;
+	u64 key = hfk_hash_string((u64)charge->owner->host_pid << 40 | (u64)paging->cause << 32,
+				  charge->owner->process_comm);
+	struct hfk_finding *finding;
+
+	key = hfk_hash_string(key, paging->mapping->name);
+	/* Each reason has its own remedy. */
+	if (paging->cause == HFK_CAUSE_INVALIDATION)
+		key = hfk_hash_number(key, paging->detail);
+	finding = hfk_map_get(&report->findings_by_key, key);
+	if (!finding && report->findings_by_key.count == HFK_MAX_FINDINGS) {
+		report->unlisted_finding_ns += paging->ns;
+		return 0;
+	}
+	if (!finding) {
+		finding = hfk_zalloc(sizeof(*finding));
+		if (!finding || hfk_map_put(&report->findings_by_key, key, finding)) {
+			free(finding);
+			return -1;
+		}
+	}
+	finding->is_mixed |= finding->ns && paging->via == finding->worst.paging.via &&
+			     !hfk_same_cause(paging, &finding->worst.paging);
+	if (paging->ns > finding->worst.paging.ns) {
+		hfk_charge_hold(charge);
+		hfk_charge_drop(&finding->worst);
+		finding->worst = *charge;
+		finding->ring = ring;
+	}
+	finding->ns += paging->ns;
+	if (ring->call && hfk_is_inside_call(charge))
+		finding->inside_ns += paging->ns;
+	finding->faults += paging->faults;
+	finding->major += paging->major;
+	finding->calls[min_u64(paging->via, HFK_VIA_DEVICE)] += paging->calls;
+	finding->failures += paging->failures;
+	finding->rank_ns += sees_idleness ? charge->starved_ns : paging->ns;
+	finding->starved_ns = sees_idleness && finding->starved_ns != HFK_UNKNOWN ?
+				      finding->rank_ns :
+				      HFK_UNKNOWN;
+	finding->jobs += finding->last_job != report->analysis.watched_jobs;
+	finding->last_job = report->analysis.watched_jobs;
+	return 0;
+}
+
+/*
+ * Only a job that was watched throughout can be cleared, and only of what was small.
+ * Its wait behind other jobs does not count, since that may be their paging.
+ */
+static bool is_slow_without_paging(const struct hfk_report *report, const struct hfk_job *job,
+				   const struct hfk_path *path)
+{
+	/* Start-up hides some of the paging inside such a call. */
+	if (job->call.in_startup)
+		return false;
+	/* The device's paging holds up more jobs than the one that is charged. */
+	if (job->process &&
+	    hfk_services_total_ns(&job->process->services) - job->device_paging_before_ns >=
+		    path->paging_ns + NS_PER_MS)
+		return false;
+	return job->submitter && !job->within_wait && !hfk_is_inexact(job, path) &&
+	       job->done - hfk_job_start(job) >= HFK_SLOW_JOB_NS + 2 * path->paging_ns &&
+	       report->analysis.model.worker_paging_ns - job->worker_paging_before_ns < NS_PER_MS;
+}
+
+static int on_event(void *owner, const struct hfk_event *event)
+{
+	const struct hfk_listener *also = &((struct hfk_report *)owner)->also;
+
+	return also->on_event(also->owner, event);
+}
+
+static int pass_on(const struct hfk_report *report, const struct hfk_job *job,
+		   struct hfk_path *path)
+{
+	return report->also.on_job ? report->also.on_job(report->also.owner, job, path) : 0;
+}
+
+static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
+{
+	bool sees_idleness = hfk_shows_idleness(job->ring, path), is_staged;
+	struct hfk_report *report = owner;
+	size_t i;
+
+	if (!hfk_is_programs_job(job, path))
+		return pass_on(report, job, path);
+	is_staged = hfk_is_staged_copy(job, path) && add_copy(report, job, path);
+	for (i = 0; i < path->count; i++)
+		if (!hfk_is_inherited(&path->charges[i]) &&
+		    add_to_finding(report, &path->charges[i], job->ring, sees_idleness))
+			return -1;
+	report->worst_ns = max_u64(report->worst_ns, path->paging_ns);
+	if (!sees_idleness)
+		path->starved_ns = HFK_UNKNOWN;
+	if (pass_on(report, job, path))
+		return -1;
+	if (hfk_is_stall(report, path))
+		return add_stall(report, job, path);
+	if (!is_staged && is_slow_without_paging(report, job, path))
+		add_slow_job(report, job, path);
+	return 0;
+}
+
+static int conclude(struct hfk_report *report)
+{
+	const struct hfk_map *unproven = &report->analysis.walker.unproven.entries;
+	struct hfk_blind_spots *spots = &report->blind_spots;
+
+	/* An imported file shows only at its end that it has no paging to clear them of. */
+	if (hfk_capture_fact(&report->analysis.capture, HFK_FACT_ABSENT "paging"))
+		forget_slow_jobs(report);
+	trim_stalls(report, 1);
+	sort(report->copies, report->copies_count, sizeof(*report->copies), compare_copies);
+	report->findings = hfk_map_sorted(&report->findings_by_key, compare_findings);
+	report->unproven = hfk_map_sorted(unproven, compare_unproven);
+	if (!report->findings || !report->unproven)
+		return -1;
+	report->finding_count = report->findings_by_key.count;
+	while (report->unproven_count < unproven->count &&
+	       report->unproven[report->unproven_count]->ns)
+		report->unproven_count++;
+
+	hfk_find_blind_spots(spots, &report->analysis);
+	if (report->delayed_jobs > report->stall_count)
+		hfk_add_blind_spot(spots, "Only the worst %s of %s stalls are listed.",
+				   hfk_count(report->stall_count).s,
+				   hfk_count(report->delayed_jobs).s);
+	if (report->unlisted_finding_ns)
+		hfk_add_blind_spot(spots, "Past the limit of %s findings, %s of paging is in none.",
+				   hfk_count(HFK_MAX_FINDINGS).s,
+				   hfk_duration(report->unlisted_finding_ns).s);
+	return 0;
+}
+
+int hfk_report_fill_from(struct hfk_report *report, struct hfk_input *input,
+			 const struct hfk_read_options *options, const struct hfk_listener *also)
+{
+	struct hfk_listener listener = { .on_job = on_job, .owner = report };
+
+	report->min_stall_ns = options->min_stall_ns;
+	report->is_filtered = !hfk_selects_all(options);
+	if (also)
+		report->also = *also;
+	listener.on_event = report->also.on_event ? on_event : NULL;
+	listener.wants_every_job = report->also.wants_every_job;
+	if (report->is_filtered) {
+		listener.selection = options;
+		hfk_add_blind_spot(
+			&report->blind_spots,
+			"Only the jobs %s are shown. What is lost or not charged is of the whole capture.",
+			hfk_selection_text(options).s);
+	}
+	return hfk_analyse_input(&report->analysis, input, &listener) ?: conclude(report);
+}
+
+int hfk_report_fill(struct hfk_report *report, int fd, const char *name,
+		    const struct hfk_read_options *options, const struct hfk_listener *also)
+{
+	struct hfk_input input;
+	int result;
+
+	if (hfk_input_start(&input, fd, name))
+		return -1;
+	result = hfk_report_fill_from(report, &input, options, also);
+	hfk_input_close(&input);
+	return result;
+}
+
+int hfk_report_shrink(struct hfk_report *report, size_t reports)
+{
+	size_t stalls = report->stall_count, findings = report->finding_count, i;
+	int result = 0;
+
+	hfk_dependencies_release(&report->analysis.dependencies);
+	hfk_model_shrink(&report->analysis.model);
+	trim_stalls(report, reports);
+	if (report->stall_count < stalls) {
+		report->stall_capacity = report->stall_count + 1;
+		report->stalls =
+			reallocarray(report->stalls, report->stall_capacity, sizeof(*report->stalls)) ?:
+				report->stalls;
+	}
+	/* The map only owns them from here on, so any key will do. */
+	hfk_map_clear(&report->findings_by_key, NULL);
+	for (i = 0; i < findings; i++) {
+		if (i < HFK_MAX_FINDINGS / reports && !result)
+			result = hfk_map_put(&report->findings_by_key, i, report->findings[i]);
+		if (i >= report->findings_by_key.count)
+			free_finding(report->findings[i]);
+	}
+	report->finding_count = report->findings_by_key.count;
+	if (report->stall_count < stalls || report->finding_count < findings)
+		hfk_add_blind_spot(
+			&report->blind_spots,
+			"Only the worst of its stalls and findings are listed beside those of the other hosts; --host lists more.");
+	return result;
+}
+
+struct hfk_report *hfk_report_read(int fd, const char *name, uint64_t min_stall_ns)
+{
+	const struct hfk_read_options options = { .size = sizeof(options),
+						  .min_stall_ns = min_stall_ns };
+
+	return hfk_report_read_with(fd, name, &options);
+}
+
+uint64_t hfk_report_worst_ns(const struct hfk_report *report)
+{
+	return report->worst_ns;
+}
+
+uint64_t hfk_report_jobs(const struct hfk_report *report)
+{
+	const struct hfk_analysis *analysis = &report->analysis;
+
+	return hfk_capture_fact(&analysis->capture, HFK_FACT_ABSENT "paging") ?
+		       0 :
+		       analysis->watched_jobs;
+}
+
+void hfk_report_free(struct hfk_report *report)
+{
+	size_t i;
+
+	if (!report)
+		return;
+	hfk_hosts_free(report->hosts);
+	for (i = 0; i < report->stall_count; i++)
+		release_stall(&report->stalls[i]);
+	forget_slow_jobs(report);
+	for (i = 0; i < report->copies_count; i++)
+		release_stall(&report->copies[i].slowest);
+	free(report->stalls);
+	free(report->findings);
+	free(report->unproven);
+	hfk_map_clear(&report->findings_by_key, free_finding);
+	hfk_analysis_release(&report->analysis);
+	free(report);
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: LGPL-2.1
+/* What happened, for each cause. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "views/report/advice.h"
+
+struct cause_words {
+	/* For faults, around the amount: "read" 16 MiB "back from swap". */
+	const char *before;
+	const char *after;
+	bool page_per_fault; /* so the amount is known; otherwise the range is given */
+	const char *without_faults;
+};
+
+static const struct cause_words words[] = {
+	[HFK_CAUSE_SWAP_IN] = { "read", "back from swap", true, NULL },
+	[HFK_CAUSE_FILE_READ] = { "waited for", "of a file to be read", false, NULL },
+	[HFK_CAUSE_FILE_MAP] = { "mapped", "of cached pages", false, NULL },
+	[HFK_CAUSE_FIRST_TOUCH] = { "touched", "of new memory", true, NULL },
+	[HFK_CAUSE_HUGE_PAGE] = { "waited for", "of new huge pages", false, NULL },
+	[HFK_CAUSE_COPY_ON_WRITE] = { "wrote to", "that was copy-on-write", true, NULL },
+	[HFK_CAUSE_DEVICE_MAP] = { "mapped", "of a driver's buffer", false, NULL },
+	[HFK_CAUSE_USERFAULTFD] = { "waited for a userfaultfd handler to fill", "of memory", false,
+				    NULL },
+	[HFK_CAUSE_NUMA] = { "took NUMA hint faults in", "of memory", false,
+			     "scanned its memory for NUMA balancing" },
+	[HFK_CAUSE_MIGRATION] = { "waited for pages to be moved in", "of memory", false,
+				  "waited for pages to be moved" },
+	[HFK_CAUSE_FILE_WRITE] = { "waited for writeback in", "of a shared file", false, NULL },
+	[HFK_CAUSE_RECLAIM] = { .without_faults = "had to reclaim memory" },
+	[HFK_CAUSE_COMPACTION] = { .without_faults = "had to compact memory" },
+	[HFK_CAUSE_MEMORY_LIMIT] = { .without_faults = "was held at its memory limit" },
+	[HFK_CAUSE_MMAP_LOCK] = { .without_faults = "waited for its mmap lock" },
+	[HFK_CAUSE_PINNING] = { .without_faults = "waited for its pages to be pinned or mirrored" },
+	[HFK_CAUSE_INVALIDATION] = { .without_faults =
+					     "was held up as the device's view of its memory was invalidated" },
+	[HFK_CAUSE_FAULT_SERVICE] = { .without_faults =
+					      "waited for a driver to serve its device's faults" },
+	[HFK_CAUSE_BUFFER_MOVE] = { .without_faults = "waited for a driver to move buffers" },
+};
+
+static const struct cause_words *words_for(const struct hfk_paging *paging)
+{
+	static const struct cause_words unknown = { "faulted in", "of memory", false, "paged" };
+
+	return paging->cause < ARRAY_SIZE(words) ? &words[paging->cause] : &unknown;
+}
+
+const char *hfk_compaction_outcome(const struct hfk_paging *paging)
+{
+	if (!paging->failures)
+		return "succeeded";
+	return paging->failures >= paging->calls ? "failed" : "mixed";
+}
+
+static void tell_driver_detail(struct hfk_long_text *text, const struct hfk_paging *paging)
+{
+	static const char *const directions[HFK_DIRECTIONS] = {
+		[HFK_DIRECTION_TO_DEVICE] = "from system memory to the device",
+		[HFK_DIRECTION_TO_HOST] = "from the device to system memory",
+	};
+	static const char *const triggers[] = {
+		[HFK_TRIGGER_SVM] = "queues stopped for SVM",
+		[HFK_TRIGGER_USERPTR] = "queues stopped for userptr",
+		[HFK_TRIGGER_TTM] = "queues stopped for TTM",
+		[HFK_TRIGGER_NOTIFIER_LOCK] = "behind its notifier",
+	};
+
+	if (hfk_direction_name(paging))
+		hfk_append(text, "%s%s%s%s", text->s[0] ? ", " : "",
+			   paging->bytes ? hfk_size(paging->bytes).s : "", paging->bytes ? " " : "",
+			   directions[paging->detail]);
+	if (paging->trigger)
+		hfk_append(text, "%s%s", text->s[0] ? ", " : "", triggers[paging->trigger]);
+}
+
+struct hfk_long_text hfk_cause_detail(const struct hfk_paging *paging)
+{
+	struct hfk_long_text text = { "" };
+
+	if (paging->cause == HFK_CAUSE_COMPACTION)
+		hfk_append(&text, "order %u, %s", paging->detail, hfk_compaction_outcome(paging));
+	else if (paging->cause == HFK_CAUSE_PINNING && paging->failures)
+		hfk_append(&text, "%s %s", hfk_count(paging->failures).s,
+			   paging->failures == 1 ? "retry" : "retries");
+	else if (paging->cause == HFK_CAUSE_MEMORY_LIMIT && paging->limit)
+		hfk_append(&text, "cgroup %s", paging->limit->cgroup);
+	else if (paging->origin)
+		hfk_append(&text, "%s %s %u",
+			   paging->cause == HFK_CAUSE_MMAP_LOCK ? "held by" : "by",
+			   paging->culprit->comm, paging->culprit->tid);
+	if (hfk_paging_reason(paging))
+		hfk_append(&text, "%s%s", text.s[0] ? ", " : "", hfk_paging_reason(paging));
+	tell_driver_detail(&text, paging);
+	return text;
+}
+
+static u64 amount_of(const struct hfk_finding *finding, const struct hfk_capture *capture)
+{
+	const char *page_size = hfk_capture_fact(capture, HFK_FACT_PAGE_SIZE);
+	const struct hfk_paging *worst = &finding->worst.paging;
+
+	if (words_for(worst)->page_per_fault && page_size && finding->faults)
+		return finding->faults * strtoull(page_size, NULL, 10);
+	/* The range is known for the largest charge only. */
+	return worst->faults ? scale(worst->length, finding->faults, worst->faults) : worst->length;
+}
+
+static void tell_what(struct hfk_long_text *text, const struct hfk_finding *finding,
+		      const struct hfk_capture *capture)
+{
+	struct hfk_paging all = finding->worst.paging;
+	const struct cause_words *cause = words_for(&all);
+	struct hfk_long_text detail;
+
+	if (cause->before && (finding->faults || !cause->without_faults)) {
+		hfk_append(text, "%s %s%s %s (%s fault%s%s)", cause->before,
+			   finding->faults != all.faults && !cause->page_per_fault ? "about " : "",
+			   hfk_size(amount_of(finding, capture)).s, cause->after,
+			   hfk_count(finding->faults).s, hfk_plural(finding->faults),
+			   all.via == HFK_VIA_DEVICE ? ", for the device" : "");
+		return;
+	}
+	all.calls = min_u64(finding->calls[min_u64(all.via, HFK_VIA_DEVICE)], UINT32_MAX);
+	all.failures = min_u64(finding->failures, UINT32_MAX);
+	detail = hfk_cause_detail(&all);
+	/* A thread and its job may each wait for one move, so bytes are not summed. */
+	hfk_append(text, "%s (%s time%s%s%s%s)", cause->without_faults,
+		   hfk_count(max_u64(all.calls, 1)).s, all.calls > 1 ? "s" : "",
+		   detail.s[0] ? "; " : "",
+		   detail.s[0] && (finding->is_mixed ||
+				   (all.bytes && all.calls > finding->worst.paging.calls)) ?
+			   "at worst " :
+			   "",
+		   detail.s);
+}
+
+static void tell_where(struct hfk_long_text *text, const struct hfk_paging *paging)
+{
+	const struct hfk_mapping *mapping = paging->mapping;
+
+	if (!hfk_is_placeless(mapping) || strcmp(mapping->name, HFK_NO_MAPPING) != 0)
+		hfk_append(text, ", in %s", mapping->name);
+	if (mapping->mode & HFK_MAPPING_FILE && paging->cause != HFK_CAUSE_DEVICE_MAP)
+		hfk_append(text, " from offset %" PRIu64,
+			   mapping->offset + excess(paging->address, mapping->start));
+	else if (paging->length)
+		hfk_append(text, " at 0x%" PRIx64, paging->address);
+	hfk_append(text, ".");
+}
+
+static void tell_gain(struct hfk_long_text *text, const struct hfk_finding *finding)
+{
+	if (finding->starved_ns == HFK_UNKNOWN)
+		return;
+	if (!finding->starved_ns)
+		hfk_append(text,
+			   " It was hidden behind a busy ring, so a fix gives the device nothing.");
+	else if (finding->starved_ns < finding->ns / 10 * 9)
+		hfk_append(text, " The ring had other work, so a fix gives back only %s.",
+			   hfk_duration(finding->starved_ns).s);
+	else
+		hfk_append(text, " A fix gives back %s.", hfk_duration(finding->starved_ns).s);
+}
+
+struct hfk_long_text hfk_finding_story(const struct hfk_finding *finding,
+				       const struct hfk_capture *capture)
+{
+	static const char *const when[] = {
+		[HFK_LINK_SUBMIT] = "inside the submit",
+		[HFK_LINK_STAGING] = "before it could submit",
+		[HFK_LINK_PRODUCER] = "while the submitter waited for it",
+		[HFK_LINK_EXECUTION] = "before the job could finish",
+	};
+	static const char *const in_call[] = {
+		[HFK_LINK_STAGING] = "before it called",
+		[HFK_LINK_PRODUCER] = "while a thread waited for it, to call",
+		[HFK_LINK_EXECUTION] = "during a wait in",
+		[HFK_LINK_CALL] = "inside",
+	};
+	const struct hfk_charge *worst = &finding->worst;
+	const struct hfk_task *owner = worst->owner;
+	bool is_mixed = finding->ring->call && finding->inside_ns > finding->ns / 20 &&
+			finding->inside_ns < finding->ns - finding->ns / 20;
+	struct hfk_long_text text = { "" };
+
+	hfk_append(&text, "%s %u ", owner->process_comm, owner->pid);
+	if (owner->inner_pid != owner->pid && owner->cgroup[0])
+		hfk_append(&text, "(%u in its container, cgroup %s) ", owner->inner_pid,
+			   owner->cgroup);
+	tell_what(&text, finding, capture);
+	if (is_mixed)
+		hfk_append(&text, " in and around %s", hfk_ring_symbol(finding->ring));
+	else if (finding->ring->call)
+		hfk_append(&text, " %s %s", in_call[worst->link], hfk_ring_symbol(finding->ring));
+	else
+		hfk_append(&text, " %s", when[worst->link]);
+	hfk_append(&text, ": %s", hfk_duration(finding->ns).s);
+	if (finding->jobs > 1)
+		hfk_append(&text, " over %s jobs", hfk_count(finding->jobs).s);
+	if (is_mixed)
+		hfk_append(&text, " (%s inside calls)", hfk_duration(finding->inside_ns).s);
+	tell_where(&text, &worst->paging);
+	if (worst->paging.faults && hfk_paging_reason(&worst->paging))
+		hfk_append(&text, " That followed an invalidation %s.",
+			   hfk_cause_detail(&worst->paging).s);
+	tell_gain(&text, finding);
+	return text;
+}
