@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Chooses an export by its format. */
 #include "elf/symbols.h"
-#include "output/exports.h"
+#include "output/export/exports.h"
 #include "output/print.h"
 
 static int (*const formats[])(const struct hfk_export *export) = {

@@ -13,9 +13,9 @@
 #include "api/recorder.h"
 #include "api/replayer.h"
 #include "file/input.h"
-#include "output/openmetrics.h"
+#include "output/live/openmetrics.h"
 #include "output/print.h"
-#include "output/top.h"
+#include "output/live/top.h"
 
 struct hfk_monitor {
 	struct hfk_recorder *recorder; /* one of these two */

@@ -4,7 +4,7 @@
 #define HFK_OUTPUT_COUNTERS_H
 
 #include "views/counters.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 /* Nothing for a capture without counters. */
 void hfk_print_counters(FILE *out, const struct hfk_counter_sums *sums,

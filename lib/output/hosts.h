@@ -4,7 +4,7 @@
 #define HFK_OUTPUT_HOSTS_H
 
 #include "views/report/hosts.h"
-#include "output/items.h"
+#include "output/json/items.h"
 
 #define HFK_NO_COLLECTIVES \
 	"hfk sees no collectives, so nothing here says that one host waited for another."

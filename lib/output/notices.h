@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "model/device/notices.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 /* A few lines, or none. Times count from @origin. */
 void hfk_print_notices(FILE *out, const struct hfk_notices *notices, u64 origin);

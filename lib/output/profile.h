@@ -4,7 +4,7 @@
 #define HFK_OUTPUT_PROFILE_H
 
 #include "views/explain/explanation.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 /* Prints nothing for a capture without samples. */
 int hfk_print_profile(FILE *out, struct hfk_symbols *symbols,

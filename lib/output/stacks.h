@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "elf/symbols.h"
-#include "output/json.h"
+#include "output/json/json.h"
 
 /*
  * A line for each frame, the innermost first, and then why any has no name.

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: LGPL-2.1
+/* explain --json. Its keys are a contract: add to them, and never rename one. */
+#include "views/explain/explanation.h"
+#include "output/counters.h"
+#include "output/json/json.h"
+#include "output/outputs.h"
+#include "output/profile.h"
+#include "output/stacks.h"
+
+static const char *const state_names[HFK_STATES] = {
+	[HFK_STATE_PAGING] = "paging",
+	[HFK_STATE_STARTUP] = "startup-paging",
+	[HFK_STATE_OTHER_JOB] = "other-job-paging",
+	[HFK_STATE_RUNNING] = "running",
+	[HFK_STATE_AWAKE] = "awake",
+	[HFK_STATE_RUNNABLE] = "runnable",
+	[HFK_STATE_ASLEEP] = "asleep",
+	[HFK_STATE_DEPENDENCY] = "dependency",
+	[HFK_STATE_QUEUED] = "queued",
+	[HFK_STATE_BEHIND] = "behind",
+	[HFK_STATE_DEVICE] = "device",
+	[HFK_STATE_UNSIGNALLED] = "unsignalled",
+};
+
+static const char *const place_names[] = {
+	[HFK_PLACE_THREAD] = "thread",
+	[HFK_PLACE_OTHER_THREADS] = "other-threads",
+	[HFK_PLACE_QUEUE] = "queue",
+	[HFK_PLACE_RING] = "ring",
+};
+
+static const char *const choice_names[] = {
+	[HFK_CHOSEN_BY_NAME] = "name",
+	[HFK_CHOSEN_IN_PROGRESS] = "in-progress",
+	[HFK_CHOSEN_NEAREST] = "nearest",
+};
+
+static json_object *describe_capture(struct hfk_json *json, const struct hfk_analysis *analysis)
+{
+	json_object *object = json_object_new_object();
+	struct hfk_blind_spots spots = { 0 };
+
+	hfk_find_blind_spots(&spots, analysis);
+	hfk_json_capture(json, object, &analysis->capture, &spots);
+	return object;
+}
+
+static json_object *describe_choice(struct hfk_json *json, const struct hfk_chosen *chosen)
+{
+	json_object *object = json_object_new_object();
+
+	hfk_json_string(json, object, "by", choice_names[chosen->by]);
+	hfk_json_number(json, object, "time_ns",
+			chosen->by == HFK_CHOSEN_BY_NAME ? HFK_UNKNOWN : chosen->time);
+	hfk_json_number(json, object, "candidates", chosen->candidates);
+	return object;
+}
+
+static void add_dependency(struct hfk_json *json, json_object *parent,
+			   const struct hfk_chosen *chosen)
+{
+	json_object *object, *causes;
+	size_t i;
+
+	if (!chosen->job.dependency_done) {
+		hfk_json_number(json, parent, "dependency", HFK_UNKNOWN);
+		return;
+	}
+	object = hfk_json_object(json, parent, "dependency");
+	hfk_json_number(json, object, "context", chosen->job.dependency_context);
+	hfk_json_number(json, object, "seqno", chosen->job.dependency_seqno);
+	hfk_json_number(json, object, "end_ns", chosen->job.dependency_done);
+	causes = hfk_json_array(json, object, "causes");
+	for (i = 0; i < chosen->path.count; i++)
+		if (hfk_is_inherited(&chosen->path.charges[i]))
+			hfk_json_charge(json, hfk_json_object(json, causes, NULL),
+					&chosen->path.charges[i]);
+}
+
+static json_object *describe_job(struct hfk_json *json, const struct hfk_explanation *explanation)
+{
+	const struct hfk_chosen *chosen = &explanation->chosen;
+	json_object *object = json_object_new_object();
+	const struct hfk_job *job = &chosen->job;
+
+	hfk_json_task(json, object, job->task);
+	hfk_json_string(json, object, "driver", hfk_ring_driver_name(job->ring));
+	hfk_json_string(json, object, "ring", job->ring->timeline->name);
+	hfk_json_call(json, object, job->ring, &job->call);
+	hfk_json_string(json, object, "range", job->range ? job->range->text : NULL);
+	hfk_json_number(json, object, "context", job->context);
+	hfk_json_number(json, object, "seqno", job->seqno);
+	hfk_json_number(json, object, "begin_ns", chosen->begin);
+	hfk_json_number(json, object, "submit_ns", job->submit);
+	hfk_json_number(json, object, "handed_over_ns", job->run ?: HFK_UNKNOWN);
+	hfk_json_number(json, object, "end_ns", job->done);
+	hfk_json_number(json, object, "paging_ns", chosen->path.paging_ns);
+	hfk_json_call_paging(json, object, job->ring, &chosen->path);
+	hfk_json_number(json, object, "inherited_ns", chosen->path.inherited_ns);
+	hfk_json_number(json, object, "earlier_startup_ns", explanation->earlier_startup_ns);
+	hfk_json_bool(json, object, "watched", hfk_was_watched(job, &chosen->path));
+	hfk_json_bool(json, object, "inexact", hfk_is_inexact(job, &chosen->path));
+	hfk_json_bool(json, object, "estimated", hfk_is_estimate(&explanation->phases));
+	hfk_json_bool(json, object, "by_thread", explanation->phases.by_thread);
+	add_dependency(json, object, chosen);
+	return object;
+}
+
+static json_object *add_step(struct hfk_json *json, json_object *steps, enum hfk_state state)
+{
+	json_object *step = hfk_json_object(json, steps, NULL);
+
+	hfk_json_string(json, step, "state", state_names[state]);
+	return step;
+}
+
+static json_object *describe_phase(struct hfk_json *json, const struct hfk_phase *phase)
+{
+	json_object *object = json_object_new_object(), *steps;
+	u64 listed_ns = 0;
+	size_t i;
+
+	hfk_json_string(json, object, "place", place_names[phase->place.kind]);
+	hfk_json_task(json, object, phase->place.task);
+	hfk_json_bool(json, object, "after_submit", phase->place.after_submit);
+	hfk_json_number(json, object, "begin_ns", phase->begin);
+	hfk_json_number(json, object, "end_ns", phase->end);
+	hfk_json_number(json, object, "ns", hfk_phase_ns(phase));
+	hfk_json_number(json, object, "turns", phase->turns);
+	steps = hfk_json_array(json, object, "steps");
+	for (i = 0; i < phase->charge_count; i++) {
+		hfk_json_charge(json, add_step(json, steps, HFK_STATE_PAGING), &phase->charges[i]);
+		listed_ns += phase->charges[i].paging.ns;
+	}
+	for (i = 0; i < HFK_STATES; i++) {
+		u64 ns = phase->ns[i] - (i == HFK_STATE_PAGING ? listed_ns : 0);
+
+		if (ns)
+			hfk_json_number(json, add_step(json, steps, i), "ns", ns);
+	}
+	return object;
+}
+
+static int print_counters(struct hfk_json *json, const struct hfk_explanation *explanation)
+{
+	const struct hfk_counter_sums *sums = &explanation->counters;
+	json_object *object;
+	size_t i;
+
+	fputs(",\n \"counters\": [", json->out);
+	for (i = 0; i < sums->count; i++) {
+		object = json_object_new_object();
+		hfk_json_counter_sum(json, object, sums->items[i]);
+		if (hfk_json_print(json, hfk_json_separator(i), object))
+			return -1;
+	}
+	return hfk_json_print(
+		json, "],\n \"absent_counters\": ",
+		hfk_json_absent_counters(json, sums, &explanation->chosen.analysis.capture));
+}
+
+static int print(const struct hfk_explanation *explanation, struct hfk_symbols *symbols, FILE *out)
+{
+	const struct hfk_chosen *chosen = &explanation->chosen;
+	struct hfk_json json = { .out = out, .symbols = symbols };
+	size_t i;
+
+	fprintf(out, "{\"schema\": %d", HFK_JSON_SCHEMA);
+	if (hfk_json_print(&json,
+			   ",\n \"capture\": ", describe_capture(&json, &chosen->analysis)) ||
+	    hfk_json_print(&json, ",\n \"chosen\": ", describe_choice(&json, chosen)) ||
+	    hfk_json_print(&json, ",\n \"job\": ", describe_job(&json, explanation)))
+		return -1;
+	fputs(",\n \"phases\": [", out);
+	for (i = 0; i < explanation->phases.count; i++)
+		if (hfk_json_print(&json, hfk_json_separator(i),
+				   describe_phase(&json, &explanation->phases.items[i])))
+			return -1;
+	fputc(']', out);
+	if (hfk_json_print_profile(&json, explanation) || print_counters(&json, explanation))
+		return -1;
+	fputs("}\n", out);
+	return 0;
+}
+
+int hfk_explain_json(int fd, const char *name, const struct hfk_job_choice *choice, FILE *out)
+{
+	struct hfk_explanation *explanation = hfk_explain(fd, name, choice);
+	struct hfk_symbols *symbols = explanation ? hfk_symbols_new() : NULL;
+	int result = symbols ? print(explanation, symbols, out) : -1;
+
+	hfk_symbols_free(symbols);
+	hfk_explanation_free(explanation);
+	return result;
+}

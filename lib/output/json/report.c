@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: LGPL-2.1
+/* report --json. Its keys are a contract: add to them, and never rename one. */
+#include "views/report/advice.h"
+#include "views/report/calls.h"
+#include "output/json/items.h"
+#include "output/notices.h"
+#include "output/outputs.h"
+#include "output/stacks.h"
+
+/* Fills in one item of a list. False if the item is to be left out. */
+typedef bool (*item_filler)(struct hfk_json *json, struct json_object *item,
+			    const struct hfk_report *report, size_t index);
+
+static void add_percentiles(struct hfk_json *json, json_object *ring, const char *key,
+			    struct hfk_percentiles values)
+{
+	json_object *object;
+
+	if (values.max == HFK_UNKNOWN) {
+		hfk_json_number(json, ring, key, HFK_UNKNOWN);
+		return;
+	}
+	object = hfk_json_object(json, ring, key);
+	hfk_json_number(json, object, "p50", values.p50);
+	hfk_json_number(json, object, "p99", values.p99);
+	hfk_json_number(json, object, "max", values.max);
+}
+
+static void add_ring_names(struct hfk_json *json, json_object *item, const struct hfk_ring *ring)
+{
+	hfk_json_string(json, item, "driver", hfk_ring_driver_name(ring));
+	hfk_json_string(json, item, "ring", ring->timeline->name);
+	hfk_json_string(json, item, "device", ring->device[0] ? ring->device : NULL);
+}
+
+static bool fill_ring(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+		      size_t index)
+{
+	const struct hfk_ring *ring = report->analysis.model.rings[index];
+
+	add_ring_names(json, item, ring);
+	hfk_json_bool(json, item, "copy", ring->copy);
+	hfk_json_number(json, item, "jobs", ring->jobs);
+	hfk_json_number(json, item, "inexact", ring->inexact);
+	hfk_json_number(json, item, "unfinished", ring->unfinished);
+	add_percentiles(json, item, "queue_ns", ring->queue);
+	add_percentiles(json, item, "run_ns", ring->run);
+	return ring->jobs || ring->unfinished;
+}
+
+void hfk_json_job(struct hfk_json *json, json_object *item, const struct hfk_stall *job)
+{
+	hfk_json_task(json, item, job->task);
+	add_ring_names(json, item, job->ring);
+	hfk_json_call(json, item, job->ring, &job->call);
+	hfk_json_string(json, item, "range", job->range ? job->range->text : NULL);
+	hfk_json_number(json, item, "context", job->context);
+	hfk_json_number(json, item, "seqno", job->seqno);
+	hfk_json_number(json, item, "begin_ns", job->begin);
+	hfk_json_number(json, item, "submit_ns", job->submit);
+	hfk_json_number(json, item, "handed_over_ns", job->run ?: HFK_UNKNOWN);
+	hfk_json_number(json, item, "end_ns", job->end);
+}
+
+static void add_dependency(struct hfk_json *json, json_object *item, const struct hfk_stall *stall)
+{
+	json_object *job;
+
+	if (!stall->path.inherited_ns) {
+		hfk_json_string(json, item, "inherited_from", NULL);
+		return;
+	}
+	job = hfk_json_object(json, item, "inherited_from");
+	hfk_json_number(json, job, "context", stall->dependency_context);
+	hfk_json_number(json, job, "seqno", stall->dependency_seqno);
+}
+
+static bool fill_stall(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+		       size_t index)
+{
+	const struct hfk_stall *stall = &report->stalls[index];
+	json_object *causes;
+	size_t i;
+
+	hfk_json_job(json, item, stall);
+	hfk_json_number(json, item, "paging_ns", stall->path.paging_ns);
+	hfk_json_call_paging(json, item, stall->ring, &stall->path);
+	hfk_json_number(json, item, "starved_ns", stall->path.starved_ns);
+	hfk_json_number(json, item, "inherited_ns", stall->path.inherited_ns);
+	add_dependency(json, item, stall);
+	hfk_json_bool(json, item, "inexact", stall->inexact);
+	causes = hfk_json_array(json, item, "causes");
+	for (i = 0; i < stall->path.count; i++)
+		hfk_json_charge(json, hfk_json_object(json, causes, NULL), &stall->path.charges[i]);
+	return true;
+}
+
+static bool fill_finding(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			 size_t index)
+{
+	const struct hfk_finding *finding = report->findings[index];
+	const struct hfk_charge *worst = &finding->worst;
+
+	hfk_json_number(json, item, "pid", worst->owner->pid);
+	hfk_json_string(json, item, "comm", worst->owner->process_comm);
+	hfk_json_number(json, item, "inner_pid", worst->owner->inner_pid);
+	hfk_json_string(json, item, "cgroup",
+			worst->owner->cgroup[0] ? worst->owner->cgroup : NULL);
+	hfk_json_string(json, item, "cause", hfk_cause_name(worst->paging.cause));
+	hfk_json_string(json, item, "mapping", worst->paging.mapping->name);
+	hfk_json_number(json, item, "ns", finding->ns);
+	hfk_json_number(json, item, "starved_ns", finding->starved_ns);
+	hfk_json_number(json, item, "faults", finding->faults);
+	hfk_json_number(json, item, "jobs", finding->jobs);
+	hfk_json_string(json, item, "summary",
+			hfk_finding_story(finding, &report->analysis.capture).s);
+	hfk_json_string(json, item, "advice",
+			hfk_finding_advice(finding, &report->analysis.capture).s);
+	return true;
+}
+
+static bool fill_slow_job(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			  size_t index)
+{
+	hfk_json_job(json, item, &report->slow[index]);
+	return true;
+}
+
+static bool fill_copies(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			size_t index)
+{
+	const struct hfk_copies *copies = &report->copies[index];
+
+	hfk_json_job(json, hfk_json_object(json, item, "slowest"), &copies->slowest);
+	hfk_json_number(json, item, "calls", copies->calls);
+	hfk_json_number(json, item, "bytes", copies->bytes);
+	hfk_json_number(json, item, "ns", copies->ns);
+	hfk_json_number(json, item, "paging_inside_ns", copies->inside_ns);
+	hfk_json_number(json, item, "faults_inside", copies->faults_inside);
+	hfk_json_string(json, item, "summary", hfk_copies_story(copies).s);
+	hfk_json_string(json, item, "advice", hfk_copies_advice(copies).s);
+	return true;
+}
+
+static bool fill_unproven(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			  size_t index)
+{
+	const struct hfk_unproven *unproven = report->unproven[index];
+
+	hfk_json_task(json, item, unproven->task);
+	hfk_json_string(json, item, "cause", hfk_cause_name(unproven->cause));
+	hfk_json_number(json, item, "ns", unproven->ns);
+	return true;
+}
+
+static bool fill_notice(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			size_t index)
+{
+	hfk_json_notice(json, item, &report->analysis.model.notices.items[index]);
+	return true;
+}
+
+static const struct {
+	const char *key;
+	item_filler fill;
+} lists[HFK_LISTS] = {
+	[HFK_LIST_RINGS] = { "rings", fill_ring },
+	[HFK_LIST_STALLS] = { "stalls", fill_stall },
+	[HFK_LIST_FINDINGS] = { "findings", fill_finding },
+	[HFK_LIST_COPIES] = { "pageable_copies", fill_copies },
+	[HFK_LIST_SLOW] = { "slow", fill_slow_job },
+	[HFK_LIST_UNPROVEN] = { "unproven", fill_unproven },
+	[HFK_LIST_NOTICES] = { "device_events", fill_notice },
+};
+
+const char *hfk_list_key(enum hfk_list list)
+{
+	return lists[list].key;
+}
+
+bool hfk_report_item(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+		     enum hfk_list list, size_t index)
+{
+	return lists[list].fill(json, item, report, index);
+}
+
+size_t hfk_report_item_count(const struct hfk_report *report, enum hfk_list list)
+{
+	const size_t counts[HFK_LISTS] = {
+		[HFK_LIST_RINGS] = report->analysis.model.ring_count,
+		[HFK_LIST_STALLS] = report->stall_count,
+		[HFK_LIST_FINDINGS] = report->finding_count,
+		[HFK_LIST_COPIES] = report->copies_count,
+		[HFK_LIST_SLOW] = hfk_slow_count(report),
+		[HFK_LIST_UNPROVEN] = report->unproven_count,
+		[HFK_LIST_NOTICES] = report->analysis.model.notices.count,
+	};
+
+	return counts[list];
+}
+
+int hfk_report_items(struct hfk_json *json, const struct hfk_report *report, enum hfk_list list,
+		     hfk_item_taker take, void *owner)
+{
+	size_t count = hfk_report_item_count(report, list), i;
+	int result = 0;
+
+	for (i = 0; i < count && !result; i++) {
+		json_object *item = json_object_new_object();
+
+		if (lists[list].fill(json, item, report, i))
+			result = json->failed ? hfk_out_of_memory() : take(owner, item, i);
+		json_object_put(item);
+	}
+	return result < 0 ? -1 : 0;
+}
+
+void hfk_json_totals(struct hfk_json *json, json_object *capture, const struct hfk_report *report)
+{
+	const struct hfk_analysis *analysis = &report->analysis;
+
+	hfk_json_capture(json, capture, &analysis->capture, &report->blind_spots);
+	hfk_json_number(json, capture, "watched_jobs", analysis->watched_jobs);
+	hfk_json_number(json, capture, "watched_calls", analysis->watched_calls);
+	hfk_json_number(json, capture, "charged_ns", analysis->charged_ns);
+	hfk_json_number(json, capture, "uncharged_ns", hfk_uncharged_ns(analysis));
+	hfk_json_number(json, capture, "startup_ns", hfk_startup_ns(analysis));
+	hfk_json_number(json, capture, "unproven_ns", analysis->walker.unproven.ns);
+	hfk_json_number(json, capture, "device_events",
+			analysis->model.notices.failures + analysis->model.notices.others);
+}
+
+struct printer {
+	struct hfk_json json;
+	size_t printed; /* of the present list */
+};
+
+static int print_item(void *owner, json_object *item, size_t index)
+{
+	struct printer *printer = owner;
+
+	(void)index;
+	return hfk_json_print(&printer->json, hfk_json_separator(printer->printed++),
+			      json_object_get(item));
+}
+
+static int print_report(const struct hfk_report *report, struct hfk_symbols *symbols, FILE *out)
+{
+	struct printer printer = { .json = { .out = out, .symbols = symbols } };
+	json_object *capture = json_object_new_object();
+	enum hfk_list list;
+
+	hfk_json_totals(&printer.json, capture, report);
+	fprintf(out, "{\"schema\": %d", HFK_JSON_SCHEMA);
+	if (hfk_json_print(&printer.json, ",\n \"capture\": ", capture))
+		return -1;
+	for (list = 0; list < HFK_LISTS; list++) {
+		printer.printed = 0;
+		fprintf(out, ",\n \"%s\": [", lists[list].key);
+		if (hfk_report_items(&printer.json, report, list, print_item, &printer))
+			return -1;
+		fputc(']', out);
+	}
+	fputs("}\n", out);
+	return 0;
+}
+
+int hfk_report_json(const struct hfk_report *report, FILE *out)
+{
+	struct hfk_symbols *symbols = hfk_symbols_new();
+	int result;
+
+	if (!symbols)
+		return -1;
+	result = print_report(report, symbols, out);
+	hfk_symbols_free(symbols);
+	return result;
+}

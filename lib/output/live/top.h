@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* The lines of a live view. All but the stalls show the latest sample. */
+#ifndef HFK_OUTPUT_LIVE_TOP_H
+#define HFK_OUTPUT_LIVE_TOP_H
+
+#include <stdio.h>
+
+#include "views/live/live_analysis.h"
+
+void hfk_top_summary(const struct hfk_tally *tally, FILE *out);
+/* A heading, and a line for each. Returns how many, and puts their pids in @pids unless NULL. */
+size_t hfk_top_processes(const struct hfk_tally *tally, bool only_busy, pid_t *pids, FILE *out);
+void hfk_top_stalls(const struct hfk_tally *tally, u32 pid, FILE *out);
+
+#endif
