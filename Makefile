@@ -92,7 +92,7 @@ build/obj/lib/%.o: lib/%.c build/options
 	$(COMPILE) -Ilib -fPIC -fno-semantic-interposition -c $< -o $@
 
 # The assembler includes these, so the compiler does not list them.
-build/obj/lib/output/html/page.o: $(wildcard lib/output/html/page.*)
+build/obj/lib/output/export/page.o: $(wildcard lib/output/export/page.*)
 
 # hfkread sees only the public headers.
 build/obj/tools/%.o: tools/%.c build/options

@@ -4,7 +4,7 @@
 #define EMBED(ending)                                                   \
 	__asm__(".pushsection .rodata\n.global hfk_page_" #ending "\n"  \
 		".hidden hfk_page_" #ending "\nhfk_page_" #ending ":\n" \
-		".incbin \"lib/output/html/page." #ending "\"\n.byte 0\n.popsection")
+		".incbin \"lib/output/export/page." #ending "\"\n.byte 0\n.popsection")
 
 EMBED(html);
 EMBED(css);
