@@ -50,7 +50,7 @@ static void list_names(struct source *source, const char *host)
 		return;
 	snprintf(source->names[FILE_NAME], size, "%.*s",
 		 (int)((strstr(file, ".hfk") ?: strchr(file, '\0')) - file), file);
-	snprintf(source->names[FILE_PATH], size, "%s", path + excess(strlen(path), size - 1));
+	snprintf(source->names[FILE_PATH], size, "%s", path + sub_sat(strlen(path), size - 1));
 }
 
 static const char *own_name(const struct hfk_capture *capture)
@@ -249,7 +249,7 @@ static int check_overlap(const struct hfk_merged *merged)
 			return hfk_fail(
 				"the captures do not overlap in time: %s begins at %s, %s s after %s ends; if a clock was wrong, give --offset HOST=TIME",
 				hfk_printable(member->name).s, hfk_wall_time(member->realtime).s,
-				hfk_seconds(member->at - hfk_member_until(last), 3).s,
+				hfk_format_seconds(member->at - hfk_member_until(last), 3).s,
 				hfk_printable(last->name).s);
 	}
 	return 0;

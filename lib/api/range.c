@@ -18,7 +18,7 @@ static bool is_recorded(void)
 	u64 now = hfk_clock_ns(CLOCK_MONOTONIC_COARSE);
 
 	if (now >= __atomic_load_n(&next_look, __ATOMIC_ACQUIRE)) {
-		__atomic_store_n(&was_lit, hfk_beacon_is_lit(), __ATOMIC_RELAXED);
+		__atomic_store_n(&was_lit, hfk_recorder_is_present(), __ATOMIC_RELAXED);
 		__atomic_store_n(&next_look, now + LOOK_INTERVAL_NS, __ATOMIC_RELEASE);
 	}
 	return __atomic_load_n(&was_lit, __ATOMIC_RELAXED);

@@ -84,7 +84,7 @@ int hfk_replayer_pass(struct hfk_replayer *replayer, u64 *time)
 	u64 due = replayer->has_next ? replayer->next.time : replayer->capture.end;
 
 	if (replayer->time > replayer->last_event + LULL_NS)
-		replayer->time = max_u64(replayer->time, excess(due, LULL_NS));
+		replayer->time = max_u64(replayer->time, sub_sat(due, LULL_NS));
 	replayer->time += PASS_NS;
 	while (replayer->has_next > 0 && replayer->next.time < replayer->time) {
 		replayer->last_event = replayer->next.time;

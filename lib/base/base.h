@@ -37,12 +37,12 @@ static inline u64 max_u64(u64 a, u64 b)
 }
 
 /* a - b, or 0 where that would be negative. */
-static inline u64 excess(u64 a, u64 b)
+static inline u64 sub_sat(u64 a, u64 b)
 {
 	return a > b ? a - b : 0;
 }
 
-static inline u64 scale(u64 value, u64 numerator, u64 denominator)
+static inline u64 mul_div(u64 value, u64 numerator, u64 denominator)
 {
 	__uint128_t product = (__uint128_t)value * numerator;
 

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-struct hfk_text hfk_count(u64 count)
+struct hfk_text hfk_format_count(u64 count)
 {
 	char digits[24];
 	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
@@ -25,7 +25,7 @@ struct hfk_text hfk_count(u64 count)
 /* With one decimal below ten. Integers only, so that no locale applies. */
 static struct hfk_text in_unit(u64 value, u64 unit, const char *name)
 {
-	u64 tenths = (scale(min_u64(value, UINT64_MAX / 32), 20, unit) + 1) / 2;
+	u64 tenths = (mul_div(min_u64(value, UINT64_MAX / 32), 20, unit) + 1) / 2;
 	struct hfk_text text;
 
 	if (tenths < 100 && tenths % 10)
@@ -33,11 +33,11 @@ static struct hfk_text in_unit(u64 value, u64 unit, const char *name)
 			 tenths % 10, name);
 	else
 		snprintf(text.s, sizeof(text.s), "%s %s",
-			 hfk_count(value / unit + (2 * (value % unit) >= unit)).s, name);
+			 hfk_format_count(value / unit + (2 * (value % unit) >= unit)).s, name);
 	return text;
 }
 
-struct hfk_text hfk_duration(u64 ns)
+struct hfk_text hfk_format_duration(u64 ns)
 {
 	if (ns >= 100 * NS_PER_S)
 		return in_unit(ns, NS_PER_S, "s");
@@ -46,7 +46,7 @@ struct hfk_text hfk_duration(u64 ns)
 	return ns >= NS_PER_US ? in_unit(ns, NS_PER_US, "us") : in_unit(ns, 1, "ns");
 }
 
-struct hfk_text hfk_size(u64 bytes)
+struct hfk_text hfk_format_size(u64 bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB" };
 	size_t i = 0;
@@ -56,7 +56,7 @@ struct hfk_text hfk_size(u64 bytes)
 	return in_unit(bytes, UINT64_C(1) << (10 * i), units[i]);
 }
 
-struct hfk_text hfk_seconds(u64 ns, int decimals)
+struct hfk_text hfk_format_seconds(u64 ns, int decimals)
 {
 	struct hfk_text text;
 	int length = snprintf(text.s, sizeof(text.s), "%" PRIu64 ".%09" PRIu64, ns / NS_PER_S,

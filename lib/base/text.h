@@ -14,10 +14,10 @@ struct hfk_long_text {
 	char s[4 * 1024 + 64];
 };
 
-struct hfk_text hfk_count(u64 count); /* 4,096 */
-struct hfk_text hfk_duration(u64 ns); /* 1,038 ms */
-struct hfk_text hfk_size(u64 bytes); /* 16 MiB */
-struct hfk_text hfk_seconds(u64 ns, int decimals); /* 1.26 */
+struct hfk_text hfk_format_count(u64 count); /* 4,096 */
+struct hfk_text hfk_format_duration(u64 ns); /* 1,038 ms */
+struct hfk_text hfk_format_size(u64 bytes); /* 16 MiB */
+struct hfk_text hfk_format_seconds(u64 ns, int decimals); /* 1.26 */
 
 /* Valid UTF-8 that is safe on a terminal: any other byte becomes \xNN. */
 struct hfk_long_text hfk_printable(const char *name);

@@ -140,7 +140,7 @@ int hfk_analysis_add(struct hfk_analysis *analysis, struct hfk_event *event)
 		return -1;
 	if (event->type == HFK_EVENT_SAMPLES_LOST)
 		analysis->lost_samples += event->lost.count;
-	if (is_paging || hfk_is_aside(event))
+	if (is_paging || hfk_is_annotation(event))
 		return 0;
 	return hfk_model_add(&analysis->model, event);
 }

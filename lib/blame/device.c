@@ -121,7 +121,7 @@ int hfk_charge_device_paging(const struct hfk_job *job, struct hfk_path *path)
 	path->cut |= services->forgotten_until > job->submit;
 	for (i = 0; i < path->count && services->count; i++)
 		if (path->charges[i].link == HFK_LINK_EXECUTION)
-			room_ns = excess(room_ns, path->charges[i].paging.ns);
+			room_ns = sub_sat(room_ns, path->charges[i].paging.ns);
 	for (i = 0; i < services->count; i++)
 		if (charge(job, path, &services->items[i], &room_ns))
 			return -1;

@@ -21,15 +21,15 @@ const char *hfk_link_name(enum hfk_link link)
 void hfk_charge_hold(const struct hfk_charge *charge)
 {
 	hfk_paging_hold(&charge->paging);
-	hfk_hold(charge->task);
-	hfk_hold(charge->owner);
+	hfk_get(charge->task);
+	hfk_get(charge->owner);
 }
 
 void hfk_charge_drop(const struct hfk_charge *charge)
 {
 	hfk_paging_drop(&charge->paging);
-	hfk_drop(charge->task);
-	hfk_drop(charge->owner);
+	hfk_put(charge->task);
+	hfk_put(charge->owner);
 }
 
 /* Workers take turns at a device's faults, and which one it was tells nothing. */
@@ -72,7 +72,7 @@ static struct hfk_charge *new_sum(struct hfk_path *path, const struct hfk_charge
 		return append(path, &first);
 	first.paging.mapping = hfk_mapping_new(OTHER_BUFFERS, sizeof(OTHER_BUFFERS));
 	sum = first.paging.mapping ? append(path, &first) : NULL;
-	hfk_drop(first.paging.mapping);
+	hfk_put(first.paging.mapping);
 	return sum;
 }
 
@@ -123,7 +123,7 @@ int hfk_path_note_piece(struct hfk_path *path, const struct hfk_piece *piece)
 	if (hfk_grow(&detail->pieces, &detail->piece_capacity, detail->piece_count, sizeof(*piece)))
 		return -1;
 	hfk_paging_hold(&piece->paging);
-	hfk_hold(piece->task);
+	hfk_get(piece->task);
 	detail->pieces[detail->piece_count++] = *piece;
 	return 0;
 }
@@ -137,7 +137,7 @@ int hfk_path_note_stretch(struct hfk_path *path, const struct hfk_stretch *stret
 	if (hfk_grow(&detail->stretches, &detail->stretch_capacity, detail->stretch_count,
 		     sizeof(*stretch)))
 		return -1;
-	hfk_hold(stretch->task);
+	hfk_get(stretch->task);
 	detail->stretches[detail->stretch_count++] = *stretch;
 	return 0;
 }
@@ -170,10 +170,10 @@ static void free_detail(struct hfk_path_detail *detail)
 	size_t i;
 
 	for (i = 0; i < detail->stretch_count; i++)
-		hfk_drop(detail->stretches[i].task);
+		hfk_put(detail->stretches[i].task);
 	for (i = 0; i < detail->piece_count; i++) {
 		hfk_paging_drop(&detail->pieces[i].paging);
-		hfk_drop(detail->pieces[i].task);
+		hfk_put(detail->pieces[i].task);
 	}
 	free(detail->stretches);
 	free(detail->pieces);

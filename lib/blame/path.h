@@ -107,7 +107,7 @@ static inline bool hfk_path_is_stall(const struct hfk_path *path, u64 min_stall_
 
 static inline u64 hfk_latency_ns(const struct hfk_job *job, const struct hfk_path *path)
 {
-	return excess(job->done, hfk_path_begin(job, path));
+	return sub_sat(job->done, hfk_path_begin(job, path));
 }
 
 /* Below HFK_CAUSES, whatever a later release has recorded. */

@@ -22,7 +22,7 @@ static int add_unproven(struct hfk_unproven_list *list, const struct hfk_thread 
 			free(entry);
 			return -1;
 		}
-		entry->task = hfk_hold(thread->task);
+		entry->task = hfk_get(thread->task);
 		entry->cause = step->faults.cause;
 	}
 	if (entry)
@@ -42,7 +42,7 @@ void hfk_unproven_withdraw(struct hfk_unproven_list *list, const struct hfk_thre
 	list->ns -= ns;
 	entry = hfk_map_get(&list->entries, unproven_key(thread, step->faults.cause));
 	if (entry)
-		entry->ns = excess(entry->ns, ns);
+		entry->ns = sub_sat(entry->ns, ns);
 }
 
 static u64 uncharged_ns(const struct hfk_paging_step *step, u64 begin, u64 end)
@@ -70,8 +70,8 @@ static int note_unproven(struct hfk_unproven_list *list, struct hfk_thread *thre
 		    step->paging.unproven_ns >= step->paging.faults.ns)
 			continue;
 		ns = min_u64(uncharged_ns(&step->paging, begin, end),
-			     excess(uncharged_ns(&step->paging, 0, UINT64_MAX),
-				    step->paging.unproven_ns));
+			     sub_sat(uncharged_ns(&step->paging, 0, UINT64_MAX),
+				     step->paging.unproven_ns));
 		if (ns && add_unproven(list, thread, &step->paging, ns))
 			return -1;
 	}
@@ -104,7 +104,7 @@ int hfk_unproven_note(struct hfk_unproven_list *list, const struct hfk_thread *s
 
 static void free_unproven(void *entry)
 {
-	hfk_drop(((struct hfk_unproven *)entry)->task);
+	hfk_put(((struct hfk_unproven *)entry)->task);
 	free(entry);
 }
 

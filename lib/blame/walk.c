@@ -20,7 +20,7 @@ static u64 starved_part(const struct walk *walk, const struct hfk_paging *piece)
 	u64 idle = hfk_ring_time_with_at_most(walk->job->ring, walk->after_submit, piece->begin,
 					      piece->end);
 
-	return scale(piece->ns, idle, piece->end - piece->begin);
+	return mul_div(piece->ns, idle, piece->end - piece->begin);
 }
 
 static enum hfk_link link_of(struct walk *walk, const struct hfk_thread *thread,
@@ -48,7 +48,7 @@ static bool counts_inside_call(const struct walk *walk, const struct hfk_paging 
 	if (!walk->after_submit || !walk->job->ring->call)
 		return false;
 	return !call->in_startup || (paging->address + paging->length > call->address &&
-				     excess(paging->address, call->address) <
+				     sub_sat(paging->address, call->address) <
 					     (call->bytes == HFK_UNKNOWN ? 1 : call->bytes));
 }
 

@@ -45,7 +45,7 @@ static u64 read_word(struct evaluation *run, u64 address)
 	const u8 *copy = (const u8 *)(record->data + record->register_count) + record->kernel_size;
 	u64 offset = address - record->user_address, word;
 
-	if (excess(record->user_size, offset) < sizeof(word))
+	if (sub_sat(record->user_size, offset) < sizeof(word))
 		return fail(run, HFK_STEP_PAST_COPY);
 	memcpy(&word, copy + offset, sizeof(word));
 	return word;

@@ -35,7 +35,7 @@ static bool is_mapped_inode(const struct hfk_file *file, const struct hfk_mappin
 /* A rebuilt program often gets the inode of the old one. */
 static bool changed_since(const struct hfk_file *file, u64 time)
 {
-	u64 age = excess(hfk_clock_ns(CLOCK_MONOTONIC), time);
+	u64 age = sub_sat(hfk_clock_ns(CLOCK_MONOTONIC), time);
 	u64 now = hfk_clock_ns(CLOCK_REALTIME), changed = ns_of(&file->status.st_ctim);
 
 	return changed <= now && now - changed < age;

@@ -42,7 +42,7 @@ static void make_room(struct hfk_code_map *map, const struct hfk_mapping *mappin
 
 		if ((old->start >= mapping->start && old->end <= mapping->end) ||
 		    (!i && map->count == MAX_MAPPINGS))
-			hfk_drop(old);
+			hfk_put(old);
 		else
 			map->mappings[kept++] = old;
 	}
@@ -124,7 +124,7 @@ int hfk_code_map_copy(struct hfk_code_map *to, const struct hfk_code_map *from)
 	while (to->count < from->count) {
 		if (hfk_grow(&to->mappings, &to->capacity, to->count, sizeof(struct hfk_mapping *)))
 			return -1;
-		to->mappings[to->count] = hfk_hold(from->mappings[to->count]);
+		to->mappings[to->count] = hfk_get(from->mappings[to->count]);
 		to->count++;
 	}
 	return 0;
@@ -143,7 +143,7 @@ struct hfk_mapping *hfk_code_map_find(const struct hfk_code_map *map, u64 addres
 void hfk_code_map_clear(struct hfk_code_map *map)
 {
 	while (map->count)
-		hfk_drop(map->mappings[--map->count]);
+		hfk_put(map->mappings[--map->count]);
 	free(map->mappings);
 	*map = (struct hfk_code_map){ 0 };
 }

@@ -57,8 +57,8 @@ static inline u64 hfk_capture_at(const struct hfk_capture *capture, u64 time)
 {
 	u64 later;
 
-	return excess(__builtin_add_overflow(time, capture->lead, &later) ? UINT64_MAX : later,
-		      capture->begin);
+	return sub_sat(__builtin_add_overflow(time, capture->lead, &later) ? UINT64_MAX : later,
+		       capture->begin);
 }
 
 static inline void hfk_capture_count(struct hfk_capture *capture, const struct hfk_event *event)

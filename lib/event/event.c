@@ -181,7 +181,7 @@ struct hfk_note *hfk_note_new(const char *text, size_t length)
 	return note;
 }
 
-void hfk_drop(void *name)
+void hfk_put(void *name)
 {
 	if (name && !--((struct hfk_name *)name)->references)
 		free(name);
@@ -189,9 +189,9 @@ void hfk_drop(void *name)
 
 void hfk_paging_drop(const struct hfk_paging *paging)
 {
-	hfk_drop(paging->mapping);
-	hfk_drop(paging->stack);
-	hfk_drop(paging->origin);
+	hfk_put(paging->mapping);
+	hfk_put(paging->stack);
+	hfk_put(paging->origin);
 }
 
 bool hfk_same_buffer(const struct hfk_mapping *a, const struct hfk_mapping *b)
@@ -222,15 +222,15 @@ static bool same_callers(const struct hfk_note *a, const struct hfk_note *b)
 /* Different stacks cancel each other's time, so one that has most of it is left in the end. */
 static void vote_on_stack(struct hfk_paging *sum, const struct hfk_paging *more)
 {
-	u64 lead = sum->stack ? excess(sum->ns, sum->stack_doubt) : 0;
-	u64 rival = more->stack ? excess(more->ns, more->stack_doubt) : 0;
+	u64 lead = sum->stack ? sub_sat(sum->ns, sum->stack_doubt) : 0;
+	u64 rival = more->stack ? sub_sat(more->ns, more->stack_doubt) : 0;
 
 	if (same_callers(sum->stack, more->stack)) {
 		lead += rival;
 	} else if (more->stack && rival >= lead) {
 		lead = rival - lead;
-		hfk_hold(more->stack);
-		hfk_drop(sum->stack);
+		hfk_get(more->stack);
+		hfk_put(sum->stack);
 		sum->stack = more->stack;
 	} else {
 		lead -= rival;
@@ -259,7 +259,7 @@ void hfk_paging_add(struct hfk_paging *sum, const struct hfk_paging *more)
 
 static inline u64 part_of(u64 whole, u64 from, u64 to, u64 span)
 {
-	return whole && from != to ? scale(whole, to, span) - scale(whole, from, span) : 0;
+	return whole && from != to ? mul_div(whole, to, span) - mul_div(whole, from, span) : 0;
 }
 
 struct hfk_paging hfk_paging_within(const struct hfk_paging *paging, u64 begin, u64 end)

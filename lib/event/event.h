@@ -132,7 +132,7 @@ struct hfk_paging {
 	u8 trigger;
 };
 
-/* Its names last until the next event is read; hfk_hold() keeps one for longer. */
+/* Its names last until the next event is read; hfk_get() keeps one for longer. */
 struct hfk_event {
 	u64 time;
 	u32 cpu;
@@ -193,7 +193,7 @@ struct hfk_event_type {
 extern const struct hfk_event_type hfk_event_types[256];
 
 /* It only adds to what is shown, and blame must come out the same without it. */
-static inline bool hfk_is_aside(const struct hfk_event *event)
+static inline bool hfk_is_annotation(const struct hfk_event *event)
 {
 	return event->type == HFK_RECORD_RANGE || event->type >= HFK_EVENT_COUNTER;
 }
@@ -212,9 +212,9 @@ struct hfk_mapping *hfk_mapping_new(const char *name, size_t length);
 struct hfk_timeline *hfk_timeline_new(const char *driver, const char *name);
 struct hfk_note *hfk_note_new(const char *text, size_t length);
 /* Both take NULL. */
-void hfk_drop(void *name);
+void hfk_put(void *name);
 
-static inline void *hfk_hold(void *name)
+static inline void *hfk_get(void *name)
 {
 	if (name)
 		((struct hfk_name *)name)->references++;
@@ -224,9 +224,9 @@ static inline void *hfk_hold(void *name)
 /* A paging that is kept must hold its names. */
 static inline void hfk_paging_hold(const struct hfk_paging *paging)
 {
-	hfk_hold(paging->mapping);
-	hfk_hold(paging->stack);
-	hfk_hold(paging->origin);
+	hfk_get(paging->mapping);
+	hfk_get(paging->stack);
+	hfk_get(paging->origin);
 }
 
 void hfk_paging_drop(const struct hfk_paging *paging);

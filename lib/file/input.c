@@ -48,7 +48,7 @@ void hfk_input_tell_progress(const struct hfk_input *input)
 	int percent = HFK_PERCENT_UNKNOWN;
 
 	if (input->size && input->kind != &hfk_trace_dat)
-		percent = (int)min_u64(scale(hfk_stream_taken(&input->stream), 100, input->size),
+		percent = (int)min_u64(mul_div(hfk_stream_taken(&input->stream), 100, input->size),
 				       100);
 	if (progress.tell)
 		progress.tell(progress.context, input->capture->events, percent);

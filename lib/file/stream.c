@@ -109,7 +109,7 @@ static int make_room(struct hfk_stream *stream, size_t wanted)
 
 ssize_t hfk_stream_peek(struct hfk_stream *stream, size_t wanted, const u8 **bytes)
 {
-	wanted = min_u64(wanted, excess(stream->limit, hfk_stream_position(stream)));
+	wanted = min_u64(wanted, sub_sat(stream->limit, hfk_stream_position(stream)));
 	if (make_room(stream, wanted))
 		return -1;
 	while (stream->filled - stream->position < wanted) {

@@ -70,7 +70,7 @@ static struct hfk_trace_value read_value(const struct hfk_trace_layout *layout,
 
 	if (place->flags & TEP_FIELD_IS_STRING && !is_dynamic)
 		return read_text(data, size, place->offset,
-				 place->size ?: excess(size, place->offset));
+				 place->size ?: sub_sat(size, place->offset));
 	if (!place->size || place->size > sizeof(number) || end > size)
 		return (struct hfk_trace_value){ 0 };
 	number = read_number((const u8 *)data + place->offset, place->size, layout->is_big_endian);

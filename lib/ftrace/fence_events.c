@@ -46,7 +46,7 @@ static void start(void *own_state)
 {
 	struct state *state = own_state;
 
-	state->timelines = (struct hfk_recent){ .limit = MAX_TIMELINES, .release = hfk_drop };
+	state->timelines = (struct hfk_recent){ .limit = MAX_TIMELINES, .release = hfk_put };
 	state->submitters = (struct hfk_recent){ .limit = MAX_SUBMITTERS, .release = free };
 }
 

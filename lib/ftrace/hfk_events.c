@@ -176,7 +176,7 @@ static struct hfk_limit *limit_of(struct state *state, const struct hfk_trace_va
 	limit->max = values[MAX].number;
 	limit->high = values[HIGH].number;
 	hfk_value_copy(&values[CGROUP], limit->cgroup, sizeof(limit->cgroup));
-	hfk_drop(state->limit);
+	hfk_put(state->limit);
 	state->limit = limit;
 	return limit;
 }
@@ -201,7 +201,7 @@ static void place_in_time(struct hfk_paging *paging, const struct hfk_trace_valu
 	paging->ns = ns;
 	paging->end = end;
 	paging->begin =
-		excess(end - ns, values[SLEPT].number ? ns / CLOCK_AGREEMENT + STAMP_ERROR_NS : 0);
+		sub_sat(end - ns, values[SLEPT].number ? ns / CLOCK_AGREEMENT + STAMP_ERROR_NS : 0);
 }
 
 static bool is_worth_telling(struct state *state, const struct hfk_trace_event *event,
@@ -326,7 +326,7 @@ static void start(void *own_state)
 {
 	struct state *state = own_state;
 
-	state->mappings = (struct hfk_recent){ .limit = MAX_MAPPINGS, .release = hfk_drop };
+	state->mappings = (struct hfk_recent){ .limit = MAX_MAPPINGS, .release = hfk_put };
 }
 
 static int note_absent_events(const struct state *state, struct hfk_capture *capture)
@@ -366,7 +366,7 @@ static int conclude(void *own_state, struct hfk_capture *capture)
 		hfk_append(
 			&text,
 			"Kernel workers spent %s on faults in programs' memory, perhaps for a device. ",
-			hfk_duration(state->worker_ns).s);
+			hfk_format_duration(state->worker_ns).s);
 	hfk_append(
 		&text,
 		"hfk's trace events do not show which job a device's fault or pause held up; 'hfkread run' does.");
@@ -379,7 +379,7 @@ static void release(void *own_state)
 	struct state *state = own_state;
 
 	hfk_recent_clear(&state->mappings);
-	hfk_drop(state->limit);
+	hfk_put(state->limit);
 }
 
 /* With no system, since hfk never records them itself: where they exist, so does /dev/hfk. */

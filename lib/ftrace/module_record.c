@@ -17,7 +17,7 @@ void hfk_relay_init(struct hfk_relay *relay)
 
 void hfk_relay_release(struct hfk_relay *relay)
 {
-	hfk_map_clear(&relay->formats, hfk_drop);
+	hfk_map_clear(&relay->formats, hfk_put);
 	hfk_recent_clear(&relay->pointers);
 }
 
@@ -60,7 +60,7 @@ static struct hfk_note *format_of(struct hfk_relay *relay, const char *name,
 	format = new_format(name, rule->fields, present);
 	if (format && !hfk_map_put(&relay->formats, key, format))
 		return format;
-	hfk_drop(format);
+	hfk_put(format);
 	return NULL;
 }
 

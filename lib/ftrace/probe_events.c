@@ -122,7 +122,7 @@ static const struct hfk_trace_field open_fields[] = { { .name = "device" }, { 0 
 
 static void free_thread(void *thread)
 {
-	hfk_drop(((struct thread *)thread)->last_mapping);
+	hfk_put(((struct thread *)thread)->last_mapping);
 	free(thread);
 }
 
@@ -145,7 +145,7 @@ static void release(void *own_state)
 
 	forget(state);
 	hfk_probed_memory_clear(&state->memory);
-	hfk_drop(state->no_mapping);
+	hfk_put(state->no_mapping);
 }
 
 struct hfk_probe_setup *hfk_probe_setup(struct hfk_translator *translator)
@@ -325,8 +325,8 @@ static int end_fault(struct state *state, struct thread *thread, const struct ca
 	thread->retried_page = result & HFK_FAULT_RETRY ? paging->address : 0;
 	thread->retried_cause = paging->cause;
 	thread->last_end = paging->end;
-	hfk_hold(paging->mapping);
-	hfk_drop(thread->last_mapping);
+	hfk_get(paging->mapping);
+	hfk_put(thread->last_mapping);
 	thread->last_mapping = paging->mapping;
 	return 0;
 }
@@ -352,7 +352,7 @@ static int end_call(struct state *state, struct thread *thread, const struct cal
 	if (paging->cause == HFK_CAUSE_PINNING) {
 		paging->via = call->kind == HMM ? HFK_VIA_HMM : HFK_VIA_PIN;
 		paging->address = call->fault.start;
-		paging->length = excess(call->fault.end, call->fault.start);
+		paging->length = sub_sat(call->fault.end, call->fault.start);
 		/* Only a fault inside tells which buffer that is. */
 		if (faulted && faulted->start <= paging->address && paging->address < faulted->end)
 			paging->mapping = faulted;

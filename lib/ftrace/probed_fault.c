@@ -31,7 +31,7 @@ void hfk_probed_memory_init(struct hfk_probed_memory *memory)
 {
 	memory->page_size = sysconf(_SC_PAGESIZE);
 	memory->files = (struct hfk_recent){ .limit = MAX_NAMES, .release = free };
-	memory->mappings = (struct hfk_recent){ .limit = MAX_NAMES, .release = hfk_drop };
+	memory->mappings = (struct hfk_recent){ .limit = MAX_NAMES, .release = hfk_put };
 }
 
 void hfk_probed_memory_clear(struct hfk_probed_memory *memory)

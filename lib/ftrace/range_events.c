@@ -32,7 +32,7 @@ static int yield_range(struct hfk_translator *translator, const struct hfk_trace
 	result = hfk_range_parse(event->values[TEXT].text, length, &range);
 	if (result <= 0)
 		return result;
-	hfk_drop(hfk_keep(translator, range.name));
+	hfk_put(hfk_keep(translator, range.name));
 	hfk_yield_as(translator, HFK_RECORD_RANGE, traced)->range = range;
 	return 0;
 }

@@ -9,7 +9,7 @@
 
 static void free_traced(void *traced)
 {
-	hfk_drop(((struct hfk_traced_task *)traced)->task);
+	hfk_put(((struct hfk_traced_task *)traced)->task);
 	free(traced);
 }
 
@@ -52,7 +52,7 @@ static struct hfk_traced_task *new_traced(u32 tid, u32 pid)
 
 	if (!traced || !task) {
 		free(traced);
-		hfk_drop(task);
+		hfk_put(task);
 		return NULL;
 	}
 	task->host_tid = tid;
@@ -103,7 +103,7 @@ static int replace(struct hfk_traced_tasks *tasks, struct hfk_traced_task *trace
 		memcpy(task->process_comm, leader->task->comm, sizeof(task->comm));
 	else if (leader == traced || !strcmp(task->process_comm, UNKNOWN))
 		memcpy(task->process_comm, task->comm, sizeof(task->comm));
-	hfk_drop(traced->task);
+	hfk_put(traced->task);
 	traced->task = task;
 	return 0;
 }

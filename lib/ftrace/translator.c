@@ -68,7 +68,7 @@ struct hfk_translator *hfk_translator_new(const struct hfk_task_oracle *oracle)
 static void clear_yielded(struct hfk_translator *translator)
 {
 	while (translator->kept_count)
-		hfk_drop(translator->kept[--translator->kept_count]);
+		hfk_put(translator->kept[--translator->kept_count]);
 	translator->yielded_count = 0;
 	translator->taken_count = 0;
 }
@@ -186,7 +186,7 @@ struct hfk_traced_task *hfk_create_task(struct hfk_translator *translator, u32 c
 void *hfk_keep(struct hfk_translator *translator, void *name)
 {
 	assert(translator->kept_count < MAX_KEPT);
-	translator->kept[translator->kept_count++] = hfk_hold(name);
+	translator->kept[translator->kept_count++] = hfk_get(name);
 	return name;
 }
 

@@ -49,7 +49,7 @@ static void note_gap(struct hfk_calls *calls, struct user *user, struct hfk_note
 	user->gaps |= flag;
 	if (gap->processes++)
 		return;
-	*gap = (struct hfk_library_gap){ flag, hfk_hold(library), hfk_hold(user->task), 1 };
+	*gap = (struct hfk_library_gap){ flag, hfk_get(library), hfk_get(user->task), 1 };
 	calls->gap_count++;
 }
 
@@ -61,10 +61,10 @@ static void close_user(struct hfk_calls *calls, struct user *user)
 		note_gap(calls, user, user->compute_library, HFK_LIBRARY_SILENT);
 	if (user->library_in_use)
 		note_gap(calls, user, user->library_in_use, HFK_LIBRARY_IN_USE);
-	hfk_drop(user->library_in_use);
+	hfk_put(user->library_in_use);
 	hfk_map_clear(&user->libraries, NULL);
-	hfk_drop(user->compute_library);
-	hfk_drop(user->task);
+	hfk_put(user->compute_library);
+	hfk_put(user->task);
 	free(user->pinned);
 	free(user);
 }
@@ -80,7 +80,7 @@ static struct user *user_of(struct hfk_calls *calls, struct hfk_task *task)
 		free(user);
 		return NULL;
 	}
-	user->task = hfk_hold(task);
+	user->task = hfk_get(task);
 	return user;
 }
 
@@ -110,10 +110,10 @@ static int on_library(struct hfk_calls *calls, const struct hfk_library_event *e
 	if (event->name && computes(event->name)) {
 		user->knows_pinned &= !flags;
 		if (!user->compute_library && !(flags & UNPROBED))
-			user->compute_library = hfk_hold(event->name);
+			user->compute_library = hfk_get(event->name);
 	}
 	if (flags & HFK_LIBRARY_IN_USE && !user->library_in_use)
-		user->library_in_use = hfk_hold(event->name);
+		user->library_in_use = hfk_get(event->name);
 	for (flag = 1; flag; flag <<= 1)
 		if (flags & flag & ~HFK_LIBRARY_IN_USE)
 			note_gap(calls, user, event->name, flag);
@@ -175,11 +175,11 @@ static int find_ring(struct hfk_model *model, struct hfk_note *name, struct hfk_
 	/* Long symbols may differ only past the end of a ring's name. */
 	timeline->head.stamp = key;
 	result = hfk_model_find_ring(model, timeline, "", ring);
-	hfk_drop(timeline);
+	hfk_put(timeline);
 	if (result || !*ring)
 		return result;
 	(*ring)->driver = &call_driver;
-	(*ring)->call = (*ring)->call ?: hfk_hold(name);
+	(*ring)->call = (*ring)->call ?: hfk_get(name);
 	return hfk_map_put(&model->calls.rings, key, *ring);
 }
 
@@ -322,7 +322,7 @@ static void forgive_earlier_program(const struct hfk_calls *calls, const struct 
 
 	if (!user)
 		return;
-	hfk_drop(user->library_in_use);
+	hfk_put(user->library_in_use);
 	user->library_in_use = NULL;
 }
 
@@ -374,8 +374,8 @@ void hfk_calls_release(struct hfk_calls *calls)
 	close_users(calls);
 	hfk_map_clear(&calls->rings, NULL);
 	while (calls->gap_count--) {
-		hfk_drop(calls->gaps[calls->gap_count].library);
-		hfk_drop(calls->gaps[calls->gap_count].process);
+		hfk_put(calls->gaps[calls->gap_count].library);
+		hfk_put(calls->gaps[calls->gap_count].process);
 	}
 	calls->gap_count = 0;
 }

@@ -15,7 +15,7 @@ struct hfk_ring *hfk_ring_new(struct hfk_timeline *timeline, const char *device)
 		return NULL;
 	}
 	ring->loads[ring->load_count++] = (struct hfk_ring_load){ 0 };
-	ring->timeline = hfk_hold(timeline);
+	ring->timeline = hfk_get(timeline);
 	snprintf(ring->device, sizeof(ring->device), "%s", device);
 	ring->driver = hfk_driver_find(timeline->driver, timeline->name);
 	ring->copy = ring->driver->copy;
@@ -32,11 +32,11 @@ void hfk_ring_sum_up(struct hfk_ring *ring)
 
 void hfk_ring_free(struct hfk_ring *ring)
 {
-	hfk_drop(ring->hardware);
-	hfk_drop(ring->call);
+	hfk_put(ring->hardware);
+	hfk_put(ring->call);
 	hfk_quantiles_release(&ring->queue_times);
 	hfk_quantiles_release(&ring->run_times);
-	hfk_drop(ring->timeline);
+	hfk_put(ring->timeline);
 	free(ring->loads);
 	free(ring);
 }
@@ -54,7 +54,7 @@ static void thin_out(struct hfk_ring *ring)
 
 static u64 extend(const struct hfk_ring_load *load, unsigned int jobs, u64 time)
 {
-	return load->at_most[jobs] + (load->in_flight <= jobs ? excess(time, load->time) : 0);
+	return load->at_most[jobs] + (load->in_flight <= jobs ? sub_sat(time, load->time) : 0);
 }
 
 int hfk_ring_change_load(struct hfk_ring *ring, u64 time, int change)
@@ -81,7 +81,7 @@ static u64 time_before(const struct hfk_ring *ring, unsigned int jobs, u64 time)
 	/* Nearly every search is for a recent time. */
 	for (stride = 2; low && ring->loads[low].time > time; stride *= 2) {
 		high = low;
-		low = excess(low, stride);
+		low = sub_sat(low, stride);
 	}
 	while (high - low > 1) {
 		size_t middle = low + (high - low) / 2;
@@ -94,8 +94,8 @@ static u64 time_before(const struct hfk_ring *ring, unsigned int jobs, u64 time)
 	load = &ring->loads[low];
 	if (high == ring->load_count)
 		return extend(load, jobs, time);
-	return load->at_most[jobs] + scale(load[1].at_most[jobs] - load->at_most[jobs],
-					   time - load->time, load[1].time - load->time);
+	return load->at_most[jobs] + mul_div(load[1].at_most[jobs] - load->at_most[jobs],
+					     time - load->time, load[1].time - load->time);
 }
 
 u64 hfk_ring_time_with_at_most(const struct hfk_ring *ring, unsigned int jobs, u64 begin, u64 end)

@@ -41,7 +41,7 @@ size_t hfk_history_before(const struct hfk_history *history, u64 time)
 	/* Nearly every search is for a recent time. */
 	for (stride = 1; low && history->steps[low - 1].begin >= time; stride *= 2) {
 		high = low - 1;
-		low = excess(low, stride);
+		low = sub_sat(low, stride);
 	}
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
@@ -268,7 +268,7 @@ void hfk_history_shrink(struct hfk_history *history)
 	for (gap = GAP_GROWTH * FINEST_GAP_NS; old > allowed && gap < COARSEST_GAP_NS;
 	     gap *= GAP_GROWTH)
 		old = fold(history, old, gap);
-	forget(history, excess(old, allowed));
+	forget(history, sub_sat(old, allowed));
 }
 
 void hfk_history_release(struct hfk_history *history)

@@ -66,8 +66,8 @@ int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hf
 {
 	const struct hfk_driver *driver = job->ring->driver;
 
-	job->task = hfk_hold(event->task);
-	job->range = hfk_hold(hfk_ranges_label(&model->ranges, event->task));
+	job->task = hfk_get(event->task);
+	job->range = hfk_get(hfk_ranges_label(&model->ranges, event->task));
 	job->submit = max_u64(event->time, 1);
 	job->worker_paging_before_ns = model->worker_paging_ns;
 	job->own |= !event->task || event->flags & HFK_CONTEXT_KERNEL ||
@@ -172,8 +172,8 @@ static int judge(struct hfk_model *model, struct hfk_job *job)
 				   model->now);
 		hfk_process_drop(&model->threads, process);
 	}
-	hfk_drop(job->task);
-	hfk_drop(job->range);
+	hfk_put(job->task);
+	hfk_put(job->range);
 	free(job->dependencies);
 	free(job);
 	return result;

@@ -60,7 +60,7 @@ int hfk_model_find_named_ring(struct hfk_model *model, const char *driver, const
 	struct hfk_timeline *timeline = hfk_timeline_new(driver, name);
 	int result = timeline ? hfk_model_find_ring(model, timeline, device, found) : -1;
 
-	hfk_drop(timeline);
+	hfk_put(timeline);
 	return result;
 }
 
@@ -226,5 +226,5 @@ void hfk_model_release(struct hfk_model *model)
 	hfk_notices_release(&model->notices);
 	hfk_ranges_end(&model->ranges, model->now);
 	hfk_threads_release(&model->threads);
-	hfk_drop(model->no_mapping);
+	hfk_put(model->no_mapping);
 }

@@ -38,7 +38,7 @@ static size_t reopen(struct hfk_threads *threads, struct hfk_thread *thread, u64
 		if (step->paging.startup)
 			threads->startup_ns -= step->paging.faults.ns;
 		if (!step->paging.startup || step->paging.feeds)
-			thread->paging_ns = excess(thread->paging_ns, step->paging.faults.ns);
+			thread->paging_ns = sub_sat(thread->paging_ns, step->paging.faults.ns);
 	}
 	return first;
 }
@@ -47,8 +47,8 @@ static void replace(void *place, void *name)
 {
 	void **held = place;
 
-	hfk_hold(name);
-	hfk_drop(*held);
+	hfk_get(name);
+	hfk_put(*held);
 	*held = name;
 }
 
@@ -101,8 +101,8 @@ static u64 unplaced_ns(const struct hfk_history *history, const struct hfk_pagin
 
 		if (step->kind != HFK_STEP_PAGING)
 			continue;
-		ns = excess(ns, hfk_paging_within(&step->paging.faults, paging->begin, until).ns);
-		ns = excess(ns, step->paging.unplaced_ns);
+		ns = sub_sat(ns, hfk_paging_within(&step->paging.faults, paging->begin, until).ns);
+		ns = sub_sat(ns, step->paging.unplaced_ns);
 	}
 	return ns;
 }
@@ -131,7 +131,7 @@ int hfk_nest_paging(struct hfk_threads *threads, struct hfk_thread *thread,
 	for (i = first; i < history->count; i++) {
 		if (history->steps[i].kind != HFK_STEP_PAGING)
 			continue;
-		own.ns = excess(own.ns, history->steps[i].paging.faults.ns);
+		own.ns = sub_sat(own.ns, history->steps[i].paging.faults.ns);
 		adopt(&history->steps[i].paging.faults, &own);
 	}
 	own_ns = own.ns;

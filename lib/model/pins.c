@@ -14,9 +14,9 @@ u64 hfk_time_between_faults(struct hfk_last_fault *last, const struct hfk_paging
 	}
 	if (last->end && paging->address >= last->address &&
 	    paging->address <= last->address + last->length + NEIGHBOURHOOD)
-		ns = excess(paging->begin, last->end);
+		ns = sub_sat(paging->begin, last->end);
 	if (paging->length <= (u64)paging->faults * NEIGHBOURHOOD)
-		ns += excess(paging->end - paging->begin, paging->ns);
+		ns += sub_sat(paging->end - paging->begin, paging->ns);
 	*last = (struct hfk_last_fault){ paging->end, paging->address, paging->length };
 	return ns;
 }

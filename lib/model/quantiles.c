@@ -10,7 +10,7 @@
 
 static size_t bucket_of(u64 value)
 {
-	unsigned int shift = excess(64 - __builtin_clzl(value | 1), LEADING_BITS);
+	unsigned int shift = sub_sat(64 - __builtin_clzl(value | 1), LEADING_BITS);
 
 	return (size_t)shift << LEADING_BITS | value >> shift;
 }

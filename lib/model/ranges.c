@@ -32,7 +32,7 @@ static int end_innermost(const struct hfk_ranges *ranges, struct ranged_thread *
 					&(struct hfk_range){ thread->task,
 							     open->label->text + open->name_at,
 							     open->begin, time, is_cut });
-	hfk_drop(open->label);
+	hfk_put(open->label);
 	return result;
 }
 
@@ -44,7 +44,7 @@ static int free_thread(const struct hfk_ranges *ranges, struct ranged_thread *th
 	thread->depth = min_u64(thread->depth, HFK_MAX_RANGE_DEPTH);
 	while (thread->depth)
 		result |= end_innermost(ranges, thread, time, true);
-	hfk_drop(thread->task);
+	hfk_put(thread->task);
 	free(thread);
 	return result;
 }
@@ -92,7 +92,7 @@ static struct ranged_thread *add_thread(struct hfk_ranges *ranges, const struct 
 		return NULL;
 	thread = hfk_map_get_or_add(&ranges->threads, event->task->host_tid, sizeof(*thread));
 	if (thread)
-		thread->task = hfk_hold(event->task);
+		thread->task = hfk_get(event->task);
 	return thread;
 }
 

@@ -76,8 +76,8 @@ static void add_part(struct hfk_long_text *text, const char *words, const char *
 
 struct hfk_long_text hfk_selection_text(const struct hfk_read_options *options)
 {
-	struct hfk_text from = hfk_seconds(options->from_ns, 3),
-			to = hfk_seconds(options->to_ns, 3);
+	struct hfk_text from = hfk_format_seconds(options->from_ns, 3),
+			to = hfk_format_seconds(options->to_ns, 3);
 	struct hfk_long_text text = { "" };
 
 	add_part(&text, "of the process", options->process, "");

@@ -34,7 +34,7 @@ void hfk_process_drop(struct hfk_threads *threads, struct hfk_process *process)
 	if (hfk_map_get(&threads->processes, process->host_pid) == process)
 		hfk_map_remove(&threads->processes, process->host_pid);
 	set_startup(process, NULL);
-	hfk_drop(process->task);
+	hfk_put(process->task);
 	hfk_services_release(&process->services);
 	free(process);
 }
@@ -44,9 +44,9 @@ static void free_thread(struct hfk_threads *threads, struct hfk_thread *thread)
 	if (thread->last_paging)
 		TAILQ_REMOVE(&thread->process->pagers, thread, pager_link);
 	hfk_process_drop(threads, thread->process);
-	hfk_drop(thread->last_waker);
+	hfk_put(thread->last_waker);
 	hfk_history_release(&thread->history);
-	hfk_drop(thread->task);
+	hfk_put(thread->task);
 	free(thread);
 }
 
@@ -123,8 +123,8 @@ static void name_process(struct hfk_process *process, struct hfk_task *task)
 {
 	if (process->task && task->host_tid != task->host_pid)
 		return;
-	hfk_hold(task);
-	hfk_drop(process->task);
+	hfk_get(task);
+	hfk_put(process->task);
 	process->task = task;
 }
 
@@ -140,7 +140,7 @@ static struct hfk_thread *new_thread(struct hfk_threads *threads, struct hfk_tas
 	}
 	hfk_process_hold(thread->process);
 	thread->serial = ++threads->last_serial;
-	thread->task = hfk_hold(task);
+	thread->task = hfk_get(task);
 	name_process(thread->process, task);
 	if (hfk_map_put(&threads->by_serial, thread->serial, thread)) {
 		free_thread(threads, thread);
@@ -175,8 +175,8 @@ static struct hfk_thread *thread_of(struct hfk_threads *threads, struct hfk_task
 		if (thread->process->host_pid != task->host_pid &&
 		    move_to_process(threads, thread, task->host_pid))
 			return NULL;
-		hfk_drop(thread->task);
-		thread->task = hfk_hold(task);
+		hfk_put(thread->task);
+		thread->task = hfk_get(task);
 		name_process(thread->process, task);
 		return thread;
 	}
@@ -303,8 +303,8 @@ static int on_wake(struct hfk_threads *threads, struct hfk_thread *waker,
 
 	if (!thread)
 		return -1;
-	hfk_drop(thread->last_waker);
-	thread->last_waker = hfk_hold(event->task);
+	hfk_put(thread->last_waker);
+	thread->last_waker = hfk_get(event->task);
 	thread->last_woken = event->time;
 	/* A wake-up can overtake the switch. The sleep then took no time. */
 	if (thread == waker || (!thread->asleep_since && !waker))

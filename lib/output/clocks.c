@@ -40,7 +40,7 @@ struct hfk_long_text hfk_clock_text(const struct hfk_merged *merged)
 		hfk_append(&text, " How well the hosts' clocks agree is unknown.");
 	else
 		hfk_append(&text, " By their kernels' own bounds, the hosts agree to within %s.",
-			   hfk_duration(uncertainty).s);
+			   hfk_format_duration(uncertainty).s);
 	if (unbounded.count)
 		hfk_append(
 			&text,
@@ -51,7 +51,7 @@ struct hfk_long_text hfk_clock_text(const struct hfk_merged *merged)
 			   hfk_host_names_text(&moved).s);
 	if (stepped.count)
 		hfk_append(&text, " The clock of %s jumped while it recorded, by up to %s.",
-			   hfk_host_names_text(&stepped).s, hfk_duration(spread).s);
+			   hfk_host_names_text(&stepped).s, hfk_format_duration(spread).s);
 	return text;
 }
 
@@ -71,7 +71,7 @@ static struct hfk_text offset_text(s64 offset)
 
 	if (offset)
 		snprintf(text.s, sizeof(text.s), "%c%s", offset < 0 ? '-' : '+',
-			 hfk_duration(offset < 0 ? -(u64)offset : (u64)offset).s);
+			 hfk_format_duration(offset < 0 ? -(u64)offset : (u64)offset).s);
 	return text;
 }
 
@@ -87,10 +87,12 @@ void hfk_print_clocks(FILE *out, const struct hfk_merged *merged)
 	fputc('\n', out);
 	for (member = merged->members; member < merged->members + merged->count; member++)
 		fprintf(out, "%-*s  %9s s  %9s s  %10s  %10s  %12s\n", width,
-			hfk_fitted(member->name, HFK_HOST_WIDTH).s, hfk_seconds(member->at, 2).s,
-			hfk_seconds(hfk_member_until(member), 2).s, offset_text(member->offset).s,
-			hfk_duration(member->spread).s,
-			member->error == HFK_UNKNOWN ? "unknown" : hfk_duration(member->error).s);
+			hfk_fitted(member->name, HFK_HOST_WIDTH).s,
+			hfk_format_seconds(member->at, 2).s,
+			hfk_format_seconds(hfk_member_until(member), 2).s,
+			offset_text(member->offset).s, hfk_format_duration(member->spread).s,
+			member->error == HFK_UNKNOWN ? "unknown" :
+						       hfk_format_duration(member->error).s);
 	fputc('\n', out);
 	hfk_print_wrapped(out, 0, 0, "%s", hfk_clock_text(merged).s);
 }

@@ -11,7 +11,7 @@ static struct hfk_text in_thousandths(u64 value, const char *unit)
 {
 	struct hfk_text text;
 
-	snprintf(text.s, sizeof(text.s), "%s.%" PRIu64 "%s", hfk_count(value / 1000).s,
+	snprintf(text.s, sizeof(text.s), "%s.%" PRIu64 "%s", hfk_format_count(value / 1000).s,
 		 value % 1000 / 100, unit);
 	return text;
 }
@@ -22,9 +22,9 @@ static struct hfk_text quantity(u64 value, enum hfk_unit unit)
 
 	switch (unit) {
 	case HFK_UNIT_BYTES:
-		return hfk_size(value);
+		return hfk_format_size(value);
 	case HFK_UNIT_NS:
-		return hfk_duration(value);
+		return hfk_format_duration(value);
 	case HFK_UNIT_MICROWATTS:
 		return in_thousandths(value / 1000, " W");
 	case HFK_UNIT_MICROJOULES:
@@ -34,7 +34,7 @@ static struct hfk_text quantity(u64 value, enum hfk_unit unit)
 	case HFK_UNIT_HERTZ:
 		return in_thousandths(value / 1000, " MHz");
 	default:
-		snprintf(text.s, sizeof(text.s), "%s%s", hfk_count(value).s,
+		snprintf(text.s, sizeof(text.s), "%s%s", hfk_format_count(value).s,
 			 unit == HFK_UNIT_PERCENT ? "%" : "");
 		return text;
 	}
@@ -106,8 +106,8 @@ static void print_heading(FILE *out, const struct hfk_counter_sums *sums,
 		hfk_print_wrapped(
 			out, 0, 0,
 			"Counters from %s s to %s s, but for zeros. They take no part in blame.",
-			hfk_seconds(excess(begin, capture->begin), 2).s,
-			hfk_seconds(excess(end, capture->begin), 2).s);
+			hfk_format_seconds(sub_sat(begin, capture->begin), 2).s,
+			hfk_format_seconds(sub_sat(end, capture->begin), 2).s);
 	else
 		fputs("No counter was sampled around this job.\n", out);
 }
@@ -130,7 +130,7 @@ void hfk_print_counters(FILE *out, const struct hfk_counter_sums *sums,
 			left++;
 	}
 	if (left)
-		fprintf(out, "  And %s more, which --json lists.\n", hfk_count(left).s);
+		fprintf(out, "  And %s more, which --json lists.\n", hfk_format_count(left).s);
 	hfk_each_absent_counter(sums, capture, print_absence, out);
 }
 

@@ -108,15 +108,16 @@ struct hfk_long_text hfk_hosts_verdict(const struct hfk_report *report)
 	if (delayed.count)
 		hfk_append(&text,
 			   "Host paging delayed %s of %s job%s, by %s%s, on %zu of %zu hosts: %s.",
-			   hfk_count(report->delayed_jobs).s, hfk_count(jobs).s, hfk_plural(jobs),
-			   hfk_duration(report->delay_ns).s,
+			   hfk_format_count(report->delayed_jobs).s, hfk_format_count(jobs).s,
+			   hfk_plural(jobs), hfk_format_duration(report->delay_ns).s,
 			   report->delayed_jobs > 1 ? " in all" : "", delayed.count, count,
 			   hfk_host_names_text(&delayed).s);
 	else
-		hfk_append(
-			&text, "Host paging delayed none of %s job%s on %zu host%s by %s or more.",
-			hfk_count(jobs).s, hfk_plural(jobs), count - unjudged.count,
-			hfk_plural(count - unjudged.count), hfk_duration(report->min_stall_ns).s);
+		hfk_append(&text,
+			   "Host paging delayed none of %s job%s on %zu host%s by %s or more.",
+			   hfk_format_count(jobs).s, hfk_plural(jobs), count - unjudged.count,
+			   hfk_plural(count - unjudged.count),
+			   hfk_format_duration(report->min_stall_ns).s);
 	if (unjudged.count)
 		hfk_append(&text, " No job could be judged on %s.",
 			   hfk_host_names_text(&unjudged).s);

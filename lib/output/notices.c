@@ -7,7 +7,7 @@
 void hfk_print_notices(FILE *out, const struct hfk_notices *notices, u64 origin)
 {
 	u64 failures = min_u64(notices->failures, SHOWN_NOTICES), others = SHOWN_NOTICES - failures;
-	u64 more = excess(notices->failures + notices->others, SHOWN_NOTICES);
+	u64 more = sub_sat(notices->failures + notices->others, SHOWN_NOTICES);
 	const struct hfk_notice *notice;
 
 	if (!notices->count)
@@ -20,11 +20,13 @@ void hfk_print_notices(FILE *out, const struct hfk_notices *notices, u64 origin)
 			continue;
 		--*room;
 		hfk_print_wrapped(out, 2, 4, "%s s  %s%s%s: %.150s",
-				  hfk_seconds(excess(notice->time, origin), 2).s, notice->driver,
-				  notice->device[0] ? " " : "", notice->device, notice->text);
+				  hfk_format_seconds(sub_sat(notice->time, origin), 2).s,
+				  notice->driver, notice->device[0] ? " " : "", notice->device,
+				  notice->text);
 	}
 	if (more)
-		fprintf(out, "  and %s more, which 'hfkread events' lists\n", hfk_count(more).s);
+		fprintf(out, "  and %s more, which 'hfkread events' lists\n",
+			hfk_format_count(more).s);
 }
 
 void hfk_json_notice(struct hfk_json *json, struct json_object *item,

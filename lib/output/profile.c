@@ -122,8 +122,8 @@ static struct hfk_long_text row_text(const struct summary *summary, const struct
 static void print_row(FILE *out, const struct summary *summary, u64 ns, const char *text)
 {
 	hfk_print_wrapped(out, NAME_COLUMN - TIME_WIDTH - 7, NAME_COLUMN, "%*s %3" PRIu64 "%%  %s",
-			  TIME_WIDTH, hfk_duration(ns).s, (scale(ns, 200, summary->ns) + 1) / 2,
-			  text);
+			  TIME_WIDTH, hfk_format_duration(ns).s,
+			  (mul_div(ns, 200, summary->ns) + 1) / 2, text);
 }
 
 static void print_summary(FILE *out, const struct summary *summary, u64 hz)
@@ -135,13 +135,13 @@ static void print_summary(FILE *out, const struct summary *summary, u64 hz)
 	if (!summary->samples) {
 		hfk_print_wrapped(out, 0, 2,
 				  "At %s Hz, no CPU sample fell on its path outside paging.",
-				  hfk_count(hz).s);
+				  hfk_format_count(hz).s);
 		return;
 	}
 	hfk_print_styled(out, HFK_STYLE_HEADING, 0, 2,
 			 "What ran outside paging, by %s CPU sample%s at %s Hz:",
-			 hfk_count(summary->samples).s, hfk_plural(summary->samples),
-			 hfk_count(hz).s);
+			 hfk_format_count(summary->samples).s, hfk_plural(summary->samples),
+			 hfk_format_count(hz).s);
 	for (i = 0; i < SHOWN_ROWS && summary->rows[i]; i++) {
 		print_row(out, summary, summary->rows[i]->ns,
 			  row_text(summary, summary->rows[i]).s);
@@ -168,7 +168,7 @@ int hfk_print_profile(FILE *out, struct hfk_symbols *symbols,
 		if (lost)
 			hfk_print_styled(out, HFK_STYLE_WARNING, 0, 2,
 					 "Lost: %s sample%s of any process, around this job.",
-					 hfk_count(lost).s, hfk_plural(lost));
+					 hfk_format_count(lost).s, hfk_plural(lost));
 	}
 	release(&summary);
 	return result;

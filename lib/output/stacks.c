@@ -94,7 +94,7 @@ static void drop_parameters(char *name)
 
 static void print_row(FILE *out, int indent, const char *name, const char *place)
 {
-	size_t width = max_u64(excess(HFK_COLUMNS, indent + 1), 2 * LEAST_NAME_WIDTH);
+	size_t width = max_u64(sub_sat(HFK_COLUMNS, indent + 1), 2 * LEAST_NAME_WIDTH);
 	struct hfk_long_text right = hfk_fitted(place, width - LEAST_NAME_WIDTH);
 
 	fprintf(out, "%*s%s %s\n", indent, "", hfk_fitted(name, width - strlen(right.s)).s,
@@ -126,7 +126,7 @@ static void print_frame(FILE *out, int indent, struct frame *frame)
 static void print_left_out(FILE *out, int indent, size_t *count)
 {
 	if (*count)
-		fprintf(out, "%*s... %s more frame%s\n", indent, "", hfk_count(*count).s,
+		fprintf(out, "%*s... %s more frame%s\n", indent, "", hfk_format_count(*count).s,
 			hfk_plural(*count));
 	*count = 0;
 }
@@ -144,7 +144,7 @@ void hfk_print_no_names(FILE *out, int indent, const char *path, const char *pro
 {
 	hfk_print_wrapped(
 		out, indent, indent + 2, "No names: %s %s",
-		hfk_fitted(path, max_u64(excess(HFK_COLUMNS, indent + 2), LEAST_NAME_WIDTH)).s,
+		hfk_fitted(path, max_u64(sub_sat(HFK_COLUMNS, indent + 2), LEAST_NAME_WIDTH)).s,
 		sentence_for(problem_sentences, problem));
 }
 
@@ -283,7 +283,7 @@ int hfk_name_sample(struct hfk_symbols *symbols, const struct hfk_note *stack,
 	/* The end of a long path says the most. */
 	length = strlen(frame.line.name);
 	snprintf(name->object, sizeof(name->object), "%s",
-		 frame.line.name + excess(length, sizeof(name->object) - 1));
+		 frame.line.name + sub_sat(length, sizeof(name->object) - 1));
 	name->problem = resolution->problem;
 	return 0;
 }

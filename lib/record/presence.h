@@ -6,8 +6,8 @@
 #include "base/base.h"
 
 /* For a recorder without hfkmod. It is lit until the descriptor is closed. -1 if it cannot be, which is no failure. */
-int hfk_beacon_light(void);
+int hfk_announce_recorder(void);
 /* Safe in a signal handler, but for errno. */
-bool hfk_beacon_is_lit(void);
+bool hfk_recorder_is_present(void);
 
 #endif

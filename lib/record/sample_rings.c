@@ -151,7 +151,7 @@ static int queue_gap(struct hfk_sample_rings *rings, struct ring *ring, u64 coun
 
 static int queue_loss(struct hfk_sample_rings *rings, struct ring *ring, u64 total, u64 until)
 {
-	u64 count = excess(total, ring->queued_lost);
+	u64 count = sub_sat(total, ring->queued_lost);
 
 	ring->queued_lost += count;
 	return queue_gap(rings, ring, count, until);
@@ -202,7 +202,7 @@ static int take_record(struct hfk_sample_rings *rings, struct ring *ring,
 		return 0;
 	case PERF_RECORD_UNTHROTTLE:
 		return queue_gap(rings, ring,
-				 excess(record->throttle.time, ring->latest) / rings->period_ns,
+				 sub_sat(record->throttle.time, ring->latest) / rings->period_ns,
 				 record->throttle.time);
 	default:
 		return 0;

@@ -61,8 +61,8 @@ struct hfk_sampler *hfk_sampler_new(u32 hz)
 	if (!sampler)
 		return NULL;
 	sampler->hz = hz;
-	sampler->watched = (struct hfk_recent){ .limit = MAX_THREADS, .release = hfk_drop };
-	sampler->stacks = (struct hfk_recent){ .limit = MAX_STACKS, .release = hfk_drop };
+	sampler->watched = (struct hfk_recent){ .limit = MAX_THREADS, .release = hfk_put };
+	sampler->stacks = (struct hfk_recent){ .limit = MAX_STACKS, .release = hfk_put };
 	sampler->kernel_symbols = tep_alloc();
 	if (sampler->kernel_symbols)
 		sampler->unwinder = hfk_unwinder_new();
@@ -110,12 +110,12 @@ static int learn_from(struct hfk_sampler *sampler, const struct hfk_event *event
 	if (!task)
 		return 0;
 	if (!(event->flags & HFK_CONTEXT_WATCHED) || event->type == HFK_RECORD_EXIT) {
-		hfk_drop(hfk_recent_take(&sampler->watched, task->tid));
+		hfk_put(hfk_recent_take(&sampler->watched, task->tid));
 		return 0;
 	}
 	if (hfk_recent_get(&sampler->watched, task->tid) == task)
 		return 0;
-	return hfk_recent_put(&sampler->watched, task->tid, hfk_hold(task));
+	return hfk_recent_put(&sampler->watched, task->tid, hfk_get(task));
 }
 
 static void add_kernel_frame(struct hfk_sampler *sampler, u64 address)

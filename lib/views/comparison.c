@@ -81,7 +81,7 @@ static u64 size_of(const struct hfk_change *change)
 	u64 before = change->ns[HFK_BEFORE] / (change->jobs[HFK_BEFORE] ?: 1);
 	u64 after = change->ns[HFK_AFTER] / (change->jobs[HFK_AFTER] ?: 1);
 
-	return excess(before, after) + excess(after, before);
+	return sub_sat(before, after) + sub_sat(after, before);
 }
 
 static int compare_changes(const void *first, const void *second)

@@ -19,8 +19,8 @@ static struct hfk_counter_sum *begin_sum(struct hfk_counter_sums *sums,
 					 .least = UINT64_MAX,
 					 .index = sums->count };
 	sum->all.value = 0;
-	hfk_hold(sample->name);
-	hfk_hold(sample->of);
+	hfk_get(sample->name);
+	hfk_get(sample->of);
 	sums->items[sums->count++] = sum;
 	return sum;
 }
@@ -90,8 +90,8 @@ int hfk_each_absent_counter(const struct hfk_counter_sums *sums, const struct hf
 void hfk_counter_sums_release(struct hfk_counter_sums *sums)
 {
 	while (sums->count--) {
-		hfk_drop(sums->items[sums->count]->all.name);
-		hfk_drop(sums->items[sums->count]->all.of);
+		hfk_put(sums->items[sums->count]->all.name);
+		hfk_put(sums->items[sums->count]->all.of);
 	}
 	hfk_map_clear(&sums->by_name, free);
 	free(sums->items);

@@ -35,12 +35,12 @@ static void free_fence(struct ledger *ledger, struct hfk_fence *fence)
 	ledger->count--;
 	ledger->shared.sharers -= fence->shares;
 	for (i = 0; i < fence->waiter_count; i++)
-		hfk_drop(fence->waiters[i].task);
+		hfk_put(fence->waiters[i].task);
 	hfk_overlaps_drop(fence->overlaps, fence->overlap_count);
 	hfk_path_release(&fence->charged);
-	hfk_drop(fence->timeline);
-	hfk_drop(fence->creator);
-	hfk_drop(fence->signaller);
+	hfk_put(fence->timeline);
+	hfk_put(fence->creator);
+	hfk_put(fence->signaller);
 	free(fence->waiters);
 	free(fence->overlaps);
 	free(fence);
@@ -98,7 +98,7 @@ static int begin_wait(struct hfk_fence *fence, const struct hfk_event *event, bo
 			     sizeof(*waiter)))
 			return -1;
 		waiter = &fence->waiters[fence->waiter_count++];
-		*waiter = (struct hfk_waiter){ .task = hfk_hold(event->task), .syncobj = syncobj };
+		*waiter = (struct hfk_waiter){ .task = hfk_get(event->task), .syncobj = syncobj };
 	}
 	waiter->waits++;
 	waiter->waiting_since = event->time;
@@ -151,8 +151,8 @@ static int update(struct ledger *ledger, struct hfk_fence *fence, const struct h
 	switch (event->type) {
 	case HFK_RECORD_FENCE_INIT:
 		fence->init = event->time;
-		fence->timeline = hfk_hold(event->fence.timeline);
-		fence->creator = hfk_hold(event->task);
+		fence->timeline = hfk_get(event->fence.timeline);
+		fence->creator = hfk_get(event->task);
 		break;
 	case HFK_RECORD_FENCE_EMIT:
 		fence->emit = event->time;
@@ -161,7 +161,7 @@ static int update(struct ledger *ledger, struct hfk_fence *fence, const struct h
 		if (fence->end)
 			break;
 		fence->signal = event->time;
-		fence->signaller = hfk_hold(event->task);
+		fence->signaller = hfk_get(event->task);
 		return end_lifetime(ledger, fence, event->time);
 	case HFK_RECORD_FENCE_DESTROY:
 		fence->destroy = event->time;

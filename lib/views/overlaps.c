@@ -27,10 +27,10 @@ static struct hfk_overlap *find_overlap(const struct hfk_fence *fence, const str
 /* Returns what is left of @ns. */
 static u64 subtract(struct hfk_overlap *overlap, u64 ns, u32 faults)
 {
-	u64 left = excess(ns, overlap->paging.ns);
+	u64 left = sub_sat(ns, overlap->paging.ns);
 
 	overlap->paging.ns -= ns - left;
-	overlap->paging.faults = excess(overlap->paging.faults, faults);
+	overlap->paging.faults = sub_sat(overlap->paging.faults, faults);
 	return left;
 }
 
@@ -51,7 +51,7 @@ void hfk_overlaps_subtract_charged(struct hfk_fence *fence)
 			    hfk_is_placeless(fence->overlaps[j].paging.mapping))
 				left = subtract(&fence->overlaps[j], left, 0);
 		if (!overlap)
-			fence->other_overlap_ns = excess(fence->other_overlap_ns, left);
+			fence->other_overlap_ns = sub_sat(fence->other_overlap_ns, left);
 	}
 }
 
@@ -74,7 +74,7 @@ int hfk_overlap(struct hfk_fence *fence, struct hfk_task *task, const struct hfk
 			return -1;
 		hfk_paging_hold(&share);
 		fence->overlaps[fence->overlap_count++] =
-			(struct hfk_overlap){ hfk_hold(task), share };
+			(struct hfk_overlap){ hfk_get(task), share };
 	}
 	return 0;
 }
@@ -84,7 +84,7 @@ void hfk_overlaps_drop(struct hfk_overlap *overlaps, size_t count)
 	size_t i;
 
 	for (i = 0; i < count; i++) {
-		hfk_drop(overlaps[i].task);
+		hfk_put(overlaps[i].task);
 		hfk_paging_drop(&overlaps[i].paging);
 	}
 }
@@ -116,7 +116,7 @@ static void share(struct hfk_shared_overlaps *shared, const struct hfk_event *ev
 		}
 	}
 	hfk_paging_hold(paging);
-	shared->sums[shared->count++] = (struct hfk_overlap){ hfk_hold(event->task), *paging };
+	shared->sums[shared->count++] = (struct hfk_overlap){ hfk_get(event->task), *paging };
 }
 
 /* From here on, all share. */

@@ -78,7 +78,7 @@ int scene_setup(void **state)
 int scene_teardown(void **state)
 {
 	while (name_count)
-		hfk_drop(names[--name_count]);
+		hfk_put(names[--name_count]);
 	hfk_capture_release(&scene.capture);
 	json_object_put(scene.json);
 	free(scene.events);

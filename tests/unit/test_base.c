@@ -10,34 +10,34 @@
 
 static void counts(void **state)
 {
-	assert_text(hfk_count(0), "0");
-	assert_text(hfk_count(999), "999");
-	assert_text(hfk_count(1000), "1,000");
-	assert_text(hfk_count(UINT64_MAX), "18,446,744,073,709,551,615");
+	assert_text(hfk_format_count(0), "0");
+	assert_text(hfk_format_count(999), "999");
+	assert_text(hfk_format_count(1000), "1,000");
+	assert_text(hfk_format_count(UINT64_MAX), "18,446,744,073,709,551,615");
 }
 
 static void durations(void **state)
 {
-	assert_text(hfk_duration(0), "0 ms");
-	assert_text(hfk_duration(999), "999 ns");
-	assert_text(hfk_duration(1000), "1 us");
-	assert_text(hfk_duration(MS(1.249)), "1.2 ms");
-	assert_text(hfk_duration(MS(1.25)), "1.3 ms");
-	assert_text(hfk_duration(MS(9.96)), "10 ms");
-	assert_text(hfk_duration(MS(1037.5)), "1,038 ms");
-	assert_text(hfk_duration(100 * NS_PER_S), "100 s");
-	assert_text(hfk_duration(UINT64_MAX), "18,446,744,074 s");
-	assert_text(hfk_seconds(MS(1260), 2), "1.26");
-	assert_text(hfk_seconds(1, 9), "0.000000001");
+	assert_text(hfk_format_duration(0), "0 ms");
+	assert_text(hfk_format_duration(999), "999 ns");
+	assert_text(hfk_format_duration(1000), "1 us");
+	assert_text(hfk_format_duration(MS(1.249)), "1.2 ms");
+	assert_text(hfk_format_duration(MS(1.25)), "1.3 ms");
+	assert_text(hfk_format_duration(MS(9.96)), "10 ms");
+	assert_text(hfk_format_duration(MS(1037.5)), "1,038 ms");
+	assert_text(hfk_format_duration(100 * NS_PER_S), "100 s");
+	assert_text(hfk_format_duration(UINT64_MAX), "18,446,744,074 s");
+	assert_text(hfk_format_seconds(MS(1260), 2), "1.26");
+	assert_text(hfk_format_seconds(1, 9), "0.000000001");
 }
 
 static void sizes(void **state)
 {
-	assert_text(hfk_size(0), "0 B");
-	assert_text(hfk_size(1023), "1,023 B");
-	assert_text(hfk_size(1536), "1.5 KiB");
-	assert_text(hfk_size(16 << 20), "16 MiB");
-	assert_text(hfk_size(UINT64_MAX), "16,777,216 TiB");
+	assert_text(hfk_format_size(0), "0 B");
+	assert_text(hfk_format_size(1023), "1,023 B");
+	assert_text(hfk_format_size(1536), "1.5 KiB");
+	assert_text(hfk_format_size(16 << 20), "16 MiB");
+	assert_text(hfk_format_size(UINT64_MAX), "16,777,216 TiB");
 }
 
 static void names(void **state)

@@ -6,7 +6,7 @@
 #include "file/hfk/format.h"
 #include "file/input.h"
 
-#include "asides.h"
+#include "annotations.h"
 #include "devices.h"
 
 #define EVENTS_PER_CHUNK 12

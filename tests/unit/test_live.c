@@ -245,13 +245,13 @@ static void held_name_outlasts_a_renaming(void **state)
 	put_sleep(0, 41, 6);
 	hfk_live_begin(live, 10);
 	expect(HFK_RECORD_SLEEP, 2);
-	before = hfk_hold(event.task);
+	before = hfk_get(event.task);
 	expect(HFK_RECORD_SLEEP, 4);
 	assert_ptr_equal(event.task, before);
 	expect(HFK_RECORD_SLEEP, 6);
 	assert_string_equal(event.task->comm, "app");
 	assert_string_equal(before->comm, "sh");
-	hfk_drop(before);
+	hfk_put(before);
 }
 
 static void lost_names_get_stand_ins(void **state)

@@ -6,7 +6,7 @@
 #include "record/presence.h"
 #include "model/ranges.h"
 
-#include "asides.h"
+#include "annotations.h"
 #include "explaining.h"
 #include "importing.h"
 
@@ -60,12 +60,12 @@ static void text_is_read_as_atrace_does(void **state)
 
 		assert_int_equal(result ? range.edge : -1, cases[i].edge);
 		assert_string_equal(range.name ? range.name->text : "-", cases[i].name ?: "-");
-		hfk_drop(range.name);
+		hfk_put(range.name);
 	}
 	memset(text + strlen(text), 'x', sizeof(text) - strlen(text));
 	assert_int_equal(hfk_range_parse(text, sizeof(text), &range), 1);
 	assert_int_equal(strlen(range.name->text), HFK_RANGE_TEXT_SIZE - strlen("B|1|"));
-	hfk_drop(range.name);
+	hfk_put(range.name);
 }
 
 static void call_does_nothing_unheard(void **state)
@@ -82,12 +82,12 @@ static void beacon_shows_while_it_is_held(void **state)
 {
 	int beacon;
 
-	if (hfk_beacon_is_lit())
+	if (hfk_recorder_is_present())
 		skip();
-	beacon = hfk_beacon_light();
-	assert_true(hfk_beacon_is_lit());
+	beacon = hfk_announce_recorder();
+	assert_true(hfk_recorder_is_present());
 	close(beacon);
-	assert_false(hfk_beacon_is_lit());
+	assert_false(hfk_recorder_is_present());
 }
 
 static void job_takes_what_is_open_at_its_submit(void **state)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CPU samples: which of them explain a job, and that they and ranges leave blame alone. */
-#include "asides.h"
+#include "annotations.h"
 #include "explaining.h"
 
 #define DECODER "x - 10 /lib/decoder.so\n"

@@ -116,7 +116,7 @@ static void render(struct hfk_note *stack, size_t max_frames)
 	hfk_print_stack(out, symbols, stack, 4, max_frames);
 	fclose(out);
 	hfk_symbols_free(symbols);
-	hfk_drop(stack);
+	hfk_put(stack);
 	for (line = scene.text; *line; line = strchr(line, '\n') + 1)
 		assert_in_range(strcspn(line, "\n"), 5, HFK_COLUMNS);
 }
@@ -256,11 +256,11 @@ static void rebuilt_or_removed_before_the_report(void **state)
 	call_through("plain", copy_stack);
 	stack = hfk_unwind(unwinder, record, NULL);
 	shell("mkdir old && mv lib.so old");
-	render(hfk_hold(stack), 100);
+	render(hfk_get(stack), 100);
 	assert_nameless("missing");
 	assert_says("missing;");
 	shell("cp \"$R/rebuilt.so\" lib.so");
-	render(hfk_hold(stack), 100);
+	render(hfk_get(stack), 100);
 	assert_nameless("mismatch");
 	assert_says("another");
 	assert_null(strstr(strstr(scene.text, "No names") + 1, "No names"));
@@ -363,7 +363,7 @@ static void damaged_copies(void **state)
 			round % 2 ? next_random(&seed) : words[next_random(&seed) % 256];
 		stack = hfk_unwind(unwinder, record, NULL);
 		assert_non_null(strstr(stack->text, "test_stacks\n"));
-		hfk_drop(stack);
+		hfk_put(stack);
 	}
 }
 

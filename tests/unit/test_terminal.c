@@ -4,7 +4,7 @@
 #include <pty.h>
 #include <unistd.h>
 
-#include "asides.h"
+#include "annotations.h"
 
 #define COLUMNS 80
 #define MAX_TEXT 4000 /* which a terminal holds unread */

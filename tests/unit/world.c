@@ -315,7 +315,7 @@ void scatter_over_cpus(void)
 void end_world(void)
 {
 	while (generator.name_count)
-		hfk_drop(generator.names[--generator.name_count]);
+		hfk_put(generator.names[--generator.name_count]);
 	free(generator.names);
 	free(world.buffers);
 	generator = (struct generator){ 0 };

@@ -35,7 +35,7 @@ size_t hfk_chunk_end(struct hfk_chunk *chunk)
 	return trailer + HFK_CHUNK_TRAILER_SIZE - chunk->bytes;
 }
 
-u8 *hfk_put_fence(struct hfk_chunk *chunk, u8 *to, const struct hfk_fence_event *fence)
+u8 *hfk_encode_fence(struct hfk_chunk *chunk, u8 *to, const struct hfk_fence_event *fence)
 {
 	return put_fence(chunk, to, fence->id, fence->context, fence->seqno);
 }

@@ -51,7 +51,7 @@ struct hfk_chunk {
 void hfk_chunk_begin(struct hfk_chunk *chunk, u64 time);
 /* Puts the columns after the entries, and returns the size of it all. */
 size_t hfk_chunk_end(struct hfk_chunk *chunk);
-u8 *hfk_put_fence(struct hfk_chunk *chunk, u8 *to, const struct hfk_fence_event *fence);
+u8 *hfk_encode_fence(struct hfk_chunk *chunk, u8 *to, const struct hfk_fence_event *fence);
 
 static inline bool hfk_chunk_is_full(const struct hfk_chunk *chunk)
 {

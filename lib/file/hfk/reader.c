@@ -45,7 +45,7 @@ static int add_name(struct reader *reader, void *name)
 {
 	if (!name ||
 	    hfk_grow(&reader->names, &reader->name_capacity, reader->name_count, sizeof(name))) {
-		hfk_drop(name);
+		hfk_put(name);
 		return -1;
 	}
 	reader->names[reader->name_count++] = name;
@@ -189,7 +189,7 @@ static void get_paging(struct reader *reader, struct cursor *fields, struct hfk_
 	paging->faults = get_number(fields);
 	paging->major = get_number(fields);
 	span = min_u64(get_number(fields), event->time);
-	paging->ns = excess(span, get_number(fields));
+	paging->ns = sub_sat(span, get_number(fields));
 	paging->begin = event->time - span;
 	paging->end = event->time;
 	reader->state.address = paging->address + paging->length;
@@ -222,8 +222,8 @@ static bool get_counter(const struct reader *reader, struct cursor *fields, stru
 	counter->of = get_name(reader, fields, HFK_NAME_NOTE);
 	kind = get_number(fields);
 	unit = get_number(fields);
-	counter->end = excess(event->time, get_number(fields));
-	counter->begin = excess(counter->end, get_number(fields));
+	counter->end = sub_sat(event->time, get_number(fields));
+	counter->begin = sub_sat(counter->end, get_number(fields));
 	counter->value = get_number(fields);
 	counter->kind = kind;
 	counter->unit = unit;
@@ -277,7 +277,7 @@ static int read_event(struct reader *reader, u8 type, struct cursor *fields,
 		break;
 	case HFK_SHAPE_WORK:
 		event->work = get_number(fields);
-		event->work_begin = excess(event->time, get_number(fields));
+		event->work_begin = sub_sat(event->time, get_number(fields));
 		fields->bad |= !event->task;
 		break;
 	case HFK_SHAPE_MODULE:
@@ -353,7 +353,7 @@ static int read_entry(struct reader *reader, u8 type, struct cursor *fields,
 static void forget_chunk(struct reader *reader)
 {
 	while (reader->name_count)
-		hfk_drop(reader->names[--reader->name_count]);
+		hfk_put(reader->names[--reader->name_count]);
 	reader->id_count = 0;
 	memset(&reader->state, 0, sizeof(reader->state));
 	memset(&reader->context, 0, sizeof(reader->context));

@@ -172,7 +172,7 @@ static u8 *put_call(u8 *to, const struct hfk_call_event *call)
 static u8 *put_counter(u8 *to, const struct hfk_counter_event *counter, u64 now)
 {
 	to = put_number(put_number(to, counter->kind), counter->unit);
-	to = put_number(to, excess(now, counter->end));
+	to = put_number(to, sub_sat(now, counter->end));
 	return put_number(put_number(to, counter->end - counter->begin), counter->value);
 }
 
@@ -222,7 +222,7 @@ static void put_event(struct hfk_capture_writer *writer, const struct hfk_event 
 	struct names names = names_in(writer, event, shape);
 	u32 task_number = number_of(writer, event->task);
 	struct hfk_chunk *chunk = &writer->chunk;
-	u64 elapsed = excess(event->time, chunk->state.time);
+	u64 elapsed = sub_sat(event->time, chunk->state.time);
 	u8 *to;
 
 	chunk->at = put_context(chunk, chunk->at, event->cpu, event->flags, task_number);
@@ -233,15 +233,15 @@ static void put_event(struct hfk_capture_writer *writer, const struct hfk_event 
 	case HFK_SHAPE_LOSS:
 	case HFK_SHAPE_SAMPLE_LOSS:
 		to = put_number(to, event->lost.count);
-		to = put_number(to, excess(event->lost.until, event->time));
+		to = put_number(to, sub_sat(event->lost.until, event->time));
 		break;
 	case HFK_SHAPE_FENCE_START:
-		to = put_number(hfk_put_fence(chunk, to, &event->fence), names.first);
+		to = put_number(hfk_encode_fence(chunk, to, &event->fence), names.first);
 		to = put_number(to, event->fence.ioctl);
 		to = put_number(to, event->fence.flags);
 		break;
 	case HFK_SHAPE_FENCE:
-		to = hfk_put_fence(chunk, to, &event->fence);
+		to = hfk_encode_fence(chunk, to, &event->fence);
 		break;
 	case HFK_SHAPE_PAGING:
 		to = put_paging(&chunk->state, put_number(to, names.first), &event->paging);
@@ -255,7 +255,7 @@ static void put_event(struct hfk_capture_writer *writer, const struct hfk_event 
 		break;
 	case HFK_SHAPE_WORK:
 		to = put_number(put_number(to, event->work),
-				excess(event->time, event->work_begin));
+				sub_sat(event->time, event->work_begin));
 		break;
 	case HFK_SHAPE_MODULE:
 		to = put_number(put_number(to, names.first), event->module.ioctl);

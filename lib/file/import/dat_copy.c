@@ -124,7 +124,7 @@ static bool take_sizes(struct hfk_dat_cursor *at, struct sizes *sizes)
 {
 	sizes->packed = hfk_dat_take_number(at, 4);
 	sizes->plain = hfk_dat_take_number(at, 4);
-	return sizes->packed && sizes->packed <= excess(at->index->file_size, at->offset);
+	return sizes->packed && sizes->packed <= sub_sat(at->index->file_size, at->offset);
 }
 
 static int check_chunks(struct hfk_dat_cursor at, u32 count, u64 *total)
@@ -136,7 +136,7 @@ static int check_chunks(struct hfk_dat_cursor at, u32 count, u64 *total)
 		if (max_u64(sizes.packed, sizes.plain) > HFK_MAX_DAT_PART)
 			return hfk_fail(
 				"%s has a chunk of over %s, hfk's limit; it is probably damaged",
-				index->name, hfk_size(HFK_MAX_DAT_PART).s);
+				index->name, hfk_format_size(HFK_MAX_DAT_PART).s);
 		*total += sizes.plain;
 		if (hfk_check_expansion(index->name, index->file_size, *total))
 			return -1;

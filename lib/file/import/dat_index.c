@@ -57,7 +57,7 @@ static struct hfk_dat_extent skip(struct hfk_dat_cursor *cursor, u64 size)
 {
 	struct hfk_dat_extent extent = { .offset = cursor->offset, .size = size };
 
-	cursor->is_past_end |= size > excess(cursor->index->file_size, cursor->offset);
+	cursor->is_past_end |= size > sub_sat(cursor->index->file_size, cursor->offset);
 	if (!cursor->is_past_end)
 		cursor->offset += size;
 	return extent;
@@ -116,7 +116,7 @@ static void note_clock(struct hfk_dat_index *index, const char *text)
 
 static int add_buffer(struct hfk_dat_index *index, u32 cpu, struct hfk_dat_extent extent)
 {
-	u64 present = min_u64(extent.size, excess(index->file_size, extent.offset));
+	u64 present = min_u64(extent.size, sub_sat(index->file_size, extent.offset));
 
 	if (cpu >= HFK_MAX_TRACE_CPUS || index->buffer_count == HFK_MAX_TRACE_CPUS)
 		return hfk_refuse_cpus(index->name);

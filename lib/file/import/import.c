@@ -28,7 +28,7 @@ void hfk_import_note_time(struct hfk_import *import, u64 time)
 
 	if (!capture->end)
 		capture->begin = time;
-	import->disorder_ns = max_u64(import->disorder_ns, excess(capture->end, time));
+	import->disorder_ns = max_u64(import->disorder_ns, sub_sat(capture->end, time));
 	capture->end = max_u64(capture->end, time);
 }
 
@@ -51,14 +51,14 @@ static int conclude(struct hfk_import *import)
 	import->is_over = true;
 	capture->events = import->events;
 	snprintf(sentence, sizeof(sentence), "%s of the file's entries could not be read. %s %s",
-		 hfk_count(capture->unreadable).s,
+		 hfk_format_count(capture->unreadable).s,
 		 capture->unreadable > 1 ? "The first is" : "It is", import->first_unreadable);
 	if (capture->unreadable && hfk_capture_note(capture, HFK_FACT_UNSEEN "entries", sentence))
 		return -1;
 	snprintf(
 		sentence, sizeof(sentence),
 		"Time runs backwards by up to %s, so jobs there are mistimed. If traces were joined, read each alone.",
-		hfk_duration(import->disorder_ns).s);
+		hfk_format_duration(import->disorder_ns).s);
 	if (import->disorder_ns > TOLERATED_DISORDER_NS &&
 	    hfk_capture_note(capture, HFK_FACT_UNSEEN "order", sentence))
 		return -1;
@@ -87,5 +87,5 @@ int hfk_refuse_clock(const char *name, const char *clock)
 int hfk_refuse_cpus(const char *name)
 {
 	return hfk_fail("%s has more than %s CPUs, hfk's limit; it is probably damaged", name,
-			hfk_count(HFK_MAX_TRACE_CPUS).s);
+			hfk_format_count(HFK_MAX_TRACE_CPUS).s);
 }

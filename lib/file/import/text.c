@@ -116,8 +116,8 @@ static int next_line(struct reader *reader)
 	if (length > MAX_LINE)
 		return hfk_fail(
 			"line %s of %s is longer than %s, as no event is; it " HFK_NO_CAPTURE,
-			hfk_count(reader->line_number).s, reader->import.name,
-			hfk_size(MAX_LINE).s);
+			hfk_format_count(reader->line_number).s, reader->import.name,
+			hfk_format_size(MAX_LINE).s);
 	clean(reader->line, bytes, bytes + length);
 	reader->is_last_line = length == (size_t)got || !bytes[length];
 	if (length + 2 <= (size_t)got && !memcmp(bytes + length, "\r\n", 2))
@@ -193,8 +193,8 @@ static void note_unreadable(struct reader *reader)
 		reader->import.capture->truncated = true;
 	else
 		hfk_import_note_unreadable(&reader->import, "line %s: %.*s%s",
-					   hfk_count(reader->line_number).s, SHOWN_BYTES, text,
-					   strlen(text) > SHOWN_BYTES ? "..." : "");
+					   hfk_format_count(reader->line_number).s, SHOWN_BYTES,
+					   text, strlen(text) > SHOWN_BYTES ? "..." : "");
 }
 
 /* Before the first event, anything may stand: a prompt, a title, a tool's chatter. */
@@ -327,7 +327,7 @@ static int advance(void *own_reader)
 		return read_event(reader);
 	if (reader->preamble > MAX_PREAMBLE)
 		return hfk_fail("%s has no event in its first %s, so it " HFK_NO_CAPTURE,
-				reader->import.name, hfk_size(MAX_PREAMBLE).s);
+				reader->import.name, hfk_format_size(MAX_PREAMBLE).s);
 	read_other_line(reader);
 	return 1;
 }

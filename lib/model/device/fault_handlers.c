@@ -31,7 +31,7 @@ struct hfk_bracket *hfk_bracket_of(const struct hfk_model *model, const struct h
 
 static void begin_stretch(struct hfk_bracket *bracket, u64 time)
 {
-	hfk_drop(bracket->rest.culprit);
+	hfk_put(bracket->rest.culprit);
 	bracket->rest = (struct hfk_paging){
 		.begin = time, .calls = 1, .cause = HFK_CAUSE_FAULT_SERVICE, .via = HFK_VIA_DEVICE
 	};
@@ -79,8 +79,8 @@ static void free_bracket(struct hfk_model *model, struct hfk_bracket *bracket)
 	if (!bracket)
 		return;
 	disown(model, bracket);
-	hfk_drop(bracket->rest.culprit);
-	hfk_drop(bracket->worker);
+	hfk_put(bracket->rest.culprit);
+	hfk_put(bracket->worker);
 	free(bracket);
 }
 
@@ -125,9 +125,9 @@ static int charge_rest(struct hfk_model *model, struct hfk_bracket *bracket, u64
 
 	rest.mapping = bout->mapping;
 	rest.end = time;
-	rest.ns = excess(time - rest.begin, bracket->paged_ns);
+	rest.ns = sub_sat(time - rest.begin, bracket->paged_ns);
 	model->paging_ns += rest.ns;
-	bout->end = max_u64(bout->end, excess(time, TAIL_NS));
+	bout->end = max_u64(bout->end, sub_sat(time, TAIL_NS));
 	if (bout->serving == 1)
 		excuse_jobs_done_since(model, bout, bout->end);
 	bout->lone |= !had_job_for(bracket->process, bout);
@@ -214,7 +214,7 @@ int hfk_bracket_enter(struct hfk_model *model, const struct hfk_event *event,
 		return -1;
 	}
 	bracket->server = server;
-	bracket->worker = hfk_hold(event->task);
+	bracket->worker = hfk_get(event->task);
 	bracket->prefetches = server->prefetches;
 	begin_stretch(bracket, event->time);
 	return 0;
@@ -291,8 +291,8 @@ static void name_invalidator(struct hfk_bracket *bracket, struct hfk_paging *pag
 
 	if (!invalidation)
 		return;
-	hfk_hold(invalidation->culprit);
-	hfk_drop(bracket->rest.culprit);
+	hfk_get(invalidation->culprit);
+	hfk_put(bracket->rest.culprit);
 	bracket->rest.cause = HFK_CAUSE_INVALIDATION;
 	bracket->rest.culprit = paging->culprit = invalidation->culprit;
 	bracket->rest.detail = paging->detail = invalidation->reason;
@@ -330,7 +330,7 @@ int hfk_bracket_add_paging(struct hfk_model *model, struct hfk_bracket *bracket,
 	}
 	paging->via = HFK_VIA_DEVICE;
 	if (paging->cause == HFK_CAUSE_PINNING) {
-		paging->ns = excess(paging->ns, bracket->faults_in_call_ns);
+		paging->ns = sub_sat(paging->ns, bracket->faults_in_call_ns);
 		bracket->faults_in_call_ns = 0;
 		bracket->in_call = false;
 	} else if (bracket->in_call) {

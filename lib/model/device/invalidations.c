@@ -8,12 +8,12 @@
 
 static u64 overlap(const struct hfk_invalidation *item, u64 start, u64 end)
 {
-	return excess(min_u64(item->end, end), max_u64(item->start, start));
+	return sub_sat(min_u64(item->end, end), max_u64(item->start, start));
 }
 
 static void erase(struct hfk_invalidations *all, struct hfk_invalidation *item)
 {
-	hfk_drop(item->culprit);
+	hfk_put(item->culprit);
 	all->count--;
 	memmove(item, item + 1, (all->items + all->count - item) * sizeof(*item));
 }
@@ -23,7 +23,7 @@ static int append(struct hfk_invalidations *all, struct hfk_invalidation item)
 	if (all->count < MAX_INVALIDATIONS &&
 	    hfk_grow(&all->items, &all->capacity, all->count, sizeof(item)))
 		return -1;
-	hfk_hold(item.culprit);
+	hfk_get(item.culprit);
 	if (all->count == MAX_INVALIDATIONS)
 		erase(all, all->items);
 	all->items[all->count++] = item;
@@ -98,7 +98,7 @@ const struct hfk_invalidation *hfk_invalidations_find(const struct hfk_invalidat
 void hfk_invalidations_release(struct hfk_invalidations *all)
 {
 	while (all->count)
-		hfk_drop(all->items[--all->count].culprit);
+		hfk_put(all->items[--all->count].culprit);
 	free(all->items);
 	*all = (struct hfk_invalidations){ 0 };
 }

@@ -114,7 +114,7 @@ static void forget_jobs(struct hfk_moves *moves, size_t count)
 
 	for (i = 0; i < count; i++) {
 		moves->forgotten_until = moves->jobs[i].done;
-		hfk_drop(moves->jobs[i].mover);
+		hfk_put(moves->jobs[i].mover);
 	}
 	moves->count -= count;
 	if (moves->count)
@@ -133,7 +133,7 @@ int hfk_moves_note_done(struct hfk_model *model, const struct hfk_job *job)
 		return -1;
 	moves->jobs[moves->count++] = (struct hfk_move_job){
 		.move = job->move,
-		.mover = hfk_hold(job->task),
+		.mover = hfk_get(job->task),
 		.ring = job->ring,
 		.context = job->context,
 		.seqno = job->seqno,

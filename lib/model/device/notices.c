@@ -11,7 +11,7 @@ int hfk_notices_add(struct hfk_notices *notices, const struct hfk_notice *notice
 		return 0;
 	if (hfk_grow(&notices->items, &notices->capacity, notices->count, sizeof(*notice)))
 		return -1;
-	hfk_hold(notice->task);
+	hfk_get(notice->task);
 	notices->items[notices->count++] = *notice;
 	return 0;
 }
@@ -19,6 +19,6 @@ int hfk_notices_add(struct hfk_notices *notices, const struct hfk_notice *notice
 void hfk_notices_release(struct hfk_notices *notices)
 {
 	while (notices->count)
-		hfk_drop(notices->items[--notices->count].task);
+		hfk_put(notices->items[--notices->count].task);
 	free(notices->items);
 }

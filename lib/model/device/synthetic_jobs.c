@@ -60,7 +60,7 @@ static int begin_job(struct hfk_model *model, struct hfk_process *process,
 	job->server = place->server;
 	job->ring = ring;
 	job->seqno = ++model->lone.count;
-	job->task = hfk_hold(process->task);
+	job->task = hfk_get(process->task);
 	job->submit = max_u64(model->now, 1);
 	hfk_job_join_process(job, process);
 	TAILQ_INSERT_TAIL(&model->lone.open, job, link);

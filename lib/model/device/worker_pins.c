@@ -13,7 +13,7 @@ struct hfk_bout *hfk_bout_new(struct hfk_mapping *mapping, u64 begin)
 
 	if (bout)
 		*bout = (struct hfk_bout){
-			.references = 1, .mapping = hfk_hold(mapping), .begin = begin, .end = begin
+			.references = 1, .mapping = hfk_get(mapping), .begin = begin, .end = begin
 		};
 	return bout;
 }
@@ -22,7 +22,7 @@ void hfk_bout_drop(struct hfk_bout *bout)
 {
 	if (!bout || --bout->references)
 		return;
-	hfk_drop(bout->mapping);
+	hfk_put(bout->mapping);
 	free(bout);
 }
 
@@ -70,7 +70,7 @@ void hfk_services_end_lone_bouts(struct hfk_services *services)
 static void release(struct hfk_service *service)
 {
 	hfk_paging_drop(&service->paging);
-	hfk_drop(service->worker);
+	hfk_put(service->worker);
 	hfk_bout_drop(service->bout);
 }
 
@@ -106,7 +106,7 @@ int hfk_services_add(struct hfk_services *services, const struct hfk_paging *pag
 
 	if (!paging->ns)
 		return 0;
-	for (i = services->count; i > excess(services->count, SEARCH_DEPTH); i--) {
+	for (i = services->count; i > sub_sat(services->count, SEARCH_DEPTH); i--) {
 		struct hfk_service *sum = &services->items[i - 1];
 
 		if (sum->epoch == services->epoch && belong_together(sum, paging, bout)) {
@@ -122,7 +122,7 @@ int hfk_services_add(struct hfk_services *services, const struct hfk_paging *pag
 	hfk_paging_hold(paging);
 	bout->references++;
 	services->items[services->count++] =
-		(struct hfk_service){ *paging, hfk_hold(worker), bout, services->epoch };
+		(struct hfk_service){ *paging, hfk_get(worker), bout, services->epoch };
 	return 0;
 }
 

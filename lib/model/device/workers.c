@@ -134,7 +134,7 @@ static int end_service(struct hfk_model *model, struct worker *worker, struct hf
 {
 	struct hfk_paging rest;
 
-	event->paging.ns = excess(event->paging.ns, worker->faults_ns);
+	event->paging.ns = sub_sat(event->paging.ns, worker->faults_ns);
 	worker->between.ns = min_u64(worker->between.ns, event->paging.ns);
 	rest = event->paging;
 	rest.ns -= worker->between.ns;
@@ -159,7 +159,7 @@ int hfk_workers_add_paging(struct hfk_model *model, struct hfk_event *event, u64
 		return 0;
 	}
 	if (!worker || !worker->serving) {
-		paging->ns = excess(paging->ns, inside_ns);
+		paging->ns = sub_sat(paging->ns, inside_ns);
 		model->worker_paging_ns += paging->ns;
 		return 0;
 	}
@@ -200,7 +200,7 @@ static int add_pause(struct hfk_model *model, struct hfk_process *process, struc
 	paging.begin = min_u64(max_u64(paging.begin, services->paused_until), event->time);
 	paging.end = event->time;
 	paging.ns =
-		excess(paging.end - paging.begin, excess(services->served_ns, served_before_ns));
+		sub_sat(paging.end - paging.begin, sub_sat(services->served_ns, served_before_ns));
 	services->paused_until = paging.end;
 	services->paused_ns += paging.ns;
 	services->pause_is_open = false;

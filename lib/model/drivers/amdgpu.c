@@ -133,8 +133,8 @@ static int add_lock_wait(const struct hfk_module_report *report, const struct hf
 	}
 	for (i = 0; i < NOTIFIERS && paging.end; i++) {
 		const struct notifier *notifier = &state->notifiers[i];
-		u64 ns = excess(min_u64(notifier->end, paging.end),
-				max_u64(notifier->begin, paging.begin));
+		u64 ns = sub_sat(min_u64(notifier->end, paging.end),
+				 max_u64(notifier->begin, paging.begin));
 
 		if (ns > paging.ns) {
 			paging.ns = ns;
@@ -224,7 +224,7 @@ static void forget(struct hfk_model *model, void *own_state)
 
 	(void)model;
 	for (i = 0; i < NOTIFIERS; i++)
-		hfk_drop(state->notifiers[i].task);
+		hfk_put(state->notifiers[i].task);
 	memset(state->notifiers, 0, sizeof(state->notifiers));
 }
 
@@ -256,8 +256,8 @@ static int on_notifier_enter(const struct hfk_module_report *report)
 	    event->time - notifier->end > NOTIFIER_GAP_NS)
 		notifier->begin = event->time;
 	notifier->end = event->task ? UINT64_MAX : 0;
-	hfk_drop(notifier->task);
-	notifier->task = hfk_hold(event->task);
+	hfk_put(notifier->task);
+	notifier->task = hfk_get(event->task);
 	return 0;
 }
 

@@ -233,7 +233,7 @@ static int on_in(const struct hfk_module_report *report)
 static bool is_late(const struct hfk_job *job, u64 enabled)
 {
 	return !enabled ||
-	       excess(job->done, enabled) < min_u64(CATCH_UP_NS, excess(enabled, job->submit));
+	       sub_sat(job->done, enabled) < min_u64(CATCH_UP_NS, sub_sat(enabled, job->submit));
 }
 
 /* An engine that is @seen_leaving the last of several requests has not said when the others did. */

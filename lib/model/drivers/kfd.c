@@ -61,7 +61,7 @@ struct state {
 static void free_request(void *request)
 {
 	if (request)
-		hfk_drop(((struct request *)request)->task);
+		hfk_put(((struct request *)request)->task);
 	free(request);
 }
 
@@ -198,8 +198,8 @@ static int on_request(const struct hfk_module_report *report)
 	if (!request)
 		return -1;
 	request->owner_pid = owner_pid;
-	hfk_drop(request->task);
-	request->task = is_program(report->event) ? hfk_hold(report->event->task) : NULL;
+	hfk_put(request->task);
+	request->task = is_program(report->event) ? hfk_get(report->event->task) : NULL;
 	return 0;
 }
 
@@ -237,7 +237,7 @@ static void evict_for_notifier(const struct hfk_module_report *report, struct ca
 		queues->owner_pid = caller->quiescing_pid;
 	eviction->by_notifier = true;
 	eviction->paging.cause = HFK_CAUSE_INVALIDATION;
-	eviction->paging.culprit = hfk_hold(report->event->task);
+	eviction->paging.culprit = hfk_get(report->event->task);
 }
 
 static void evict_for_memory(struct state *state, struct queues *queues, struct eviction *eviction)
@@ -249,7 +249,7 @@ static void evict_for_memory(struct state *state, struct queues *queues, struct 
 	eviction->paging.cause = HFK_CAUSE_BUFFER_MOVE;
 	eviction->paging.trigger = HFK_TRIGGER_TTM;
 	eviction->paging.detail = HFK_DIRECTION_TO_DEVICE;
-	eviction->paging.culprit = request ? hfk_hold(request->task) : NULL;
+	eviction->paging.culprit = request ? hfk_get(request->task) : NULL;
 	free_request(request);
 }
 
@@ -364,7 +364,7 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 	eviction->paging.detail = event->paging.detail;
 	eviction->paging.address = event->paging.address;
 	eviction->paging.length = event->paging.length;
-	eviction->paging.stack = hfk_hold(event->paging.stack);
+	eviction->paging.stack = hfk_get(event->paging.stack);
 	return 0;
 }
 

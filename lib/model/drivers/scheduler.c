@@ -89,7 +89,7 @@ int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_d
 	/* What the driver makes while it hands a job to the ring is the hardware's fence. */
 	running = event->task ? hfk_map_get(&scheduler->jobs, thread_key(event)) : NULL;
 	if (running && !running->ring->hardware)
-		running->ring->hardware = hfk_hold(event->fence.timeline);
+		running->ring->hardware = hfk_get(event->fence.timeline);
 	return !running && !hfk_recent_get(&scheduler->armed, thread_key(event)) &&
 	       !driver->behind_scheduler;
 }

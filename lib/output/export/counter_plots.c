@@ -30,8 +30,8 @@ static void double_bins(struct hfk_counter_strips *strips)
 int hfk_counter_strips_add(struct hfk_counter_strips *strips, const struct hfk_capture *capture,
 			   const struct hfk_counter_event *sample)
 {
-	u64 begin = excess(sample->begin, capture->begin),
-	    end = excess(sample->end, capture->begin);
+	u64 begin = sub_sat(sample->begin, capture->begin),
+	    end = sub_sat(sample->end, capture->begin);
 	u64 height = sample->value, bin, *peaks;
 	const struct hfk_counter_sum *sum;
 
@@ -46,9 +46,9 @@ int hfk_counter_strips_add(struct hfk_counter_strips *strips, const struct hfk_c
 	while (end / strips->bin_ns >= BINS)
 		double_bins(strips);
 	if (sample->kind == HFK_COUNTER_INCREASE)
-		height = scale(height, NS_PER_S, sample->end - sample->begin);
+		height = mul_div(height, NS_PER_S, sample->end - sample->begin);
 	peaks = strips->items[sum->index].peaks;
-	for (bin = begin / strips->bin_ns; bin <= excess(end, 1) / strips->bin_ns; bin++)
+	for (bin = begin / strips->bin_ns; bin <= sub_sat(end, 1) / strips->bin_ns; bin++)
 		peaks[bin] = max_u64(peaks[bin], height + 1);
 	return 0;
 }

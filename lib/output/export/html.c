@@ -59,7 +59,7 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	struct writer *writer = owner;
 	struct latencies *latencies = hfk_map_get(&writer->latencies, (uintptr_t)job->ring);
 	int bin = LATENCY_BINS - 1 -
-		  __builtin_clzll(excess(job->done, hfk_path_begin(job, path)) | 1);
+		  __builtin_clzll(sub_sat(job->done, hfk_path_begin(job, path)) | 1);
 
 	if (!latencies) {
 		latencies = hfk_zalloc(sizeof(*latencies));
@@ -102,12 +102,12 @@ static void add_path(struct writer *writer, json_object *item, const struct hfk_
 	struct hfk_json *json = &writer->json;
 
 	hfk_json_number(json, item, "at_ns",
-			excess(stall->begin, writer->export->report->analysis.capture.begin));
+			sub_sat(stall->begin, writer->export->report->analysis.capture.begin));
 	hfk_json_number(json, item, "total_ns", stall->end - stall->begin);
 	hfk_json_number(json, item, "submit_after_ns", stall->submit - stall->begin);
 	hfk_json_number(json, item, "start_after_ns",
-			excess(min_u64(stall->start, stall->end), stall->begin));
-	hfk_json_number(json, item, "more_causes", excess(count, MAX_CAUSES));
+			sub_sat(min_u64(stall->start, stall->end), stall->begin));
+	hfk_json_number(json, item, "more_causes", sub_sat(count, MAX_CAUSES));
 	if (json->failed)
 		return;
 	if (count > MAX_CAUSES)
@@ -116,8 +116,9 @@ static void add_path(struct writer *writer, json_object *item, const struct hfk_
 		const struct hfk_paging *paging = &stall->path.charges[i].paging;
 
 		cause = json_object_array_get_idx(causes, i);
-		hfk_json_number(json, cause, "begin_after_ns", excess(paging->begin, stall->begin));
-		hfk_json_number(json, cause, "end_after_ns", excess(paging->end, stall->begin));
+		hfk_json_number(json, cause, "begin_after_ns",
+				sub_sat(paging->begin, stall->begin));
+		hfk_json_number(json, cause, "end_after_ns", sub_sat(paging->end, stall->begin));
 	}
 }
 
@@ -174,7 +175,7 @@ static void add_strip(struct hfk_json *json, json_object *object, const struct h
 	const struct hfk_capture *capture = &report->analysis.capture;
 	u64 bins[STRIP_BINS] = { 0 };
 
-	hfk_bin_stalls(report, excess(capture->end, capture->begin), bins, STRIP_BINS);
+	hfk_bin_stalls(report, sub_sat(capture->end, capture->begin), bins, STRIP_BINS);
 	add_numbers(json, object, "strip", bins, STRIP_BINS);
 }
 
@@ -190,7 +191,7 @@ static int put_summary(struct writer *writer)
 	hfk_json_string(json, object, "verdict", hfk_verdict(report).s);
 	hfk_json_string(json, object, "command", hfk_capture_fact(capture, "command"));
 	hfk_json_string(json, object, "release", hfk_version());
-	hfk_json_number(json, object, "span_ns", excess(capture->end, capture->begin));
+	hfk_json_number(json, object, "span_ns", sub_sat(capture->end, capture->begin));
 	hfk_json_number(json, object, "stall_count", report->delayed_jobs);
 	hfk_json_number(json, object, "finding_count", report->finding_count);
 	add_strip(json, object, report);

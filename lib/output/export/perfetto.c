@@ -104,7 +104,7 @@ static int on_event(void *owner, const struct hfk_event *event)
 	     event->type != HFK_EVENT_SAMPLES_LOST) ||
 	    !event->lost.count)
 		return 0;
-	snprintf(text, sizeof(text), "%s %s lost", hfk_count(event->lost.count).s,
+	snprintf(text, sizeof(text), "%s %s lost", hfk_format_count(event->lost.count).s,
 		 event->type == HFK_EVENT_SAMPLES_LOST ? "CPU samples" : "events");
 	return add_note(writer, "loss", text, event->time, event->lost.until);
 }

@@ -77,7 +77,7 @@ static int end_runs(struct hfk_thread_tracks *tracks)
 
 	while ((run = hfk_map_next(&tracks->runs, &cursor))) {
 		result = result ?: add_run(tracks, run);
-		hfk_drop(run->task);
+		hfk_put(run->task);
 	}
 	hfk_map_clear(&tracks->runs, free);
 	return result;
@@ -113,11 +113,11 @@ static int add_sample(struct hfk_thread_tracks *tracks, const struct hfk_event *
 		run = run ?: new_run(tracks, event->task->host_tid);
 		if (!run)
 			return -1;
-		hfk_drop(run->task);
+		hfk_put(run->task);
 		*run = (struct run){
-			.task = hfk_hold(event->task),
+			.task = hfk_get(event->task),
 			.name = name,
-			.begin = max_u64(run->end, excess(event->time, event->sample.ns)),
+			.begin = max_u64(run->end, sub_sat(event->time, event->sample.ns)),
 		};
 	}
 	run->end = event->time;

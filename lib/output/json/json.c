@@ -119,7 +119,7 @@ void hfk_json_paging(struct hfk_json *json, json_object *object, const struct hf
 	hfk_json_string(json, object, "mode", mapping->end ? hfk_mode_text(mapping).s : NULL);
 	hfk_json_number(json, object, "offset",
 			mapping->mode & HFK_MAPPING_FILE ?
-				mapping->offset + excess(paging->address, mapping->start) :
+				mapping->offset + sub_sat(paging->address, mapping->start) :
 				HFK_UNKNOWN);
 	add_details(json, object, paging);
 }

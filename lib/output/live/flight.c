@@ -111,7 +111,7 @@ static int make_room(const struct hfk_flight *flight, u64 more)
 
 	if (size > flight->options.quota)
 		return hfk_fail("one capture would pass the quota of %s; raise it",
-				hfk_size(flight->options.quota).s);
+				hfk_format_size(flight->options.quota).s);
 	error = hfk_trim_captures(draft->folder, draft->draft_name, flight->options.quota - size);
 	return error ? cannot_save(flight, error) : 0;
 }
@@ -172,8 +172,9 @@ static void publish(struct hfk_flight *flight, u64 end, bool has_failed)
 		return;
 	}
 	flight->counts.saved++;
-	tell(flight, "saved %s s around %s in %s/%s%s", hfk_seconds(excess(end, draft->begin), 1).s,
-	     draft->why, flight->folder, draft->name.s, shortfall.s);
+	tell(flight, "saved %s s around %s in %s/%s%s",
+	     hfk_format_seconds(sub_sat(end, draft->begin), 1).s, draft->why, flight->folder,
+	     draft->name.s, shortfall.s);
 	close_draft(flight, false);
 }
 
@@ -181,7 +182,7 @@ static void save(struct hfk_flight *flight, u64 begin, u64 end, const char *why)
 {
 	if (!flight->is_saving) {
 		if (create_draft(flight) ||
-		    write_past(flight, excess(begin, flight->options.before_ns))) {
+		    write_past(flight, sub_sat(begin, flight->options.before_ns))) {
 			give_up(flight, why);
 			return;
 		}
@@ -208,7 +209,7 @@ void hfk_flight_see_job(struct hfk_flight *flight, const struct hfk_job *job,
 
 	if (path->paging_ns <= flight->options.trigger_ns || !is_allowed(flight, STALL, job->done))
 		return;
-	snprintf(why, sizeof(why), "a stall of %s by %s %u", hfk_duration(path->paging_ns).s,
+	snprintf(why, sizeof(why), "a stall of %s by %s %u", hfk_format_duration(path->paging_ns).s,
 		 job->task->process_comm, job->task->pid);
 	save(flight, hfk_path_begin(job, path), job->done, why);
 }
@@ -219,7 +220,7 @@ void hfk_flight_request(struct hfk_flight *flight, u64 now)
 		save(flight, now, now, "a request");
 	else
 		tell(flight, "a request comes too soon after the last; try again in %s s",
-		     hfk_seconds(flight->next_allowed[REQUEST] - now, 1).s);
+		     hfk_format_seconds(flight->next_allowed[REQUEST] - now, 1).s);
 }
 
 static void forget_oldest(struct hfk_flight *flight)
@@ -248,7 +249,7 @@ void hfk_flight_add(struct hfk_flight *flight, struct hfk_span *span)
 
 void hfk_flight_advance(struct hfk_flight *flight, u64 now, bool is_last)
 {
-	u64 horizon = excess(now, flight->options.before_ns + LONGEST_STALL_NS);
+	u64 horizon = sub_sat(now, flight->options.before_ns + LONGEST_STALL_NS);
 
 	if (flight->is_saving && (is_last || now >= flight->draft.until))
 		publish(flight, now, false);

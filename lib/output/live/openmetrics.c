@@ -75,7 +75,7 @@ static void put_count(const struct page *page, struct labels labels, u64 count)
 /* Exact, and with no more zeros than the form 1.0 needs. */
 static struct hfk_text seconds(u64 ns)
 {
-	struct hfk_text text = hfk_seconds(ns, 9);
+	struct hfk_text text = hfk_format_seconds(ns, 9);
 	char *last = text.s + strlen(text.s) - 1;
 
 	while (*last == '0' && last[-1] != '.')

@@ -38,9 +38,10 @@ static struct hfk_text age(u64 ns)
 
 static struct hfk_text rate(u64 count, u64 ns)
 {
-	u64 tenths = (scale(count, 20 * NS_PER_S, ns) + 1) / 2;
+	u64 tenths = (mul_div(count, 20 * NS_PER_S, ns) + 1) / 2;
 
-	return tenths < 100 ? hfk_seconds(tenths * (NS_PER_S / 10), 1) : brief((tenths + 5) / 10);
+	return tenths < 100 ? hfk_format_seconds(tenths * (NS_PER_S / 10), 1) :
+			      brief((tenths + 5) / 10);
 }
 
 void hfk_top_summary(const struct hfk_tally *tally, FILE *out)
@@ -48,18 +49,19 @@ void hfk_top_summary(const struct hfk_tally *tally, FILE *out)
 	const struct hfk_capture *capture = &tally->analysis.capture;
 	const struct hfk_sums *host = &tally->totals.host;
 
-	fprintf(out, "At %s s: ", hfk_seconds(excess(tally->now, capture->begin), 1).s);
+	fprintf(out, "At %s s: ", hfk_format_seconds(sub_sat(tally->now, capture->begin), 1).s);
 	if (hfk_capture_fact(capture, HFK_FACT_ABSENT "paging"))
-		fprintf(out, "%s job%s; paging is not recorded", hfk_count(host->jobs).s,
+		fprintf(out, "%s job%s; paging is not recorded", hfk_format_count(host->jobs).s,
 			hfk_plural(host->jobs));
 	else if (!host->jobs)
 		fputs("no GPU work has been seen", out);
 	else
-		fprintf(out, "%s job%s, %s stall%s, %s of paging", hfk_count(host->jobs).s,
-			hfk_plural(host->jobs), hfk_count(host->stalls).s, hfk_plural(host->stalls),
-			hfk_duration(tally->analysis.charged_ns).s);
-	fprintf(out, "; lost %s of %s events.\n", hfk_count(capture->lost).s,
-		hfk_count(capture->events + capture->lost).s);
+		fprintf(out, "%s job%s, %s stall%s, %s of paging", hfk_format_count(host->jobs).s,
+			hfk_plural(host->jobs), hfk_format_count(host->stalls).s,
+			hfk_plural(host->stalls),
+			hfk_format_duration(tally->analysis.charged_ns).s);
+	fprintf(out, "; lost %s of %s events.\n", hfk_format_count(capture->lost).s,
+		hfk_format_count(capture->events + capture->lost).s);
 }
 
 static void print_process(const struct hfk_tally *tally, const struct hfk_figures *figures,
@@ -70,10 +72,10 @@ static void print_process(const struct hfk_tally *tally, const struct hfk_figure
 
 	fprintf(out, PROCESS_ROW, number(figures->pid, "").s,
 		rate(figures->interval_jobs, activity->interval_ns).s,
-		hfk_duration(figures->p99_ns).s,
-		lacks_paging ? "-" : hfk_duration(figures->paging_ns).s,
+		hfk_format_duration(figures->p99_ns).s,
+		lacks_paging ? "-" : hfk_format_duration(figures->paging_ns).s,
 		lacks_paging ? "-" : brief(figures->stalls).s,
-		figures->stalls ? age(excess(activity->sampled_at, figures->last_stall)).s : "-",
+		figures->stalls ? age(sub_sat(activity->sampled_at, figures->last_stall)).s : "-",
 		brief(figures->cut_jobs).s,
 		figures->paging_ns ? hfk_cause_name(figures->cause) : "-",
 		hfk_printable(figures->name).s);
@@ -104,14 +106,14 @@ static void print_stall(const struct hfk_latest_stall *stall, u64 origin, FILE *
 	struct hfk_text name, at, total, paging;
 
 	snprintf(name.s, sizeof(name.s), "%" PRIu64 ":%" PRIu64, job->context, job->seqno);
-	snprintf(at.s, sizeof(at.s), "%s s", hfk_seconds(excess(job->begin, origin), 2).s);
+	snprintf(at.s, sizeof(at.s), "%s s", hfk_format_seconds(sub_sat(job->begin, origin), 2).s);
 	snprintf(total.s, sizeof(total.s), "%s%s", job->inexact ? "~" : "",
-		 hfk_duration(job->end - job->begin).s);
+		 hfk_format_duration(job->end - job->begin).s);
 	if (hfk_is_inherited(&stall->worst))
 		snprintf(paging.s, sizeof(paging.s), "(%s)",
-			 hfk_duration(job->path.inherited_ns).s);
+			 hfk_format_duration(job->path.inherited_ns).s);
 	else
-		paging = hfk_duration(job->path.paging_ns);
+		paging = hfk_format_duration(job->path.paging_ns);
 	fprintf(out, STALL_ROW, name.s, at.s, total.s, paging.s,
 		hfk_cause_name(stall->worst.paging.cause), ", ", hfk_link_name(stall->worst.link));
 	fprintf(out, "    in %s\n", hfk_buffer_text(&stall->worst.paging).s);
@@ -127,7 +129,7 @@ void hfk_top_stalls(const struct hfk_tally *tally, u32 pid, FILE *out)
 		return;
 	}
 	fprintf(out, "%s %u has had %s stall%s. The latest first:\n",
-		hfk_printable(process->figures.name).s, pid, hfk_count(stalls).s,
+		hfk_printable(process->figures.name).s, pid, hfk_format_count(stalls).s,
 		hfk_plural(stalls));
 	fprintf(out, STALL_ROW, "JOB", "AT", "TOTAL", "PAGING", "CAUSE", "", "");
 	for (i = 1; i <= min_u64(stalls, HFK_LATEST_STALLS); i++)

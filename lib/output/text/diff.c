@@ -19,7 +19,7 @@ static u64 per_job(const struct hfk_report *report)
 
 static struct hfk_text time_text(u64 ns)
 {
-	return ns == HFK_UNKNOWN ? (struct hfk_text){ "no jobs" } : hfk_duration(ns);
+	return ns == HFK_UNKNOWN ? (struct hfk_text){ "no jobs" } : hfk_format_duration(ns);
 }
 
 struct direction {
@@ -29,7 +29,7 @@ struct direction {
 
 static struct direction direction(u64 before, u64 after)
 {
-	u64 noise = max_u64(scale(max_u64(before, after), NOISE_PERCENT, 100), NS_PER_US);
+	u64 noise = max_u64(mul_div(max_u64(before, after), NOISE_PERCENT, 100), NS_PER_US);
 
 	if (before > after + noise)
 		return (struct direction){ "fell", HFK_STYLE_GOOD };
@@ -57,9 +57,11 @@ static void print_verdict(const struct hfk_comparison *comparison, FILE *out)
 	hfk_print_styled(
 		out, change.style, 0, 0,
 		"Paging per job %s from %s to %s. It delayed %s of %s jobs before, and %s of %s after.",
-		change.words, hfk_duration(per_job(before)).s, hfk_duration(per_job(after)).s,
-		hfk_count(before->delayed_jobs).s, hfk_count(hfk_report_jobs(before)).s,
-		hfk_count(after->delayed_jobs).s, hfk_count(hfk_report_jobs(after)).s);
+		change.words, hfk_format_duration(per_job(before)).s,
+		hfk_format_duration(per_job(after)).s, hfk_format_count(before->delayed_jobs).s,
+		hfk_format_count(hfk_report_jobs(before)).s,
+		hfk_format_count(after->delayed_jobs).s,
+		hfk_format_count(hfk_report_jobs(after)).s);
 }
 
 static void print_change(const struct hfk_change *change, FILE *out)
@@ -91,7 +93,7 @@ int hfk_diff_text(const struct hfk_comparison *comparison, FILE *out)
 		print_change(comparison->changes[i], out);
 	if (comparison->count > SHOWN_CHANGES)
 		fprintf(out, "and %s more, which --json lists\n",
-			hfk_count(comparison->count - SHOWN_CHANGES).s);
+			hfk_format_count(comparison->count - SHOWN_CHANGES).s);
 	for (side = 0; side < HFK_SIDES; side++) {
 		const struct hfk_blind_spots *spots = &comparison->reports[side]->blind_spots;
 

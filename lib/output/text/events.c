@@ -43,7 +43,7 @@ static void print_paging(FILE *out, const struct hfk_paging *paging)
 {
 	fprintf(out, " cause=%s via=%s ns=%" PRIu64 " faults=%u major=%u begin=%s",
 		hfk_cause_name(paging->cause), hfk_via_name(paging->via), paging->ns,
-		paging->faults, paging->major, hfk_seconds(paging->begin, 9).s);
+		paging->faults, paging->major, hfk_format_seconds(paging->begin, 9).s);
 	if (paging->ioctl)
 		fprintf(out, " ioctl=%#x", paging->ioctl);
 	if (paging->calls)
@@ -87,8 +87,8 @@ static void print_counter(FILE *out, const struct hfk_counter_event *counter)
 {
 	fprintf(out, " name=%s %s=%" PRIu64 " unit=%s begin=%s end=%s",
 		hfk_printable(counter->name->text).s, hfk_counter_kind_name(counter->kind),
-		counter->value, hfk_unit_name(counter->unit), hfk_seconds(counter->begin, 9).s,
-		hfk_seconds(counter->end, 9).s);
+		counter->value, hfk_unit_name(counter->unit),
+		hfk_format_seconds(counter->begin, 9).s, hfk_format_seconds(counter->end, 9).s);
 	if (counter->of)
 		fprintf(out, " of=%s", hfk_printable(counter->of->text).s);
 }
@@ -141,7 +141,8 @@ static int print_event(FILE *out, struct hfk_decoder *decoder, const struct hfk_
 {
 	const struct hfk_event_type *type = &hfk_event_types[event->type];
 
-	fprintf(out, "%s [%03u] %-13s ", hfk_seconds(event->time, 9).s, event->cpu, type->name);
+	fprintf(out, "%s [%03u] %-13s ", hfk_format_seconds(event->time, 9).s, event->cpu,
+		type->name);
 	if (event->task)
 		print_task(out, event->task);
 	else
@@ -151,7 +152,7 @@ static int print_event(FILE *out, struct hfk_decoder *decoder, const struct hfk_
 	case HFK_SHAPE_LOSS:
 	case HFK_SHAPE_SAMPLE_LOSS:
 		fprintf(out, " count=%" PRIu64 " until=%s", event->lost.count,
-			hfk_seconds(event->lost.until, 9).s);
+			hfk_format_seconds(event->lost.until, 9).s);
 		break;
 	case HFK_SHAPE_FENCE_START:
 	case HFK_SHAPE_FENCE:

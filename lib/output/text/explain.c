@@ -54,8 +54,8 @@ static struct hfk_text job_name(u64 context, u64 seqno)
 /* From the start of the capture, and finely enough for the length of the job. */
 static struct hfk_text time_text(const struct table *table, u64 time)
 {
-	return hfk_seconds(excess(time, table->explanation->chosen.analysis.capture.begin),
-			   table->total_ns >= 20 * NS_PER_MS ? 3 : 6);
+	return hfk_format_seconds(sub_sat(time, table->explanation->chosen.analysis.capture.begin),
+				  table->total_ns >= 20 * NS_PER_MS ? 3 : 6);
 }
 
 static __printf(3, 4) void print_heading(const struct table *table, u64 time, const char *format,
@@ -74,12 +74,12 @@ static __printf(3, 4) void print_heading(const struct table *table, u64 time, co
 
 static void print_step(const struct table *table, u64 ns, bool is_paging, const char *what)
 {
-	u64 percent = (scale(ns, 200, table->total_ns) + 1) / 2;
+	u64 percent = (mul_div(ns, 200, table->total_ns) + 1) / 2;
 
 	hfk_print_styled(table->out, is_paging ? HFK_STYLE_BAD : HFK_STYLE_PLAIN,
 			 STEP_COLUMN - TIME_WIDTH - 7, STEP_COLUMN, "%*s %s%*" PRIu64 "%%  %s",
-			 TIME_WIDTH, hfk_duration(ns).s, percent ? "" : " <", percent ? 3 : 1,
-			 max_u64(percent, 1), what);
+			 TIME_WIDTH, hfk_format_duration(ns).s, percent ? "" : " <",
+			 percent ? 3 : 1, max_u64(percent, 1), what);
 }
 
 /* A word that is too long for a line keeps its end, which in a path says the most. */
@@ -119,10 +119,10 @@ static struct hfk_long_text paging_text(const struct hfk_charge *charge, const s
 	if (!for_device && !hfk_same_thread(charge->task, on))
 		hfk_append(&text, " on %s", hfk_thread_text(charge->task).s);
 	if (paging->faults)
-		hfk_append(&text, ", %s fault%s", hfk_count(paging->faults).s,
+		hfk_append(&text, ", %s fault%s", hfk_format_count(paging->faults).s,
 			   hfk_plural(paging->faults));
 	else if (paging->calls > 1)
-		hfk_append(&text, ", %s %s", hfk_count(paging->calls).s,
+		hfk_append(&text, ", %s %s", hfk_format_count(paging->calls).s,
 			   is_pause ? "pauses" : "calls");
 	if (!hfk_is_placeless(paging->mapping))
 		hfk_append(&text, "%s in %s", paging->faults || paging->calls > 1 ? "" : ",",
@@ -155,7 +155,7 @@ static void print_state(const struct table *table, enum hfk_state state, u64 ns)
 
 static bool is_small(const struct table *table, u64 ns)
 {
-	return ns < scale(table->total_ns, table->detail.least_percent, 100);
+	return ns < mul_div(table->total_ns, table->detail.least_percent, 100);
 }
 
 /* Two or more that are small share a row. */
@@ -188,7 +188,7 @@ static void print_place(const struct table *table, const struct hfk_phase *phase
 	char turns[64] = "";
 
 	if (phase->turns > 1)
-		snprintf(turns, sizeof(turns), ", %s times", hfk_count(phase->turns).s);
+		snprintf(turns, sizeof(turns), ", %s times", hfk_format_count(phase->turns).s);
 	if (table->job->lone) {
 		if (table->job->server)
 			print_heading(table, phase->begin, "On a device whose faults %s serves",
@@ -258,7 +258,7 @@ static void print_choice(const struct table *table)
 	const struct hfk_chosen *chosen = &table->explanation->chosen;
 	char when[128];
 
-	snprintf(when, sizeof(when), "%s s %s", hfk_seconds(table->choice->time_ns, 3).s,
+	snprintf(when, sizeof(when), "%s s %s", hfk_format_seconds(table->choice->time_ns, 3).s,
 		 chosen->time_was_monotonic ? "on CLOCK_MONOTONIC" : "into the capture");
 	if (chosen->by == HFK_CHOSEN_NEAREST)
 		hfk_print_wrapped(table->out, 0, 0,
@@ -268,11 +268,11 @@ static void print_choice(const struct table *table)
 	else if (chosen->by == HFK_CHOSEN_IN_PROGRESS)
 		hfk_print_wrapped(table->out, 0, 0,
 				  "Of %s jobs in progress at %s, this had the most paging.",
-				  hfk_count(chosen->candidates).s, when);
+				  hfk_format_count(chosen->candidates).s, when);
 	else if (chosen->candidates > 1)
 		hfk_print_wrapped(table->out, 0, 0,
 				  "Of %s jobs with these numbers, this had the most paging.",
-				  hfk_count(chosen->candidates).s);
+				  hfk_format_count(chosen->candidates).s);
 }
 
 static void print_verdict(const struct table *table)
@@ -287,12 +287,12 @@ static void print_verdict(const struct table *table)
 		strcpy(paging, "and paging was not recorded");
 	else if (chosen->path.paging_ns)
 		snprintf(paging, sizeof(paging), "of which %s was host paging",
-			 hfk_duration(chosen->path.paging_ns).s);
+			 hfk_format_duration(chosen->path.paging_ns).s);
 	hfk_print_styled(table->out, HFK_STYLE_HEADING, 0, 0, "Job %s of %s%s%s took %s%s, %s.",
 			 job_name(job->context, job->seqno).s, hfk_thread_text(job->task).s,
 			 hfk_range_text(job->range).s, job->range ? "," : "",
 			 hfk_is_inexact(job, &chosen->path) ? "about " : "",
-			 hfk_duration(table->total_ns).s, paging);
+			 hfk_format_duration(table->total_ns).s, paging);
 	if (job->ring->call)
 		hfk_print_wrapped(
 			table->out, 0, 0, "%s.",
@@ -350,11 +350,11 @@ static void print_notes(const struct hfk_explanation *explanation, FILE *out)
 	if (inherited)
 		note(out, &any,
 		     "Inherited: %s of paging delayed job %s, most of all %s. Explain that job to see it.",
-		     hfk_duration(chosen->path.inherited_ns).s, dependency.s,
+		     hfk_format_duration(chosen->path.inherited_ns).s, dependency.s,
 		     hfk_cause_name(inherited->paging.cause));
 	if (explanation->earlier_startup_ns)
 		note(out, &any, "Start-up: %s of paging came earlier on this path, uncharged.",
-		     hfk_duration(explanation->earlier_startup_ns).s);
+		     hfk_format_duration(explanation->earlier_startup_ns).s);
 	if (job->in_call)
 		note(out, &any, "A traced call submitted it, and is charged the paging before it.");
 	if (job->inexact && job->ring->call)
@@ -368,7 +368,7 @@ static void print_notes(const struct hfk_explanation *explanation, FILE *out)
 		note(out, &any, "Inexact: the device's faults may have been another job's.");
 	if (chosen->path.before_exec_ns >= NS_PER_MS)
 		note(out, &any, "Inexact: %s of paging came before an exec, and is not charged.",
-		     hfk_duration(chosen->path.before_exec_ns).s);
+		     hfk_format_duration(chosen->path.before_exec_ns).s);
 	if (explanation->phases.by_thread)
 		note(out, &any, "Its many phases are summed by thread, each at its first time.");
 	if (hfk_is_estimate(&explanation->phases))
@@ -392,7 +392,8 @@ static void print_stacks(const struct hfk_chosen *chosen, struct hfk_symbols *sy
 		if (!charge->paging.stack)
 			continue;
 		fputc('\n', out);
-		hfk_print_wrapped(out, 0, 2, "The %s of %s came from:", hfk_duration(below).s,
+		hfk_print_wrapped(out, 0, 2,
+				  "The %s of %s came from:", hfk_format_duration(below).s,
 				  hfk_cause_name(charge->paging.cause));
 		hfk_print_stack(out, symbols, charge->paging.stack, 4, MOST_FRAMES);
 		shown++;

@@ -19,7 +19,7 @@ static void print_lifetime(FILE *out, const struct hfk_fence *fence, u64 origin)
 				 "%" PRIu64 ":%" PRIu64 " on %s %s, created at %s s by %s",
 				 fence->context, fence->seqno, fence->timeline->driver,
 				 fence->timeline->name,
-				 hfk_seconds(excess(fence->init, origin), 6).s,
+				 hfk_format_seconds(sub_sat(fence->init, origin), 6).s,
 				 hfk_thread_text(fence->creator).s);
 	else
 		hfk_print_styled(out, HFK_STYLE_HEADING, 0, INDENT,
@@ -28,15 +28,15 @@ static void print_lifetime(FILE *out, const struct hfk_fence *fence, u64 origin)
 
 	if (fence->signal && fence->init)
 		hfk_print_wrapped(out, 2, INDENT, "signalled    after %s, by %s",
-				  hfk_duration(fence->signal - fence->init).s,
+				  hfk_format_duration(fence->signal - fence->init).s,
 				  hfk_thread_text(fence->signaller).s);
 	else if (fence->signal)
 		hfk_print_wrapped(out, 2, INDENT, "signalled    at %s s, by %s",
-				  hfk_seconds(excess(fence->signal, origin), 6).s,
+				  hfk_format_seconds(sub_sat(fence->signal, origin), 6).s,
 				  hfk_thread_text(fence->signaller).s);
 	else if (fence->destroy)
 		fprintf(out, "  destroyed    at %s s, with no signal\n",
-			hfk_seconds(excess(fence->destroy, origin), 6).s);
+			hfk_format_seconds(sub_sat(fence->destroy, origin), 6).s);
 	else
 		fputs("  unsignalled  as far as the capture shows\n", out);
 }
@@ -46,9 +46,9 @@ static void print_waiter(FILE *out, const struct hfk_waiter *waiter)
 	char waits[80] = "";
 
 	if (waiter->waits > 1)
-		snprintf(waits, sizeof(waits), ", in %s waits", hfk_count(waiter->waits).s);
+		snprintf(waits, sizeof(waits), ", in %s waits", hfk_format_count(waiter->waits).s);
 	hfk_print_wrapped(out, 2, INDENT, "waited       %s, by %s%s%s%s",
-			  hfk_duration(waiter->ns).s, hfk_thread_text(waiter->task).s, waits,
+			  hfk_format_duration(waiter->ns).s, hfk_thread_text(waiter->task).s, waits,
 			  waiter->syncobj ? ", on a syncobj" : "",
 			  waiter->waiting_since ? ", and a wait whose end is not seen" : "");
 }
@@ -61,10 +61,10 @@ static void print_faults(FILE *out, const struct hfk_task *task, const struct hf
 		return;
 	hfk_print_styled(out, link ? HFK_STYLE_BAD : HFK_STYLE_PLAIN, 2, INDENT,
 			 "%-11s  %s, %s%s%s, by %s", link ? "charged" : "overlapping",
-			 hfk_duration(paging->ns).s, hfk_cause_name(paging->cause),
+			 hfk_format_duration(paging->ns).s, hfk_cause_name(paging->cause),
 			 link ? ", " : "", link ?: "", hfk_thread_text(task).s);
 	hfk_print_wrapped(out, INDENT, INDENT, "%s %s%s in %s",
-			  hfk_count(paging->faults ?: paging->calls).s,
+			  hfk_format_count(paging->faults ?: paging->calls).s,
 			  paging->faults || !paging->calls ? "fault" : "call",
 			  hfk_plural(paging->faults ?: paging->calls), hfk_buffer_text(paging).s);
 }
@@ -82,7 +82,7 @@ static int print_fence(void *owner, const struct hfk_fence *fence,
 		print_waiter(out, &fence->waiters[i]);
 	if (fence->other_waits)
 		fprintf(out, "  waited       %s more time%s, by other threads\n",
-			hfk_count(fence->other_waits).s, hfk_plural(fence->other_waits));
+			hfk_format_count(fence->other_waits).s, hfk_plural(fence->other_waits));
 	for (i = 0; i < fence->charged.count; i++) {
 		const struct hfk_charge *charge = &fence->charged.charges[i];
 
@@ -92,7 +92,7 @@ static int print_fence(void *owner, const struct hfk_fence *fence,
 		print_faults(out, fence->overlaps[i].task, &fence->overlaps[i].paging, NULL);
 	if (fence->other_overlap_ns)
 		fprintf(out, "  overlapping  %s more, in other threads and buffers\n",
-			hfk_duration(fence->other_overlap_ns).s);
+			hfk_format_duration(fence->other_overlap_ns).s);
 	fputc('\n', out);
 	return hfk_check_output(out, false);
 }
@@ -103,8 +103,9 @@ static int print_end(void *owner, const struct hfk_capture *capture,
 	const struct printer *printer = owner;
 
 	fprintf(printer->out, "%s fence%s. Lost: %s of %s events.\n",
-		printer->count ? hfk_count(printer->count).s : "No", hfk_plural(printer->count),
-		hfk_count(capture->lost).s, hfk_count(capture->events + capture->lost).s);
+		printer->count ? hfk_format_count(printer->count).s : "No",
+		hfk_plural(printer->count), hfk_format_count(capture->lost).s,
+		hfk_format_count(capture->events + capture->lost).s);
 	hfk_print_blind_spots(printer->out, spots);
 	return 0;
 }

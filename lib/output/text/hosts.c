@@ -41,8 +41,8 @@ static void print_host(FILE *out, const struct hfk_host_report *host, int name_w
 	}
 	fprintf(out, "%-*s  %9s  %9s  %.*s\n", name_width,
 		hfk_fitted(host->member->name, HFK_HOST_WIDTH).s,
-		was_judged ? hfk_count(report->delayed_jobs).s : "unknown",
-		was_judged ? hfk_duration(report->delay_ns).s : "unknown", length, strip);
+		was_judged ? hfk_format_count(report->delayed_jobs).s : "unknown",
+		was_judged ? hfk_format_duration(report->delay_ns).s : "unknown", length, strip);
 }
 
 /* The most delayed are shown, in the order in which they were merged. */
@@ -65,7 +65,7 @@ static void print_hosts(FILE *out, const struct hfk_hosts *hosts)
 	fputc('\n', out);
 	hfk_set_style(out, HFK_STYLE_HEADING);
 	fprintf(out, "%-*s  %9s  %9s  0 s%*s s", width, "HOST", "STALLS", "PAGING",
-		HFK_HOST_BINS - (int)strlen("0 s s"), hfk_seconds(hosts->merged.span, 2).s);
+		HFK_HOST_BINS - (int)strlen("0 s s"), hfk_format_seconds(hosts->merged.span, 2).s);
 	hfk_set_style(out, HFK_STYLE_PLAIN);
 	fputc('\n', out);
 	hfk_for_each_host(host, hosts)
@@ -131,7 +131,8 @@ static void print_rest(FILE *out, const struct hfk_report *report)
 	}
 	hfk_print_wrapped(out, 0, 2, "%s", hfk_clock_text(&report->hosts->merged).s);
 	fputs("For the rest of one host's report, or to explain its job, add --host NAME.\n", out);
-	fprintf(out, "Lost: %s of %s events.\n", hfk_count(lost).s, hfk_count(events + lost).s);
+	fprintf(out, "Lost: %s of %s events.\n", hfk_format_count(lost).s,
+		hfk_format_count(events + lost).s);
 	hfk_each_hosts_spot(report, print_spot, &spots);
 	if (spots.count > SHOWN_SPOTS)
 		fprintf(out, "Blind spots: %zu more, which --json lists.\n",

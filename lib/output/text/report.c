@@ -47,7 +47,8 @@ static const char *idleness(const struct hfk_report *report, char *text, size_t 
 		return one ? " Its ring had other work meanwhile." :
 			     " Their rings had other work meanwhile.";
 	snprintf(text, size, " %s other work for part of that: a fix gives back %s.",
-		 one ? "Its ring had" : "Their rings had", hfk_duration(report->starved_ns).s);
+		 one ? "Its ring had" : "Their rings had",
+		 hfk_format_duration(report->starved_ns).s);
 	return text;
 }
 
@@ -58,15 +59,15 @@ static struct hfk_long_text jobs_text(const struct hfk_report *report)
 	struct hfk_long_text text = { "" };
 
 	if (calls && report->delayed_jobs)
-		hfk_append(&text, "%s of ", hfk_count(report->delayed_calls).s);
+		hfk_append(&text, "%s of ", hfk_format_count(report->delayed_calls).s);
 	if (calls)
-		hfk_append(&text, "%s traced call%s%s", hfk_count(calls).s, hfk_plural(calls),
-			   others ? " and " : "");
+		hfk_append(&text, "%s traced call%s%s", hfk_format_count(calls).s,
+			   hfk_plural(calls), others ? " and " : "");
 	if (others && report->delayed_jobs)
 		hfk_append(&text, "%s of ",
-			   hfk_count(report->delayed_jobs - report->delayed_calls).s);
+			   hfk_format_count(report->delayed_jobs - report->delayed_calls).s);
 	if (others)
-		hfk_append(&text, "%s GPU job%s", hfk_count(others).s, hfk_plural(others));
+		hfk_append(&text, "%s GPU job%s", hfk_format_count(others).s, hfk_plural(others));
 	return text;
 }
 
@@ -100,10 +101,10 @@ struct hfk_long_text hfk_verdict(const struct hfk_report *report)
 			   hfk_is_incomplete(analysis) ?
 				   "The capture has gaps. In what it holds, host paging" :
 				   "Host paging",
-			   jobs_text(report).s, hfk_duration(report->min_stall_ns).s);
+			   jobs_text(report).s, hfk_format_duration(report->min_stall_ns).s);
 	else
 		hfk_append(&verdict, "Host paging delayed %s, by %s%s.%s", jobs_text(report).s,
-			   hfk_duration(report->delay_ns).s,
+			   hfk_format_duration(report->delay_ns).s,
 			   report->delayed_jobs > 1 ? " in all" : "",
 			   idleness(report, text, sizeof(text)));
 	return verdict;
@@ -121,10 +122,11 @@ static void fill_process(struct row *row, const struct hfk_task *task, size_t wi
 {
 	size_t pid_width = snprintf(NULL, 0, " %u", task->pid);
 
-	snprintf(row->cells[PROCESS], sizeof(row->cells[0]), "%s %u",
-		 hfk_fitted(task->process_comm, max_u64(excess(width, pid_width), LEAST_NAME_WIDTH))
-			 .s,
-		 task->pid);
+	snprintf(
+		row->cells[PROCESS], sizeof(row->cells[0]), "%s %u",
+		hfk_fitted(task->process_comm, max_u64(sub_sat(width, pid_width), LEAST_NAME_WIDTH))
+			.s,
+		task->pid);
 }
 
 static const struct hfk_stall *stall_of(const struct hfk_shown_stall *shown)
@@ -143,16 +145,22 @@ static void fill_row(struct row *row, const struct hfk_shown_stall *shown, int h
 	snprintf(row->cells[JOB], size, "%-*s%" PRIu64 ":%" PRIu64, host_width,
 		 hfk_fitted(shown->host ?: "", HFK_HOST_WIDTH).s, stall->context, stall->seqno);
 	snprintf(row->cells[AT], size, "%s s",
-		 hfk_seconds(hfk_capture_at(&shown->report->analysis.capture, stall->begin), 2).s);
+		 hfk_format_seconds(hfk_capture_at(&shown->report->analysis.capture, stall->begin),
+				    2)
+			 .s);
 	fill_process(row, stall->task, size - 1);
-	snprintf(row->cells[TOTAL], size, "%s%s", stall->inexact ? "~" : "", hfk_duration(total).s);
+	snprintf(row->cells[TOTAL], size, "%s%s", stall->inexact ? "~" : "",
+		 hfk_format_duration(total).s);
 	if (hfk_is_inherited(worst))
 		snprintf(row->cells[PAGING], size, "(%s)",
-			 hfk_duration(stall->path.inherited_ns).s);
+			 hfk_format_duration(stall->path.inherited_ns).s);
 	else
-		snprintf(row->cells[PAGING], size, "%s", hfk_duration(stall->path.paging_ns).s);
+		snprintf(row->cells[PAGING], size, "%s",
+			 hfk_format_duration(stall->path.paging_ns).s);
 	snprintf(row->cells[OTHER], size, "%s",
-		 hfk_duration(excess(total, stall->path.paging_ns + stall->path.inherited_ns)).s);
+		 hfk_format_duration(
+			 sub_sat(total, stall->path.paging_ns + stall->path.inherited_ns))
+			 .s);
 	snprintf(row->cells[CAUSE], size, "%s, %s", hfk_cause_name(worst->paging.cause),
 		 hfk_link_name(worst->link));
 }
@@ -223,10 +231,10 @@ void hfk_print_stalls(FILE *out, const struct hfk_shown_stall shown[], size_t co
 	while (column > (host_width ? OTHER : CAUSE) &&
 	       measure(rows, 1 + count, widths, column) > HFK_COLUMNS)
 		column--;
-	over = excess(measure(rows, 1 + count, widths, column), HFK_COLUMNS);
+	over = sub_sat(measure(rows, 1 + count, widths, column), HFK_COLUMNS);
 	for (i = 0; i < count; i++)
 		fill_process(&rows[i + 1], stall_of(&shown[i])->task,
-			     excess(widths[PROCESS], over));
+			     sub_sat(widths[PROCESS], over));
 	measure(rows, 1 + count, widths, column);
 
 	fputc('\n', out);
@@ -243,7 +251,8 @@ void hfk_print_stalls(FILE *out, const struct hfk_shown_stall shown[], size_t co
 						  .s);
 	}
 	if (total > count)
-		fprintf(out, "and %s more, which --json lists\n", hfk_count(total - count).s);
+		fprintf(out, "and %s more, which --json lists\n",
+			hfk_format_count(total - count).s);
 }
 
 void hfk_offer_finding(struct hfk_finding_printer *printer, const struct hfk_report *report,
@@ -277,7 +286,7 @@ void hfk_end_findings(const struct hfk_finding_printer *printer, const struct hf
 	if (printer->left_ns >= max_u64(report->min_stall_ns, 1))
 		hfk_print_wrapped(printer->out, 0, 2,
 				  "Also charged: %s in %s smaller finding%s, which --json lists.",
-				  hfk_duration(printer->left_ns).s, hfk_count(left).s,
+				  hfk_format_duration(printer->left_ns).s, hfk_format_count(left).s,
 				  hfk_plural(left));
 }
 
@@ -307,7 +316,7 @@ static void print_copies(const struct hfk_report *report, FILE *out)
 	}
 	if (report->copies_count > shown)
 		fprintf(out, "Also: %s more such copies, which --json lists.\n",
-			hfk_count(report->copies_count - shown).s);
+			hfk_format_count(report->copies_count - shown).s);
 }
 
 static void print_slow_jobs(const struct hfk_report *report, FILE *out)
@@ -321,17 +330,17 @@ static void print_slow_jobs(const struct hfk_report *report, FILE *out)
 	for (i = 0; i < shown; i++) {
 		const struct hfk_stall *job = &report->slow[i];
 
-		used += snprintf(list + used, sizeof(list) - used,
-				 "%s%" PRIu64 ":%" PRIu64 " (%s%s%.60s)", i ? ", " : "",
-				 job->context, job->seqno, hfk_duration(job->end - job->start).s,
-				 job->ring->call ? " in " : "",
-				 hfk_ring_symbol(job->ring)	     ?:
-					 job->ring->driver->software ? "" :
-								       " on the device");
+		used += snprintf(
+			list + used, sizeof(list) - used, "%s%" PRIu64 ":%" PRIu64 " (%s%s%.60s)",
+			i ? ", " : "", job->context, job->seqno,
+			hfk_format_duration(job->end - job->start).s, job->ring->call ? " in " : "",
+			hfk_ring_symbol(job->ring)	    ?:
+				job->ring->driver->software ? "" :
+							      " on the device");
 	}
 	if (report->slow_jobs > shown)
 		snprintf(list + used, sizeof(list) - used, ", and %s more",
-			 hfk_count(report->slow_jobs - shown).s);
+			 hfk_format_count(report->slow_jobs - shown).s);
 	hfk_print_wrapped(out, 0, 2, "Slow, but not host paging: %s.", list);
 }
 
@@ -340,21 +349,21 @@ static void print_uncharged(const struct hfk_report *report, FILE *out)
 	const struct hfk_analysis *analysis = &report->analysis;
 	const struct hfk_unproven *worst = report->unproven[0];
 	u64 startup_ns = hfk_startup_ns(analysis), unproven_ns = analysis->walker.unproven.ns;
-	u64 other_ns = excess(hfk_uncharged_ns(analysis), startup_ns);
+	u64 other_ns = sub_sat(hfk_uncharged_ns(analysis), startup_ns);
 
 	if (startup_ns)
-		fprintf(out, "Start-up: %s of paging%s.\n", hfk_duration(startup_ns).s,
+		fprintf(out, "Start-up: %s of paging%s.\n", hfk_format_duration(startup_ns).s,
 			analysis->watched_jobs ? " before the first job" : "");
 	if (report->unproven_count && unproven_ns >= report->min_stall_ns) {
 		hfk_print_wrapped(
 			out, 0, 2,
 			"Unproven: %s of paging on other threads, which matters only if the submitter spun or polled for them. The most: %s, %s, %s.",
-			hfk_duration(unproven_ns).s, hfk_thread_text(worst->task).s,
-			hfk_cause_name(worst->cause), hfk_duration(worst->ns).s);
-		other_ns = excess(other_ns, unproven_ns);
+			hfk_format_duration(unproven_ns).s, hfk_thread_text(worst->task).s,
+			hfk_cause_name(worst->cause), hfk_format_duration(worst->ns).s);
+		other_ns = sub_sat(other_ns, unproven_ns);
 	}
 	hfk_print_wrapped(out, 0, 2, "Not charged: %s of paging that no job %s.",
-			  hfk_duration(other_ns).s,
+			  hfk_format_duration(other_ns).s,
 			  report->blind_spots.count ? "was seen to wait for" : "waited for");
 }
 
@@ -375,8 +384,8 @@ int hfk_report_text(const struct hfk_report *report, FILE *out)
 	hfk_print_notices(out, &report->analysis.model.notices, report->analysis.capture.begin);
 	if (!lacks_paging(report))
 		print_uncharged(report, out);
-	fprintf(out, "Lost: %s of %s events.\n", hfk_count(capture->lost).s,
-		hfk_count(capture->events + capture->lost).s);
+	fprintf(out, "Lost: %s of %s events.\n", hfk_format_count(capture->lost).s,
+		hfk_format_count(capture->events + capture->lost).s);
 	hfk_print_blind_spots(out, &report->blind_spots);
 	return 0;
 }

@@ -7,7 +7,7 @@
 
 static struct hfk_text time_text(u64 ns)
 {
-	return ns == HFK_UNKNOWN ? (struct hfk_text){ "-" } : hfk_duration(ns);
+	return ns == HFK_UNKNOWN ? (struct hfk_text){ "-" } : hfk_format_duration(ns);
 }
 
 static void print_ring(FILE *out, const struct hfk_ring *ring)
@@ -16,7 +16,7 @@ static void print_ring(FILE *out, const struct hfk_ring *ring)
 
 	hfk_append(&name, "%s %s %s", hfk_ring_driver_name(ring), ring->timeline->name,
 		   ring->device);
-	fprintf(out, ROW, hfk_printable(name.s).s, hfk_count(ring->jobs).s,
+	fprintf(out, ROW, hfk_printable(name.s).s, hfk_format_count(ring->jobs).s,
 		time_text(ring->queue.p50).s, time_text(ring->queue.p99).s,
 		time_text(ring->queue.max).s, time_text(ring->run.p50).s,
 		time_text(ring->run.p99).s, time_text(ring->run.max).s);
@@ -50,5 +50,6 @@ void hfk_print_rings(FILE *out, const struct hfk_model *model)
 	for (i = 0; i < min_u64(count, SHOWN_RINGS); i++)
 		print_ring(out, busiest[i]);
 	if (count > SHOWN_RINGS)
-		fprintf(out, "and %s more, which --json lists\n", hfk_count(count - SHOWN_RINGS).s);
+		fprintf(out, "and %s more, which --json lists\n",
+			hfk_format_count(count - SHOWN_RINGS).s);
 }

@@ -81,8 +81,8 @@ static void read_event(void *state, struct hfk_round *round)
 			continue;
 		}
 		event->total +=
-			scale(now.value - cpu->last.value, now.enabled_ns - cpu->last.enabled_ns,
-			      now.running_ns - cpu->last.running_ns);
+			mul_div(now.value - cpu->last.value, now.enabled_ns - cpu->last.enabled_ns,
+				now.running_ns - cpu->last.running_ns);
 		cpu->last = now;
 	}
 	if (is_whole)

@@ -197,7 +197,7 @@ static void *take_rounds(void *own_poller)
 	while (sleep_until(poller, due)) {
 		take_round(poller);
 		/* Rounds that are missed are not made up for. */
-		due += (excess(hfk_clock_ns(CLOCK_MONOTONIC), due) / interval + 1) * interval;
+		due += (sub_sat(hfk_clock_ns(CLOCK_MONOTONIC), due) / interval + 1) * interval;
 	}
 	return NULL;
 }

@@ -14,8 +14,8 @@ static void free_series(void *own_series)
 {
 	struct series *series = own_series;
 
-	hfk_drop(series->name);
-	hfk_drop(series->of);
+	hfk_put(series->name);
+	hfk_put(series->of);
 	free(series);
 }
 
@@ -66,7 +66,7 @@ int hfk_series_add(struct hfk_series_set *set, const struct hfk_reading *reading
 	event->counter = (struct hfk_counter_event){
 		.name = series->name,
 		.of = series->of,
-		.begin = series->time ?: excess(reading->time, set->interval_ns),
+		.begin = series->time ?: sub_sat(reading->time, set->interval_ns),
 		.end = reading->time,
 		.value = is_level ? value : value - series->value,
 		.kind = is_level ? HFK_COUNTER_LEVEL : HFK_COUNTER_INCREASE,

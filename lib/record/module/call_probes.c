@@ -258,12 +258,12 @@ void hfk_tracer_free(struct hfk_tracer *tracer)
 	if (!tracer)
 		return;
 	for (i = 0; i < HFK_MAX_LIBRARIES; i++) {
-		hfk_drop(tracer->libraries[i].name);
+		hfk_put(tracer->libraries[i].name);
 		if (tracer->libraries[i].fd >= 0)
 			close(tracer->libraries[i].fd);
 	}
 	while (tracer->probe_count)
-		hfk_drop(tracer->probes[--tracer->probe_count].name);
+		hfk_put(tracer->probes[--tracer->probe_count].name);
 	free(tracer->probes);
 	hfk_map_clear(&tracer->places, NULL);
 	free(tracer);

@@ -75,20 +75,20 @@ static void *define(struct names *names, u64 id, void *name, size_t size)
 	if (!name)
 		return NULL;
 	if (old && size && !memcmp((u8 *)old + head, (u8 *)name + head, size - head)) {
-		hfk_drop(name);
+		hfk_put(name);
 		return old;
 	}
 	if (hfk_map_put(&names->current, id, name)) {
-		hfk_drop(name);
+		hfk_put(name);
 		return NULL;
 	}
-	hfk_drop(old);
+	hfk_put(old);
 	return name;
 }
 
 static void age(struct names *names)
 {
-	hfk_map_clear(&names->previous, hfk_drop);
+	hfk_map_clear(&names->previous, hfk_put);
 	names->previous = names->current;
 	names->current = (struct hfk_map){ 0 };
 }
@@ -161,7 +161,7 @@ static struct hfk_mapping *define_mapping(struct hfk_records *records,
 	mapping->mode = record->mode;
 	mapping->owner_pid = record->owner_tgid;
 	if (records->unwinder && hfk_unwinder_note_mapping(records->unwinder, mapping)) {
-		hfk_drop(mapping);
+		hfk_put(mapping);
 		return NULL;
 	}
 	return define(&records->names[MAPPINGS], record->id, mapping,
@@ -316,7 +316,7 @@ static int read_paging(struct hfk_records *records, const struct hfk_record_pagi
 		.mapping = mapping_of(records, record->mapping),
 		.begin = event->time - span,
 		.end = event->time,
-		.ns = excess(span, record->gaps),
+		.ns = sub_sat(span, record->gaps),
 		.address = record->address,
 		.length = record->length,
 		.faults = record->faults,
@@ -361,7 +361,7 @@ static int read_range(struct hfk_records *records, const struct hfk_record *reco
 	int result = hfk_range_parse((const char *)(record + 1), record->size - sizeof(*record),
 				     &event->range);
 
-	hfk_drop(records->range_name);
+	hfk_put(records->range_name);
 	records->range_name = event->range.name;
 	return event->task ? result : 0;
 }
@@ -406,7 +406,7 @@ static int read_record(struct hfk_records *records, const struct hfk_record *rec
 	case HFK_SHAPE_WORK:
 		event->work = ((const struct hfk_record_work *)record)->work;
 		event->work_begin =
-			excess(event->time, ((const struct hfk_record_work *)record)->ns);
+			sub_sat(event->time, ((const struct hfk_record_work *)record)->ns);
 		return 1;
 	case HFK_SHAPE_MODULE:
 		return read_module(records, (const void *)record, event);
@@ -486,9 +486,9 @@ void hfk_records_free(struct hfk_records *records)
 	struct names *names;
 
 	for (names = records->names; names < records->names + KINDS_OF_NAME; names++) {
-		hfk_map_clear(&names->current, hfk_drop);
-		hfk_map_clear(&names->previous, hfk_drop);
+		hfk_map_clear(&names->current, hfk_put);
+		hfk_map_clear(&names->previous, hfk_put);
 	}
-	hfk_drop(records->range_name);
+	hfk_put(records->range_name);
 	free(records);
 }

@@ -122,7 +122,7 @@ int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 
 {
 	if (ring_size > HFK_MAX_RING_SIZE)
 		return hfk_fail("a ring holds at most %s; choose a smaller ring size",
-				hfk_size(HFK_MAX_RING_SIZE).s);
+				hfk_format_size(HFK_MAX_RING_SIZE).s);
 	session->ring_size = hfk_choose_ring_size(ring_size);
 	start->abi = HFK_ABI_VERSION;
 	start->ring_size = session->ring_size;
@@ -135,7 +135,7 @@ int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 
 		return map_rings(session, start->cpus);
 	if (errno == E2BIG || errno == ENOMEM)
 		return hfk_fail("rings of %s per CPU %s; choose a smaller ring size",
-				hfk_size(session->ring_size).s,
+				hfk_format_size(session->ring_size).s,
 				errno == E2BIG ? "would take hfkmod past a quarter of the memory" :
 						 "do not fit in the free memory");
 	return hfk_fail("hfkmod cannot start a session: %s; check the kernel's log",

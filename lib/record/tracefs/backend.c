@@ -97,7 +97,7 @@ static int add_instances(struct recording *recording, const struct hfk_record_op
 	    size * sysconf(_SC_NPROCESSORS_CONF) * (1 + recording->is_filtered) > memory / 4)
 		return hfk_fail(
 			"rings of %s per CPU would pass their limit, or a quarter of the memory; choose a smaller ring size",
-			hfk_size(max_u64(size, options->ring_size)).s);
+			hfk_format_size(max_u64(size, options->ring_size)).s);
 	events->tracefs = &recording->tracefs;
 	events->of_everyone = hfk_tracefs_add_instance(&recording->tracefs, size);
 	events->of_watched = events->of_everyone;
@@ -161,7 +161,7 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 		return hfk_fail(
 			"stacks cannot be recorded through tracefs; use hfkmod, or leave out --stacks");
 	recording->capture = capture;
-	recording->beacon = hfk_beacon_light();
+	recording->beacon = hfk_announce_recorder();
 	recording->finds_gpu_users = options->watch == HFK_WATCH_GPU_USERS;
 	recording->merger = (struct hfk_merger){ .source = next_unmerged, .owner = recording };
 	recording->rings = hfk_trace_rings_new();

@@ -28,8 +28,8 @@ int hfk_merger_next(struct hfk_merger *merger, struct hfk_event *event)
 	}
 	hfk_merger_release(merger);
 	*sum = *ahead;
-	hfk_hold(sum->task);
-	hfk_hold(sum->paging.mapping);
+	hfk_get(sum->task);
+	hfk_get(sum->paging.mapping);
 	while ((result = merger->source(merger->owner, ahead)) > 0 &&
 	       goes_on(sum, first_end, ahead)) {
 		hfk_paging_add(&sum->paging, &ahead->paging);
@@ -43,6 +43,6 @@ int hfk_merger_next(struct hfk_merger *merger, struct hfk_event *event)
 
 void hfk_merger_release(struct hfk_merger *merger)
 {
-	hfk_drop(merger->sum.task);
-	hfk_drop(merger->sum.paging.mapping);
+	hfk_put(merger->sum.task);
+	hfk_put(merger->sum.paging.mapping);
 }

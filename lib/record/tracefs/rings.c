@@ -108,7 +108,7 @@ static u64 count_new_losses(struct ring *ring)
 	line = stats ? strstr(stats, key) : NULL;
 	ring->lost = line ? strtoull(line + strlen(key), NULL, 10) : before + 1;
 	free(stats);
-	return excess(ring->lost, before);
+	return sub_sat(ring->lost, before);
 }
 
 static int refill(const struct hfk_trace_rings *rings, struct ring *ring)

@@ -70,7 +70,7 @@ static void consider(struct reading *reading, const struct hfk_job *job,
 		.context = job->context,
 		.seqno = job->seqno,
 		.submit = job->submit,
-		.distance = max_u64(excess(begin, to), excess(from, job->done)),
+		.distance = max_u64(sub_sat(begin, to), sub_sat(from, job->done)),
 		.paging_ns = delay_of(path),
 		.total_ns = job->done - begin,
 	};
@@ -121,10 +121,10 @@ static int find_by_time(struct name_search *found, const struct hfk_reread *file
 	if (!fits_from_start && !fits_monotonic)
 		return hfk_fail(
 			"%s s is outside %s; give a time up to %s s, or from %s to %s s on CLOCK_MONOTONIC",
-			hfk_seconds(time, 3).s, hfk_printable(file->name).s,
-			hfk_seconds(capture->end - capture->begin, 3).s,
-			hfk_seconds(capture->begin + NS_PER_MS - 1, 3).s,
-			hfk_seconds(capture->end, 3).s);
+			hfk_format_seconds(time, 3).s, hfk_printable(file->name).s,
+			hfk_format_seconds(capture->end - capture->begin, 3).s,
+			hfk_format_seconds(capture->begin + NS_PER_MS - 1, 3).s,
+			hfk_format_seconds(capture->end, 3).s);
 	/* Soon after a boot both can fit. A round time is then taken to be the report's. */
 	chosen->time_was_monotonic = fits_monotonic && (!fits_from_start || time % REPORT_GRAIN_NS);
 	chosen->time = chosen->time_was_monotonic ? time : capture->begin + time;
@@ -165,8 +165,8 @@ static int note_event(void *owner, const struct hfk_event *event)
 
 static void release_job(struct hfk_chosen *chosen)
 {
-	hfk_drop(chosen->job.task);
-	hfk_drop(chosen->job.range);
+	hfk_put(chosen->job.task);
+	hfk_put(chosen->job.range);
 	hfk_path_release(&chosen->path);
 }
 
@@ -182,8 +182,8 @@ static int keep_job(void *owner, const struct hfk_job *job, struct hfk_path *pat
 		return 0;
 	release_job(chosen);
 	chosen->job = *job;
-	hfk_hold(job->task);
-	hfk_hold(job->range);
+	hfk_get(job->task);
+	hfk_get(job->range);
 	chosen->begin = hfk_path_begin(job, path);
 	chosen->path = *path;
 	*path = (struct hfk_path){ 0 };

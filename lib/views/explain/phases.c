@@ -232,7 +232,7 @@ enum fit {
 
 static u64 overlap(const struct hfk_phase *phase, const struct hfk_paging *paging)
 {
-	return excess(min_u64(phase->end, paging->end), max_u64(phase->begin, paging->begin));
+	return sub_sat(min_u64(phase->end, paging->end), max_u64(phase->begin, paging->begin));
 }
 
 static enum fit fit_of(const struct hfk_phase *phase, const struct hfk_piece *piece)
@@ -288,7 +288,7 @@ static int place_piece(struct hfk_phases *phases, const struct hfk_piece *piece,
 		if (fit_of(phase, piece) != best)
 			continue;
 		passed += overlap(phase, paging);
-		to = paging->begin + scale(paging->end - paging->begin, passed, overlaps[best]);
+		to = paging->begin + mul_div(paging->end - paging->begin, passed, overlaps[best]);
 		share = hfk_paging_within(paging, from, to);
 		from = to;
 		if (share.ns && place_share(phases, phase, piece, &share, owed))

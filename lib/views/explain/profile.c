@@ -32,8 +32,8 @@ int hfk_profile_add(struct hfk_profile *profile, const struct hfk_event *event)
 		     sizeof(*profile->samples)))
 		return -1;
 	profile->samples[profile->count++] = (struct hfk_sample){
-		.task = hfk_hold(event->task),
-		.stack = hfk_hold(event->sample.stack),
+		.task = hfk_get(event->task),
+		.stack = hfk_get(event->sample.stack),
 		.time = event->time,
 		.ns = event->sample.ns,
 	};
@@ -52,8 +52,8 @@ void hfk_profile_sweep(struct hfk_profile *profile, const struct hfk_task *task,
 void hfk_profile_release(struct hfk_profile *profile)
 {
 	while (profile->count) {
-		hfk_drop(profile->samples[--profile->count].task);
-		hfk_drop(profile->samples[profile->count].stack);
+		hfk_put(profile->samples[--profile->count].task);
+		hfk_put(profile->samples[profile->count].stack);
 	}
 	free(profile->samples);
 }

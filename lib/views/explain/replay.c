@@ -246,7 +246,7 @@ static int on_event(struct replay *replay, const struct hfk_event *event)
 	if (thread && event->time >= replay->chosen->begin &&
 	    hfk_profile_add(replay->profile, event))
 		return -1;
-	if (hfk_is_aside(event))
+	if (hfk_is_annotation(event))
 		return 0;
 	if (thread && on_own_event(replay, thread, event))
 		return -1;

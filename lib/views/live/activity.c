@@ -15,7 +15,7 @@ void hfk_activity_init(struct hfk_activity *activity)
 
 static void release_stall(const struct hfk_latest_stall *stall)
 {
-	hfk_drop(stall->job.task);
+	hfk_put(stall->job.task);
 	hfk_charge_drop(&stall->worst);
 }
 
@@ -76,7 +76,7 @@ static int add_stall(struct hfk_active_process *process, const struct hfk_job *j
 	stall->job.path.paging_ns = path->paging_ns;
 	stall->job.path.inherited_ns = path->inherited_ns;
 	process->figures.last_stall = job->done;
-	hfk_hold(job->task);
+	hfk_get(job->task);
 	hfk_charge_hold(worst);
 	return 0;
 }
@@ -126,7 +126,7 @@ int hfk_activity_sample(struct hfk_activity *activity, u64 now)
 {
 	struct hfk_active_process *process, *next;
 
-	activity->interval_ns = excess(now, activity->sampled_at);
+	activity->interval_ns = sub_sat(now, activity->sampled_at);
 	activity->sampled_at = now;
 	activity->sample_count = 0;
 	for (process = TAILQ_FIRST(&activity->processes); process; process = next) {

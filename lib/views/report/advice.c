@@ -217,9 +217,9 @@ static void quote_limit(struct hfk_long_text *text, const struct hfk_limit *limi
 {
 	hfk_append(text, " In the cgroup %s,", limit->cgroup);
 	hfk_append(text, " memory.max is %s",
-		   limit->max == HFK_UNKNOWN ? "not set" : hfk_size(limit->max).s);
+		   limit->max == HFK_UNKNOWN ? "not set" : hfk_format_size(limit->max).s);
 	hfk_append(text, " and memory.high is %s.",
-		   limit->high == HFK_UNKNOWN ? "not set" : hfk_size(limit->high).s);
+		   limit->high == HFK_UNKNOWN ? "not set" : hfk_format_size(limit->high).s);
 }
 
 struct hfk_long_text hfk_finding_advice(const struct hfk_finding *finding,

@@ -42,7 +42,7 @@ static void check_capture(struct hfk_blind_spots *spots, const struct hfk_captur
 		hfk_add_blind_spot(spots, "The capture is cut off: what came later is missing.");
 	if (capture->damaged_chunks)
 		hfk_add_blind_spot(spots, "%s damaged part%s of the file could not be read.",
-				   hfk_count(capture->damaged_chunks).s,
+				   hfk_format_count(capture->damaged_chunks).s,
 				   hfk_plural(capture->damaged_chunks));
 	if (lost)
 		hfk_add_blind_spot(spots, "Lost events may hide jobs and paging.%s",
@@ -51,7 +51,7 @@ static void check_capture(struct hfk_blind_spots *spots, const struct hfk_captur
 		hfk_add_blind_spot(
 			spots,
 			"%s fault%s or call%s went untimed: too many were under way at once.",
-			hfk_count(capture->missed).s, hfk_plural(capture->missed),
+			hfk_format_count(capture->missed).s, hfk_plural(capture->missed),
 			hfk_plural(capture->missed));
 	for (i = 0; i < capture->fact_count; i++)
 		if (!strncmp(capture->facts[i].key, HFK_FACT_UNSEEN, strlen(HFK_FACT_UNSEEN)))
@@ -78,22 +78,23 @@ static void check_rings(struct hfk_blind_spots *spots, const struct hfk_model *m
 	if (unfinished)
 		hfk_add_blind_spot(spots,
 				   "%s job%s did not finish in the capture, and went unjudged.",
-				   hfk_count(unfinished).s, hfk_plural(unfinished));
+				   hfk_format_count(unfinished).s, hfk_plural(unfinished));
 	if (model->uncovered_jobs)
 		hfk_add_blind_spot(
 			spots,
 			"Only the last %s is known to be covered by every CPU's buffer. %s earlier job%s no end in the capture, and went unjudged.",
-			hfk_duration(excess(model->capture->end, model->covered_since)).s,
-			hfk_count(model->uncovered_jobs).s,
+			hfk_format_duration(sub_sat(model->capture->end, model->covered_since)).s,
+			hfk_format_count(model->uncovered_jobs).s,
 			model->uncovered_jobs == 1 ? " has" : "s have");
 	if (inexact)
 		hfk_add_blind_spot(spots, "%s job%s signalled lazily, and may have ended earlier.",
-				   hfk_count(inexact).s, hfk_plural(inexact));
+				   hfk_format_count(inexact).s, hfk_plural(inexact));
 	if (model->unknown_signals)
 		hfk_add_blind_spot(
 			spots,
 			"%s fence%s signalled whose creation is not in the capture. That work is left out.",
-			hfk_count(model->unknown_signals).s, hfk_plural(model->unknown_signals));
+			hfk_format_count(model->unknown_signals).s,
+			hfk_plural(model->unknown_signals));
 	if (model->scheduler.is_used && !model->scheduler.has_events)
 		hfk_add_blind_spot(
 			spots,
@@ -102,14 +103,14 @@ static void check_rings(struct hfk_blind_spots *spots, const struct hfk_model *m
 		hfk_add_blind_spot(
 			spots,
 			"The GPU scheduler's events are missing for %s job%s, which went unjudged.",
-			hfk_count(model->scheduler.unpaired_jobs).s,
+			hfk_format_count(model->scheduler.unpaired_jobs).s,
 			hfk_plural(model->scheduler.unpaired_jobs));
 	if (model->dropped_jobs)
 		hfk_add_blind_spot(
 			spots,
 			"%s job%s went unjudged, past the limit of %s in flight or %s rings.",
-			hfk_count(model->dropped_jobs).s, hfk_plural(model->dropped_jobs),
-			hfk_count(HFK_MAX_LIVE_JOBS).s, hfk_count(HFK_MAX_RINGS).s);
+			hfk_format_count(model->dropped_jobs).s, hfk_plural(model->dropped_jobs),
+			hfk_format_count(HFK_MAX_LIVE_JOBS).s, hfk_format_count(HFK_MAX_RINGS).s);
 }
 
 void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis)
@@ -132,40 +133,41 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 		hfk_add_blind_spot(
 			spots,
 			"A path led back to an exec. The %s of paging before it, in the earlier program, is left out.",
-			hfk_duration(analysis->before_exec_ns).s);
+			hfk_format_duration(analysis->before_exec_ns).s);
 	if (analysis->ambiguous_jobs)
 		hfk_add_blind_spot(
 			spots,
 			"For %s job%s, a device's faults may have been those of the process's job on another ring or stream.",
-			hfk_count(analysis->ambiguous_jobs).s,
+			hfk_format_count(analysis->ambiguous_jobs).s,
 			hfk_plural(analysis->ambiguous_jobs));
 	if (analysis->cut_jobs)
 		hfk_add_blind_spot(
 			spots,
 			"For %s job%s, part of the path is missing, so there may have been more paging.",
-			hfk_count(analysis->cut_jobs).s, hfk_plural(analysis->cut_jobs));
+			hfk_format_count(analysis->cut_jobs).s, hfk_plural(analysis->cut_jobs));
 	if (analysis->unwatched_jobs)
 		hfk_add_blind_spot(
 			spots,
 			"%s job%s came from processes whose paging was not watched; --all watches every process.",
-			hfk_count(analysis->unwatched_jobs).s,
+			hfk_format_count(analysis->unwatched_jobs).s,
 			hfk_plural(analysis->unwatched_jobs));
 	if (analysis->model.worker_paging_ns >= NS_PER_MS)
 		hfk_add_blind_spot(
 			spots,
 			"Kernel workers or other processes spent %s paging in watched memory. That was for no device, and is not traced to jobs.",
-			hfk_duration(analysis->model.worker_paging_ns).s);
+			hfk_format_duration(analysis->model.worker_paging_ns).s);
 	if (analysis->model.brackets.ownerless_ns >= NS_PER_MS)
 		hfk_add_blind_spot(
 			spots,
 			"%s spent %s serving a device's faults, for a process that was not watched or could not be told. No job is charged for it.",
 			analysis->model.brackets.ownerless_driver ?: "More than one driver",
-			hfk_duration(analysis->model.brackets.ownerless_ns).s);
+			hfk_format_duration(analysis->model.brackets.ownerless_ns).s);
 	if (analysis->lost_samples)
 		hfk_add_blind_spot(
 			spots,
 			"%s CPU sample%s of any process went missing, which changes no blame. Sample at a lower rate.",
-			hfk_count(analysis->lost_samples).s, hfk_plural(analysis->lost_samples));
+			hfk_format_count(analysis->lost_samples).s,
+			hfk_plural(analysis->lost_samples));
 	if (analysis->model.ranges.cut)
 		hfk_add_blind_spot(
 			spots,
@@ -177,5 +179,5 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 		hfk_add_blind_spot(
 			spots,
 			"%s of paging lay on the paths of unfinished jobs. Record for longer to have it charged.",
-			hfk_duration(analysis->unfinished_paging_ns).s);
+			hfk_format_duration(analysis->unfinished_paging_ns).s);
 }

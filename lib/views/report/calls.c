@@ -34,10 +34,10 @@ struct hfk_long_text hfk_call_text(const struct hfk_ring *ring, const struct hfk
 
 	hfk_append(&text, "%s", hfk_ring_symbol(ring));
 	if (call->bytes != HFK_UNKNOWN)
-		hfk_append(&text, " of %s", hfk_size(call->bytes).s);
-	hfk_append(&text, " took %s; paging: %s inside, %s before", hfk_duration(ns).s,
-		   paging.inside_ns ? hfk_duration(paging.inside_ns).s : "none",
-		   paging.before_ns ? hfk_duration(paging.before_ns).s : "none");
+		hfk_append(&text, " of %s", hfk_format_size(call->bytes).s);
+	hfk_append(&text, " took %s; paging: %s inside, %s before", hfk_format_duration(ns).s,
+		   paging.inside_ns ? hfk_format_duration(paging.inside_ns).s : "none",
+		   paging.before_ns ? hfk_format_duration(paging.before_ns).s : "none");
 	return text;
 }
 
@@ -49,7 +49,7 @@ bool hfk_is_staged_copy(const struct hfk_job *job, const struct hfk_path *path)
 	return (call->kind == HFK_CALL_COPY || call->kind == HFK_CALL_ASYNC_COPY) &&
 	       call->memory == HFK_MEMORY_PAGEABLE && call->bytes != HFK_UNKNOWN &&
 	       call->bytes >= LEAST_STAGED_BYTES && ns >= LEAST_STAGED_NS && !path->cut_inside &&
-	       hfk_call_paging(path).inside_ns < scale(ns, MOST_PAGING_PERCENT, 100);
+	       hfk_call_paging(path).inside_ns < mul_div(ns, MOST_PAGING_PERCENT, 100);
 }
 
 struct hfk_long_text hfk_copies_story(const struct hfk_copies *copies)
@@ -58,14 +58,15 @@ struct hfk_long_text hfk_copies_story(const struct hfk_copies *copies)
 	struct hfk_long_text text = { "" };
 
 	hfk_append(&text, "%s %u spent %s in ", slowest->task->process_comm, slowest->task->pid,
-		   hfk_duration(copies->ns).s);
+		   hfk_format_duration(copies->ns).s);
 	if (copies->calls > 1)
-		hfk_append(&text, "%s calls of ", hfk_count(copies->calls).s);
+		hfk_append(&text, "%s calls of ", hfk_format_count(copies->calls).s);
 	hfk_append(&text, "%s (%s%" PRIu64 ":%" PRIu64 "), on %s of pageable memory: ",
 		   hfk_ring_symbol(slowest->ring), copies->calls > 1 ? "the slowest is " : "",
-		   slowest->context, slowest->seqno, hfk_size(copies->bytes).s);
+		   slowest->context, slowest->seqno, hfk_format_size(copies->bytes).s);
 	if (copies->faults_inside)
-		hfk_append(&text, "only %s of paging inside", hfk_duration(copies->inside_ns).s);
+		hfk_append(&text, "only %s of paging inside",
+			   hfk_format_duration(copies->inside_ns).s);
 	else
 		hfk_append(&text, "no faults inside");
 	hfk_append(&text, "; pinned memory avoids the staging copy.");
@@ -117,7 +118,8 @@ static void add_gap(struct hfk_blind_spots *spots, const struct hfk_library_gap 
 	size_t i;
 
 	if (gap->processes > 1)
-		snprintf(others, sizeof(others), " and %s more", hfk_count(gap->processes - 1).s);
+		snprintf(others, sizeof(others), " and %s more",
+			 hfk_format_count(gap->processes - 1).s);
 	for (i = 0; i < ARRAY_SIZE(gaps); i++)
 		if (gaps[i].flag == gap->flag)
 			hfk_add_blind_spot(spots, "%.63s, in %s %u%s, %s.",
@@ -166,15 +168,15 @@ void hfk_find_call_spots(struct hfk_blind_spots *spots, const struct hfk_analysi
 		hfk_add_blind_spot(
 			spots,
 			"%s call%s went untimed: the thread had no hardware breakpoint to spare, as under a debugger.",
-			hfk_count(calls->untimed).s, hfk_plural(calls->untimed));
+			hfk_format_count(calls->untimed).s, hfk_plural(calls->untimed));
 	if (calls->unreturned)
 		hfk_add_blind_spot(
 			spots,
 			"%s call%s went unjudged, with no return in the capture: still under way, or left by an exception, a longjmp or an exit.",
-			hfk_count(calls->unreturned).s, hfk_plural(calls->unreturned));
+			hfk_format_count(calls->unreturned).s, hfk_plural(calls->unreturned));
 	if (calls->doubtful)
 		hfk_add_blind_spot(
 			spots,
 			"%s call%s returned on another stack, as Go's and coroutines' may, so the end is in doubt.",
-			hfk_count(calls->doubtful).s, hfk_plural(calls->doubtful));
+			hfk_format_count(calls->doubtful).s, hfk_plural(calls->doubtful));
 }

@@ -74,15 +74,15 @@ struct hfk_stall hfk_describe_job(const struct hfk_job *job, const struct hfk_pa
 
 static struct hfk_stall stall_of(const struct hfk_job *job, const struct hfk_path *path)
 {
-	hfk_hold(job->task);
-	hfk_hold(job->range);
+	hfk_get(job->task);
+	hfk_get(job->range);
 	return hfk_describe_job(job, path);
 }
 
 static void release_stall(struct hfk_stall *stall)
 {
-	hfk_drop(stall->task);
-	hfk_drop(stall->range);
+	hfk_put(stall->task);
+	hfk_put(stall->range);
 	hfk_path_release(&stall->path);
 }
 
@@ -112,8 +112,8 @@ static int add_stall(struct hfk_report *report, const struct hfk_job *job, struc
 		report->starved_ns += path->starved_ns;
 
 	/* Sort only now and then, by letting the list overshoot. */
-	if (report->stall_count > scale(HFK_MAX_STALLS, 125, 100) ||
-	    report->stall_charges > scale(HFK_MAX_STALL_CHARGES, 125, 100))
+	if (report->stall_count > mul_div(HFK_MAX_STALLS, 125, 100) ||
+	    report->stall_charges > mul_div(HFK_MAX_STALL_CHARGES, 125, 100))
 		trim_stalls(report, 1);
 	if (hfk_grow(&report->stalls, &report->stall_capacity, report->stall_count, sizeof(*stall)))
 		return -1;
@@ -315,12 +315,12 @@ static int conclude(struct hfk_report *report)
 	hfk_find_blind_spots(spots, &report->analysis);
 	if (report->delayed_jobs > report->stall_count)
 		hfk_add_blind_spot(spots, "Only the worst %s of %s stalls are listed.",
-				   hfk_count(report->stall_count).s,
-				   hfk_count(report->delayed_jobs).s);
+				   hfk_format_count(report->stall_count).s,
+				   hfk_format_count(report->delayed_jobs).s);
 	if (report->unlisted_finding_ns)
 		hfk_add_blind_spot(spots, "Past the limit of %s findings, %s of paging is in none.",
-				   hfk_count(HFK_MAX_FINDINGS).s,
-				   hfk_duration(report->unlisted_finding_ns).s);
+				   hfk_format_count(HFK_MAX_FINDINGS).s,
+				   hfk_format_duration(report->unlisted_finding_ns).s);
 	return 0;
 }
 

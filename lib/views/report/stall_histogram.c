@@ -8,8 +8,8 @@ static void add_paging(const struct hfk_capture *capture, const struct hfk_pagin
 	u64 last = min_u64(hfk_capture_at(capture, paging->end) / width, count - 1), bin, from, to;
 
 	for (bin = hfk_capture_at(capture, paging->begin) / width; bin <= last; bin++) {
-		from = bin ? excess(capture->begin + bin * width, capture->lead) : 0;
-		to = excess(capture->begin + (bin + 1) * width, capture->lead);
+		from = bin ? sub_sat(capture->begin + bin * width, capture->lead) : 0;
+		to = sub_sat(capture->begin + (bin + 1) * width, capture->lead);
 		bins[bin] += hfk_paging_within(paging, from, to).ns;
 	}
 }

@@ -70,8 +70,8 @@ static void tell_driver_detail(struct hfk_long_text *text, const struct hfk_pagi
 
 	if (hfk_direction_name(paging))
 		hfk_append(text, "%s%s%s%s", text->s[0] ? ", " : "",
-			   paging->bytes ? hfk_size(paging->bytes).s : "", paging->bytes ? " " : "",
-			   directions[paging->detail]);
+			   paging->bytes ? hfk_format_size(paging->bytes).s : "",
+			   paging->bytes ? " " : "", directions[paging->detail]);
 	if (paging->trigger)
 		hfk_append(text, "%s%s", text->s[0] ? ", " : "", triggers[paging->trigger]);
 }
@@ -83,7 +83,7 @@ struct hfk_long_text hfk_cause_detail(const struct hfk_paging *paging)
 	if (paging->cause == HFK_CAUSE_COMPACTION)
 		hfk_append(&text, "order %u, %s", paging->detail, hfk_compaction_outcome(paging));
 	else if (paging->cause == HFK_CAUSE_PINNING && paging->failures)
-		hfk_append(&text, "%s %s", hfk_count(paging->failures).s,
+		hfk_append(&text, "%s %s", hfk_format_count(paging->failures).s,
 			   paging->failures == 1 ? "retry" : "retries");
 	else if (paging->cause == HFK_CAUSE_MEMORY_LIMIT && paging->limit)
 		hfk_append(&text, "cgroup %s", paging->limit->cgroup);
@@ -105,7 +105,8 @@ static u64 amount_of(const struct hfk_finding *finding, const struct hfk_capture
 	if (words_for(worst)->page_per_fault && page_size && finding->faults)
 		return finding->faults * strtoull(page_size, NULL, 10);
 	/* The range is known for the largest charge only. */
-	return worst->faults ? scale(worst->length, finding->faults, worst->faults) : worst->length;
+	return worst->faults ? mul_div(worst->length, finding->faults, worst->faults) :
+			       worst->length;
 }
 
 static void tell_what(struct hfk_long_text *text, const struct hfk_finding *finding,
@@ -118,8 +119,8 @@ static void tell_what(struct hfk_long_text *text, const struct hfk_finding *find
 	if (cause->before && (finding->faults || !cause->without_faults)) {
 		hfk_append(text, "%s %s%s %s (%s fault%s%s)", cause->before,
 			   finding->faults != all.faults && !cause->page_per_fault ? "about " : "",
-			   hfk_size(amount_of(finding, capture)).s, cause->after,
-			   hfk_count(finding->faults).s, hfk_plural(finding->faults),
+			   hfk_format_size(amount_of(finding, capture)).s, cause->after,
+			   hfk_format_count(finding->faults).s, hfk_plural(finding->faults),
 			   all.via == HFK_VIA_DEVICE ? ", for the device" : "");
 		return;
 	}
@@ -128,7 +129,7 @@ static void tell_what(struct hfk_long_text *text, const struct hfk_finding *find
 	detail = hfk_cause_detail(&all);
 	/* A thread and its job may each wait for one move, so bytes are not summed. */
 	hfk_append(text, "%s (%s time%s%s%s%s)", cause->without_faults,
-		   hfk_count(max_u64(all.calls, 1)).s, all.calls > 1 ? "s" : "",
+		   hfk_format_count(max_u64(all.calls, 1)).s, all.calls > 1 ? "s" : "",
 		   detail.s[0] ? "; " : "",
 		   detail.s[0] && (finding->is_mixed ||
 				   (all.bytes && all.calls > finding->worst.paging.calls)) ?
@@ -145,7 +146,7 @@ static void tell_where(struct hfk_long_text *text, const struct hfk_paging *pagi
 		hfk_append(text, ", in %s", mapping->name);
 	if (mapping->mode & HFK_MAPPING_FILE && paging->cause != HFK_CAUSE_DEVICE_MAP)
 		hfk_append(text, " from offset %" PRIu64,
-			   mapping->offset + excess(paging->address, mapping->start));
+			   mapping->offset + sub_sat(paging->address, mapping->start));
 	else if (paging->length)
 		hfk_append(text, " at 0x%" PRIx64, paging->address);
 	hfk_append(text, ".");
@@ -160,9 +161,10 @@ static void tell_gain(struct hfk_long_text *text, const struct hfk_finding *find
 			   " It was hidden behind a busy ring, so a fix gives the device nothing.");
 	else if (finding->starved_ns < finding->ns / 10 * 9)
 		hfk_append(text, " The ring had other work, so a fix gives back only %s.",
-			   hfk_duration(finding->starved_ns).s);
+			   hfk_format_duration(finding->starved_ns).s);
 	else
-		hfk_append(text, " A fix gives back %s.", hfk_duration(finding->starved_ns).s);
+		hfk_append(text, " A fix gives back %s.",
+			   hfk_format_duration(finding->starved_ns).s);
 }
 
 struct hfk_long_text hfk_finding_story(const struct hfk_finding *finding,
@@ -197,11 +199,11 @@ struct hfk_long_text hfk_finding_story(const struct hfk_finding *finding,
 		hfk_append(&text, " %s %s", in_call[worst->link], hfk_ring_symbol(finding->ring));
 	else
 		hfk_append(&text, " %s", when[worst->link]);
-	hfk_append(&text, ": %s", hfk_duration(finding->ns).s);
+	hfk_append(&text, ": %s", hfk_format_duration(finding->ns).s);
 	if (finding->jobs > 1)
-		hfk_append(&text, " over %s jobs", hfk_count(finding->jobs).s);
+		hfk_append(&text, " over %s jobs", hfk_format_count(finding->jobs).s);
 	if (is_mixed)
-		hfk_append(&text, " (%s inside calls)", hfk_duration(finding->inside_ns).s);
+		hfk_append(&text, " (%s inside calls)", hfk_format_duration(finding->inside_ns).s);
 	tell_where(&text, &worst->paging);
 	if (worst->paging.faults && hfk_paging_reason(&worst->paging))
 		hfk_append(&text, " That followed an invalidation %s.",

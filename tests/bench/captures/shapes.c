@@ -342,7 +342,7 @@ static void step_churn(void)
 	pairs->submitter = task;
 	for (i = 0; i < 3 * 40; i++) {
 		if (i % 4 == 0) {
-			hfk_drop(buffer.mapping);
+			hfk_put(buffer.mapping);
 			buffer.mapping = new_mapping(task, "[anon]", HFK_MAPPING_WRITE);
 		}
 		faults(task, &buffer, below(50) ? HFK_CAUSE_FIRST_TOUCH : HFK_CAUSE_SWAP_IN, 2);
@@ -350,8 +350,8 @@ static void step_churn(void)
 			submits(pairs);
 	}
 	happens(task, HFK_RECORD_EXIT);
-	hfk_drop(buffer.mapping);
-	hfk_drop(task);
+	hfk_put(buffer.mapping);
+	hfk_put(task);
 	now = START_TIME + born * (180 * NS_PER_MS);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A scene's ranges and CPU samples. */
-#ifndef HFK_TESTS_ASIDES_H
-#define HFK_TESTS_ASIDES_H
+#ifndef HFK_TESTS_ANNOTATIONS_H
+#define HFK_TESTS_ANNOTATIONS_H
 
 #include "scene.h"
 
