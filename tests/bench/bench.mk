@@ -9,13 +9,13 @@ bench:
 
 bench-programs: tools $(BENCH_PROGRAMS) build/bench/profile.so build/bench/bin/ring
 
-build/bench/bin/loop: $(WORKLOADS)/gpu.c
-build/bench/bin/uploads: $(WORKLOADS)/gl.c
+build/bench/bin/loop: $(WORKLOADS)/common/gpu.c
+build/bench/bin/uploads: $(WORKLOADS)/common/gl.c
 build/bench/bin/uploads: WORKLOAD_LIBS := -lEGL -lGLESv2 -lgbm
 
 # At fixed addresses, so that a profile can tell them from hfkread.
 $(BENCH_PROGRAMS): build/bench/bin/%: tests/bench/%.c tests/bench/instructions.c \
-		$(WORKLOAD_COMMON) $(wildcard tests/bench/*.h $(WORKLOADS)/*.h)
+		$(WORKLOAD_COMMON) $(wildcard tests/bench/*.h $(WORKLOADS)/common/*.h)
 	echo '  CC      $<'
 	mkdir -p $(@D)
 	$(CC) $(HFK_CPPFLAGS) $(HFK_CFLAGS) $(CFLAGS) -no-pie $(filter %.c,$^) -pthread \
@@ -35,7 +35,7 @@ build/bench/bin/ring: tests/bench/ring/main.c $(RING_HARNESS).c $(LIB_OBJECTS) \
 	mkdir -p $(@D)
 	$(CC) $(HFK_CPPFLAGS) -Ilib $(HFK_CFLAGS) $(CFLAGS) $(filter tests/%.c %.o,$^) $(LIB_LIBS) -o $@
 
-build/tests/unit/test_native_ring: build/asan/$(RING_HARNESS).o
+build/tests/unit/record/test_native_ring: build/asan/$(RING_HARNESS).o
 
 build/asan/$(RING_HARNESS).o: $(RING_HARNESS).c build/options
 	echo '  CC      $< (sanitized)'

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../scenarios/workloads/common.h"
+#include "../guest/workloads/common/common.h"
 #include "instructions.h"
 
 #define QUOTED(string) #string

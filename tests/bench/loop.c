@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../scenarios/workloads/gpu.h"
+#include "../guest/workloads/common/gpu.h"
 
 #define BUFFER_SIZE (8 * MIB)
 #define EVENTS_PER_FENCE 3 /* init, signal and destroy */

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../scenarios/workloads/gl.h"
+#include "../guest/workloads/common/gl.h"
 #include "instructions.h"
 
 #define WARM_UP 4

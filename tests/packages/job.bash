@@ -23,11 +23,11 @@ run_example() {
 	# shellcheck disable=SC2046 # they are several words
 	cc -Wall -Werror example.c $(pkg-config --cflags --libs hfk) -o example
 	ldd example >libraries.txt
-	./example <"$TOP/tests/samples/v1-upload.hfk" >report.txt
+	./example <"$TOP/tests/data/v1-upload.hfk" >report.txt
 }
 
 # FOLDER: of the library.
 example_reports() {
 	expect_text libraries.txt "libhfk.so.0 => $1/libhfk.so.0"
-	hfkread report "$TOP/tests/samples/v1-upload.hfk" | cmp - report.txt
+	hfkread report "$TOP/tests/data/v1-upload.hfk" | cmp - report.txt
 }

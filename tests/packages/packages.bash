@@ -3,8 +3,8 @@
 # The packages' life in a clean Debian 12, under systemd.
 # shellcheck source=tests/packages/job.bash
 . "$TOP/tests/packages/job.bash"
-# shellcheck source=tests/scenarios/monitor.bash
-. "$TOP/tests/scenarios/monitor.bash"
+# shellcheck source=tests/guest/scenarios/monitor.bash
+. "$TOP/tests/guest/scenarios/monitor.bash"
 
 # Has DKMS take what it has built on the host.
 OVERRIDE=/etc/dkms/hfk.conf

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-# A program for each tests/unit/test_NAME.c, linked with a sanitized copy of the library.
-UNIT_PROGRAMS := $(patsubst %.c,build/%,$(wildcard tests/unit/test_*.c))
+# A program for each tests/unit/LAYER/test_NAME.c, linked with a sanitized copy of the library.
+UNIT_PROGRAMS := $(patsubst %.c,build/%,$(wildcard tests/unit/*/test_*.c))
 UNIT_FLAGS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all
-UNIT_HELPERS := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
+UNIT_HELPERS := $(wildcard tests/unit/support/*.c)
 UNIT_SHARED := $(patsubst %.c,build/asan/%.o,$(LIB_SOURCES) $(UNIT_HELPERS))
 UNIT_OBJECTS := $(UNIT_SHARED) $(UNIT_PROGRAMS:build/%=build/asan/%.o)
 
@@ -15,7 +15,7 @@ build/asan/tests/%.o: UNIT_WARNINGS := -Wno-unused-parameter
 $(UNIT_OBJECTS): build/asan/%.o: %.c build/options
 	echo '  CC      $< (sanitized)'
 	mkdir -p $(@D)
-	$(COMPILE) -Ilib $(UNIT_FLAGS) $(UNIT_WARNINGS) -c $< -o $@
+	$(COMPILE) -Ilib -Itests/unit $(UNIT_FLAGS) $(UNIT_WARNINGS) -c $< -o $@
 
 $(UNIT_PROGRAMS): build/%: build/asan/%.o $(UNIT_SHARED)
 	mkdir -p $(@D)

@@ -16,7 +16,7 @@ struct memory {
 	unsigned long long total, free, used;
 };
 
-/* Those that return a number return 0 for success. tests/vendors checks them. */
+/* Those that return a number return 0 for success. tests/host/vendors checks them. */
 struct nvml {
 	void *library;
 	bool is_started;

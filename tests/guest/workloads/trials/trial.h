@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A trial brings about one cause of paging, and has a thread suffer it. */
+#ifndef HFK_TRIAL_H
+#define HFK_TRIAL_H
+
+#include "../common/common.h"
+
+struct sample {
+	struct buffer buffer;
+	struct truth truth;
+	uint64_t delay_ns; /* where only parts of the truth's time were delays */
+	int culprit; /* the thread that caused them, if another did */
+};
+
+struct trial {
+	const char *name;
+	/* Runs before each sample, and leaves the buffer in it. */
+	void (*prepare)(struct sample *sample, size_t size);
+	/* Optional: by default the buffer is touched. */
+	void (*suffer)(struct sample *sample);
+	/* Optional. It runs between the paging and the job, so it must not wait. */
+	void (*relieve)(struct sample *sample);
+	/* Optional: runs before the buffer is unmapped. */
+	void (*finish)(void);
+};
+
+/* Each ends with a trial that has no name. */
+extern const struct trial pressure_trials[], motion_trials[];
+
+#endif

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0
+build/tests/bin/describe: tests/host/vendors/describe.c $(addprefix build/obj/lib/, elf/functions.o record/module/runtimes.o)
+	echo '  CC      $<'
+	mkdir -p $(@D)
+	$(CC) $(HFK_CPPFLAGS) $(HFK_CFLAGS) $(CFLAGS) -Ilib $^ -o $@

@@ -1,4 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0
-# What tests/merge/guests runs in a guest.
-.PHONY: merge-programs
-merge-programs: tools build/tests/bin/workload build/tests/bin/set_clock

@@ -1,3 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0
-guest-programs: build/tests/bin/contended
-build/tests/bin/contended: $(WORKLOADS)/gpu.c $(WORKLOADS)/scheduled.c

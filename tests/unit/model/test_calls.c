@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Traced calls as jobs, and what is said of them. */
+#include "support/devices.h"
+#include "support/explaining.h"
+
+#define MIB (UINT64_C(1) << 20)
+#define COPY "cuda cuMemcpyHtoD_v2"
+
+static struct hfk_note *note(const char *text)
+{
+	return keep_name(hfk_note_new(text, strlen(text)));
+}
+
+static struct hfk_call_event *enters(enum actor actor, double at, const char *name, u8 kind)
+{
+	struct hfk_call_event *call = &happens(actor, HFK_RECORD_CALL, at)->call;
+
+	*call = (struct hfk_call_event){ .name = note(name),
+					 .address = scene.buffers[ANON]->start,
+					 .bytes = 16 * MIB,
+					 .kind = kind,
+					 .memory = HFK_MEMORY_PAGEABLE };
+	return call;
+}
+
+static struct hfk_call_event *returns(enum actor actor, double at)
+{
+	struct hfk_call_event *call = &happens(actor, HFK_RECORD_RETURN, at)->call;
+
+	call->bytes = HFK_UNKNOWN;
+	return call;
+}
+
+static struct hfk_call_event *call(double begin, double end, const char *name, u8 kind)
+{
+	returns(APP, end);
+	return enters(APP, begin, name, kind);
+}
+
+static void maps(enum actor actor, double at, const char *name, u32 flags)
+{
+	happens(actor, HFK_RECORD_LIBRARY, at)->library =
+		(struct hfk_library_event){ scene.tasks[actor], name ? note(name) : NULL, flags };
+}
+
+static void inside_apart_from_before(void **state)
+{
+	faults(APP, 0, 7);
+	call(8, 40, COPY, HFK_CALL_COPY);
+	faults(APP, 10, 30);
+	faults(APP, 41, 50);
+	report();
+	assert_ms(charged_by(1, "call"), 20);
+	assert_ms(charged_by(1, "staging"), 7);
+	assert_ms(number_at("/stalls/0/paging_inside_ns"), 20);
+	assert_ms(number_at("/stalls/0/paging_before_ns"), 7);
+	assert_int_equal(number_at("/stalls/0/bytes"), 16 * MIB);
+	assert_int_equal(number_at("/stalls/0/submit_ns"), AT(8));
+	assert_string_equal(string_at("/stalls/0/call"), "cuMemcpyHtoD_v2");
+	assert_string_equal(string_at("/stalls/0/driver"), "cuda");
+	assert_null(json_at("/stalls/0/starved_ns"));
+	assert_int_equal(count_at("/pageable_copies"), 0);
+	show(REPORT_TEXT);
+	assert_says("delayed 1 of 1 traced call, by 27 ms.");
+	assert_says("of 16 MiB took 32 ms; paging: 20 ms inside, 7 ms before");
+	assert_says("in and around cuMemcpyHtoD_v2:");
+	assert_says("27 ms (20 ms inside calls)");
+	assert_silent_on("idle");
+	explain((struct hfk_job_choice){ .seqno = 1 });
+	assert_ms(in_state("paging"), 27);
+	assert_says("inside the call");
+	show(EVENTS);
+	assert_says("symbol=cuMemcpyHtoD_v2 address=0x7f0000000000 bytes=16777216 memory=pageable");
+}
+
+static void a_wait_inside_hides_nothing(void **state)
+{
+	call(0, 100, COPY, HFK_CALL_COPY);
+	faults(APP, 1, 6);
+	sleeps(APP, 10, 90, IRQ);
+	report();
+	assert_ms(charged_by(1, "call"), 5);
+}
+
+static void a_helper_that_it_waited_for(void **state)
+{
+	call(0, 30, COPY, HFK_CALL_COPY);
+	sleeps(APP, 1, 25, WORKER);
+	faults(WORKER, 2, 22);
+	faults(LOADER, 2, 12);
+	report();
+	assert_ms(charged_by(1, "execution"), 20);
+	assert_ms(number_at("/stalls/0/paging_inside_ns"), 20);
+}
+
+static void gl_driver_starts_up_in_the_first_call(void **state)
+{
+	happens(APP, HFK_RECORD_EXEC, 0);
+	call(1, 230, "gl glTexSubImage2D", HFK_CALL_COPY);
+	faults_in(APP, 2, 12, HFK_CAUSE_DEVICE_MAP, MODEL);
+	faults_in(APP, 13, 16, HFK_CAUSE_FIRST_TOUCH, ANON);
+	call(240, 260, "gl glTexSubImage2D", HFK_CALL_COPY);
+	faults_in(APP, 242, 247, HFK_CAUSE_DEVICE_MAP, MODEL);
+	report();
+	assert_ms(number_at("/capture/startup_ns"), 10);
+	assert_ms(charged(1), 3);
+	assert_ms(charged(2), 5);
+	/* Its time was paging, so it is not cleared either. */
+	scene.min_stall_ns = MS(4);
+	report();
+	assert_int_equal(count_at("/slow"), 0);
+}
+
+static void startup_hides_nothing_inside(void **state)
+{
+	happens(APP, HFK_RECORD_EXEC, 0);
+	faults_in(APP, 1, 5, HFK_CAUSE_FIRST_TOUCH, ANON);
+	call(6, 20, COPY, HFK_CALL_COPY);
+	faults_in(APP, 7, 17, HFK_CAUSE_FIRST_TOUCH, ANON);
+	report();
+	assert_ms(charged(1), 10);
+	assert_ms(number_at("/capture/startup_ns"), 4);
+}
+
+/* Whether the caller makes the fence, or a thread that it wakes, and though that finishes first. */
+static void fences_inside_get_nothing(void **state)
+{
+	enum actor submitter;
+
+	for (submitter = APP; submitter <= WORKER; submitter++) {
+		new_scene();
+		faults(APP, 0, 2);
+		call(3, 40, "gl glTexSubImage2D", HFK_CALL_TRANSFER);
+		faults(APP, 4, 14);
+		sleeps(WORKER, 0, 15, APP);
+		job(submitter, 16, 7);
+		faults(APP, 20, 25);
+		faults(APP, 41, 44);
+		job(APP, 45, 8);
+		report();
+		assert_ms(charged(7), 0);
+		assert_ms(charged_by(1, "call"), 15);
+		assert_ms(charged_by(1, "staging"), 2);
+		assert_ms(charged(8), 3);
+	}
+	show(REPORT_TEXT);
+	assert_says("delayed 1 of 1 traced call and 1 of 2 GPU jobs");
+	show(FENCES_JSON);
+	assert_ms(number_at("/fences/0/paging_ns"), 0);
+}
+
+static void asynchronous_is_inexact(void **state)
+{
+	call(0, 10, "cuda cuMemcpyAsync", HFK_CALL_ASYNC_COPY);
+	faults(APP, 1, 6);
+	report();
+	assert_true(true_at("/stalls/0/inexact"));
+	assert_int_equal(count_at("/capture/blind_spots"), 0);
+}
+
+static void pageable_copies_are_summed(void **state)
+{
+	call(0, 10, COPY, HFK_CALL_COPY);
+	call(20, 50, COPY, HFK_CALL_COPY);
+	call(60, 90, COPY, HFK_CALL_COPY)->memory = HFK_MEMORY_PINNED;
+	call(100, 130, COPY, HFK_CALL_COPY)->bytes = 4;
+	call(140, 140.5, COPY, HFK_CALL_COPY);
+	call(150, 180, "gl glTexSubImage2D", HFK_CALL_TRANSFER);
+	call(200, 230, COPY, HFK_CALL_COPY);
+	loses(210, 211, 5);
+	report();
+	assert_int_equal(count_at("/pageable_copies"), 1);
+	assert_ms(number_at("/pageable_copies/0/ns"), 40);
+	assert_int_equal(number_at("/pageable_copies/0/slowest/seqno"), 2);
+	show(REPORT_TEXT);
+	assert_says(
+		"32 MiB of pageable memory: no faults inside; pinned memory avoids the staging");
+}
+
+static size_t staged_hip_copies(u32 library_flags, bool failed, bool released)
+{
+	new_scene();
+	maps(APP, 0, "hip libamdhip64.so.6", library_flags);
+	enters(APP, 1, "hip hipHostRegister", HFK_CALL_REGISTER);
+	returns(APP, 2)->flags = failed ? HFK_RETURN_NONZERO : 0;
+	if (released)
+		enters(APP, 3, "hip hipHostUnregister", HFK_CALL_RELEASE);
+	call(4, 20, "hip hipMemcpy", HFK_CALL_COPY)->address += MIB;
+	report();
+	return count_at("/pageable_copies");
+}
+
+static void registered_memory_is_not_staged(void **state)
+{
+	assert_int_equal(staged_hip_copies(0, false, false), 0);
+	assert_int_equal(staged_hip_copies(0, true, false), 1);
+	assert_int_equal(staged_hip_copies(0, false, true), 1);
+	/* It may have been registered before the recording. */
+	assert_int_equal(staged_hip_copies(HFK_LIBRARY_IN_USE, true, false), 0);
+}
+
+/* The kernel's faults begin before the call, and those of the next kernel soon after it. */
+static void synchronise_gets_the_device_faults(void **state)
+{
+	serves(APP, 0, 4, ANON);
+	call(4.5, 15, "cuda cuCtxSynchronize", HFK_CALL_SYNCHRONISE_ALL);
+	serves(APP, 5, 14.5, ANON);
+	serves(APP, 15.5, 17.5, ANON);
+	report();
+	assert_string_equal(string_at("/stalls/0/call"), "cuCtxSynchronize");
+	assert_ms(number_at("/stalls/0/paging_inside_ns"), 9.5);
+	assert_false(true_at("/stalls/0/inexact"));
+	assert_ms(number_at("/stalls/1/paging_ns"), 6);
+}
+
+static void only_a_call_that_waits_does(void **state)
+{
+	call(0, 15, "cuda cuStreamSynchronize", HFK_CALL_SYNCHRONISE);
+	serves(APP, 1, 11, ANON);
+	call(100, 115, "verbs ibv_reg_mr", HFK_CALL_REGISTER);
+	serves(APP, 101, 106, ANON);
+	report();
+	assert_ms(charged(1), 10);
+	assert_true(true_at("/stalls/0/inexact"));
+	assert_ms(charged(2), 0);
+	assert_null(json_at("/stalls/1/call"));
+}
+
+static void a_fence_that_it_waits_for(void **state)
+{
+	submits(APP, 0, 7);
+	call(1, 15, "cuda cuCtxSynchronize", HFK_CALL_SYNCHRONISE_ALL);
+	serves(APP, 2, 12, ANON);
+	signals(IRQ, 13, 7);
+	call(100, 120, "call render", HFK_CALL_OTHER);
+	submits(APP, 101, 8);
+	serves(APP, 102, 107, ANON);
+	signals(IRQ, 110, 8);
+	report();
+	assert_ms(charged(7), 10);
+	assert_false(true_at("/stalls/0/inexact"));
+	assert_ms(charged(8), 0);
+	assert_ms(charged(2), 5);
+}
+
+static void calls_without_a_return(void **state)
+{
+	enters(APP, 0, COPY, HFK_CALL_COPY);
+	faults(APP, 1, 4);
+	call(10, 20, COPY, HFK_CALL_COPY);
+	enters(APP, 30, COPY, HFK_CALL_COPY);
+	returns(APP, 40)->serial = 9;
+	enters(APP, 50, COPY, HFK_CALL_COPY)->flags = HFK_CALL_UNTIMED;
+	returns(WORKER, 55);
+	enters(WORKER, 60, COPY, HFK_CALL_COPY);
+	happens(WORKER, HFK_RECORD_EXIT, 61);
+	enters(APP, 70, COPY, HFK_CALL_COPY);
+	faults(APP, 71, 75);
+	report();
+	assert_int_equal(count_at("/stalls"), 0);
+	assert_int_equal(number_at("/rings/0/jobs"), 1);
+	assert_true(has_blind_spot("4 calls went unjudged"));
+	assert_true(has_blind_spot("1 call went untimed"));
+	assert_true(has_blind_spot("7 ms of paging lay on the paths of unfinished"));
+}
+
+static void a_long_call_keeps_its_paging(void **state)
+{
+	int i;
+
+	faults(APP, 0, 1);
+	enters(APP, 2, COPY, HFK_CALL_COPY);
+	for (i = 0; i < 10000; i++) {
+		faults(APP, 3 + i, 3.25 + i);
+		sleeps(APP, 3.3 + i, 3.9 + i, KWORKER);
+	}
+	returns(APP, 10010);
+	report();
+	assert_ms(charged_by(1, "call"), 2500);
+	assert_ms(charged_by(1, "staging"), 1);
+}
+
+static void long_symbols_stay_apart(void **state)
+{
+	call(0, 1, "call _ZN5torch8autograd6Engine7executeEv_first", HFK_CALL_OTHER);
+	call(2, 300, "call _ZN5torch8autograd6Engine7executeEv_second", HFK_CALL_OTHER);
+	report();
+	assert_int_equal(count_at("/rings"), 2);
+	assert_string_equal(string_at("/slow/0/call"),
+			    "_ZN5torch8autograd6Engine7executeEv_second");
+}
+
+static void gaps_are_named(void **state)
+{
+	maps(APP, 0, "cuda libcuda.so.550", 0);
+	maps(APP, 1, "cuda libcuda.so.550", HFK_LIBRARY_IN_USE);
+	maps(OTHER, 2, "cuda libcuda.so.550", 0);
+	maps(CHILD, 3, "hip libamdhip64.so", HFK_LIBRARY_STRIPPED | HFK_LIBRARY_IN_USE);
+	maps(CHILD, 4, "collectives librccl.so.1", HFK_LIBRARY_IN_USE);
+	maps(CHILD, 5, NULL, HFK_LIBRARY_PAST_LIMIT);
+	call(6, 6.1, COPY, HFK_CALL_COPY);
+	report();
+	assert_int_equal(count_at("/capture/blind_spots"), 4);
+	assert_true(has_blind_spot("libcuda.so.550, in other 104, had its probes, but none"));
+	assert_true(has_blind_spot("libamdhip64.so, in child 105, lacks the symbols"));
+	assert_true(has_blind_spot("librccl.so.1, in child 105, does collectives"));
+	assert_true(has_blind_spot("past the limit of libraries"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SCENE_TEST(inside_apart_from_before),
+		SCENE_TEST(a_wait_inside_hides_nothing),
+		SCENE_TEST(a_helper_that_it_waited_for),
+		SCENE_TEST(gl_driver_starts_up_in_the_first_call),
+		SCENE_TEST(startup_hides_nothing_inside),
+		SCENE_TEST(fences_inside_get_nothing),
+		SCENE_TEST(asynchronous_is_inexact),
+		SCENE_TEST(pageable_copies_are_summed),
+		SCENE_TEST(registered_memory_is_not_staged),
+		SCENE_TEST(synchronise_gets_the_device_faults),
+		SCENE_TEST(only_a_call_that_waits_does),
+		SCENE_TEST(a_fence_that_it_waits_for),
+		SCENE_TEST(calls_without_a_return),
+		SCENE_TEST(a_long_call_keeps_its_paging),
+		SCENE_TEST(long_symbols_stay_apart),
+		SCENE_TEST(gaps_are_named),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
