@@ -35,7 +35,7 @@ install-support: tools
 	$(call fill,hfk-monitor.service.in,$(DESTDIR)$(UNITDIR)/hfk-monitor.service)
 
 install-dkms:
-	find Kbuild include/uapi kmod -type f -exec install -Dm644 {} '$(DESTDIR)$(DKMSDIR)/{}' ';'
+	find Kbuild include/shared include/uapi kmod -type f -exec install -Dm644 {} '$(DESTDIR)$(DKMSDIR)/{}' ';'
 	$(call fill,dkms.conf.in,$(DESTDIR)$(DKMSDIR)/dkms.conf)
 
 # With the spec inside, for rpmbuild -tb.
