@@ -236,7 +236,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 	if (startup && job->call.in_startup)
 		startup->over = false;
 	thread->call = job;
-	return job->process ? hfk_brackets_begin_wait(model, job->process) : 0;
+	return job->process ? hfk_fault_handlers_begin_wait(model, job->process) : 0;
 }
 
 static int on_call(struct hfk_model *model, const struct hfk_event *event,

@@ -89,7 +89,7 @@ static int on_loss(struct hfk_model *model, const struct hfk_event *event)
 	hfk_readers_forget(model);
 	hfk_moves_forget(&model->moves);
 	hfk_workers_forget(model);
-	hfk_brackets_forget(model);
+	hfk_fault_handlers_forget(model);
 	/* A job whose signal is lost would keep its ring busy for ever. */
 	while (!TAILQ_EMPTY(&model->loading))
 		if (hfk_job_unload_ring(model, TAILQ_FIRST(&model->loading), event->time))
@@ -99,7 +99,7 @@ static int on_loss(struct hfk_model *model, const struct hfk_event *event)
 
 static int on_unwatched_paging(struct hfk_model *model, struct hfk_event *event)
 {
-	struct hfk_bracket *bracket = hfk_bracket_of(model, event);
+	struct hfk_fault_handler_call *handler_call = hfk_fault_handler_call_of(model, event);
 	u64 inside_ns = 0;
 
 	if (event->paging.cause == HFK_CAUSE_PINNING)
@@ -107,19 +107,19 @@ static int on_unwatched_paging(struct hfk_model *model, struct hfk_event *event)
 	else if (event->paging.cause != HFK_CAUSE_INVALIDATION &&
 		 hfk_worker_faults_add(&model->workers.faults, event))
 		return -1;
-	return bracket ? hfk_bracket_add_paging(model, bracket, &event->paging) :
-			 hfk_workers_add_paging(model, event, inside_ns);
+	return handler_call ? hfk_fault_handler_add_paging(model, handler_call, &event->paging) :
+			      hfk_workers_add_paging(model, event, inside_ns);
 }
 
 static int on_service(struct hfk_model *model, const struct hfk_event *event)
 {
-	struct hfk_bracket *bracket = hfk_bracket_of(model, event);
+	struct hfk_fault_handler_call *handler_call = hfk_fault_handler_call_of(model, event);
 
 	/* Its end may be among the lost, and a later call's would then pass for it. */
 	if (event->time < model->trusted_since)
 		return 0;
-	return bracket ? hfk_bracket_begin_service(model, bracket, event) :
-			 hfk_workers_begin_service(model, event);
+	return handler_call ? hfk_fault_handler_begin_service(model, handler_call, event) :
+			      hfk_workers_begin_service(model, event);
 }
 
 static int on_paging(struct hfk_model *model, struct hfk_event *event, struct hfk_thread *thread)
@@ -173,7 +173,7 @@ int hfk_model_end(struct hfk_model *model)
 
 	hfk_readers_forget(model);
 	hfk_workers_forget(model);
-	hfk_brackets_forget(model);
+	hfk_fault_handlers_forget(model);
 	result |= hfk_lone_end(model, UINT64_MAX);
 	result |= hfk_jobs_judge(model, UINT64_MAX);
 	result |= hfk_calls_end(model);
@@ -220,7 +220,7 @@ void hfk_model_release(struct hfk_model *model)
 	hfk_readers_release(model);
 	hfk_scheduler_release(&model->scheduler);
 	hfk_workers_forget(model);
-	hfk_brackets_forget(model);
+	hfk_fault_handlers_forget(model);
 	hfk_recent_clear(&model->workers.faults);
 	hfk_moves_release(&model->moves);
 	hfk_notices_release(&model->notices);

@@ -34,7 +34,7 @@ struct hfk_model {
 	struct hfk_workers workers;
 	struct hfk_moves moves;
 	struct hfk_mapping *no_mapping;
-	struct hfk_brackets brackets;
+	struct hfk_fault_handler_calls handler_calls;
 	struct hfk_lone_jobs lone;
 	struct hfk_calls calls;
 	struct hfk_notices notices;

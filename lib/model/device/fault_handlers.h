@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
- * A bracket is one call, by a kernel thread, of a driver's function that serves a
+ * A handler call is one call, by a kernel thread, of a driver's function that serves a
  * device's faults. The paging inside it is the device's, and so is the rest of its
  * time, once it is known whose memory was served.
  */
@@ -9,36 +9,38 @@
 
 #include "model/job.h"
 
-struct hfk_bracket;
+struct hfk_fault_handler_call;
 
 /* Ready for use when zeroed. */
-struct hfk_brackets {
+struct hfk_fault_handler_calls {
 	struct hfk_map by_tid; /* those that are open */
 	u64 ownerless_ns;
 	const char *ownerless_driver; /* NULL if there were several */
 };
 
-/* For a driver's reader. Brackets nest, and the outermost counts. Other threads are ignored. */
-int hfk_bracket_enter(struct hfk_model *model, const struct hfk_event *event,
-		      const struct hfk_server *server);
-int hfk_bracket_leave(struct hfk_model *model, const struct hfk_event *event);
+/* For a driver's reader. Handler calls nest, and the outermost counts. Other threads are ignored. */
+int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *event,
+			    const struct hfk_server *server);
+int hfk_fault_handler_leave(struct hfk_model *model, const struct hfk_event *event);
 /* The driver turns to this process's memory. @host_pid is 0 if it is not known whose. */
-int hfk_bracket_name_owner(struct hfk_model *model, const struct hfk_event *event, u32 host_pid);
-/* The device runs again, so what remains of the bracket is a prefetch. */
-int hfk_bracket_resume(struct hfk_model *model, const struct hfk_event *event);
+int hfk_fault_handler_name_owner(struct hfk_model *model, const struct hfk_event *event,
+				 u32 host_pid);
+/* The device runs again, so what remains of the handler call is a prefetch. */
+int hfk_fault_handler_resume(struct hfk_model *model, const struct hfk_event *event);
 /*
  * A job that waits for all of the process's GPU work has just been submitted. The faults that
  * go on from now are a new bout, which it can be charged.
  */
-int hfk_brackets_begin_wait(struct hfk_model *model, struct hfk_process *process);
+int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *process);
 
-/* For the model: the bracket that an event lies in, or NULL; and what happens inside one. */
-struct hfk_bracket *hfk_bracket_of(const struct hfk_model *model, const struct hfk_event *event);
-int hfk_bracket_begin_service(struct hfk_model *model, struct hfk_bracket *bracket,
-			      const struct hfk_event *event);
-int hfk_bracket_add_paging(struct hfk_model *model, struct hfk_bracket *bracket,
-			   struct hfk_paging *paging);
+/* For the model: the handler call that an event lies in, or NULL; and what happens inside one. */
+struct hfk_fault_handler_call *hfk_fault_handler_call_of(const struct hfk_model *model,
+							 const struct hfk_event *event);
+int hfk_fault_handler_begin_service(struct hfk_model *model, struct hfk_fault_handler_call *call,
+				    const struct hfk_event *event);
+int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handler_call *call,
+				 struct hfk_paging *paging);
 /* Drops the open ones, whose ends may never be seen. */
-void hfk_brackets_forget(struct hfk_model *model);
+void hfk_fault_handlers_forget(struct hfk_model *model);
 
 #endif

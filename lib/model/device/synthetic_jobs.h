@@ -5,7 +5,7 @@
 
 #include "model/job.h"
 
-/* Its driver, unless a bracket tells whose fault it was. */
+/* Its driver, unless a handler call tells whose fault it was. */
 #define HFK_LONE_DRIVER "[device]"
 
 struct hfk_lone_jobs {

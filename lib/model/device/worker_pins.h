@@ -18,7 +18,7 @@ struct hfk_server {
 /* A run of a device's faults in one buffer. Whoever waits for one of them waits for all. */
 struct hfk_bout {
 	unsigned int references;
-	const struct hfk_server *server; /* NULL outside a bracket */
+	const struct hfk_server *server; /* NULL outside a handler call */
 	struct hfk_mapping *mapping;
 	u64 begin;
 	u64 end; /* of the last call that has returned */

@@ -84,12 +84,12 @@ static int on_fault_enter(const struct hfk_module_report *report)
 {
 	static const struct hfk_server server = { .driver = "nouveau" };
 
-	return hfk_bracket_enter(report->model, report->event, &server);
+	return hfk_fault_handler_enter(report->model, report->event, &server);
 }
 
 static int on_fault_return(const struct hfk_module_report *report)
 {
-	return hfk_bracket_leave(report->model, report->event);
+	return hfk_fault_handler_leave(report->model, report->event);
 }
 
 static const struct hfk_module_rule rules[] = {

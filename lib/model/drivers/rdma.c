@@ -26,28 +26,28 @@ static const struct hfk_server prefetch = { .driver = "rdma", .prefetches = true
 
 static int on_mlx5_fault(const struct hfk_module_report *report)
 {
-	return hfk_bracket_enter(report->model, report->event, &mlx5);
+	return hfk_fault_handler_enter(report->model, report->event, &mlx5);
 }
 
 static int on_fault(const struct hfk_module_report *report)
 {
-	return hfk_bracket_enter(report->model, report->event, &any_driver);
+	return hfk_fault_handler_enter(report->model, report->event, &any_driver);
 }
 
 static int on_prefetch(const struct hfk_module_report *report)
 {
-	return hfk_bracket_enter(report->model, report->event, &prefetch);
+	return hfk_fault_handler_enter(report->model, report->event, &prefetch);
 }
 
 static int on_return(const struct hfk_module_report *report)
 {
-	return hfk_bracket_leave(report->model, report->event);
+	return hfk_fault_handler_leave(report->model, report->event);
 }
 
 /* Where a message's length is not known, mlx5 then faults in more, on a guess. */
 static int on_resumed(const struct hfk_module_report *report)
 {
-	return hfk_bracket_resume(report->model, report->event);
+	return hfk_fault_handler_resume(report->model, report->event);
 }
 
 static int on_unmapping(const struct hfk_module_report *report)

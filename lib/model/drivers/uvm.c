@@ -8,17 +8,17 @@ static const struct hfk_server moves = { .driver = "nvidia_uvm", .prefetches = t
 
 static int on_faults(const struct hfk_module_report *report)
 {
-	return hfk_bracket_enter(report->model, report->event, &faults);
+	return hfk_fault_handler_enter(report->model, report->event, &faults);
 }
 
 static int on_moves(const struct hfk_module_report *report)
 {
-	return hfk_bracket_enter(report->model, report->event, &moves);
+	return hfk_fault_handler_enter(report->model, report->event, &moves);
 }
 
 static int on_return(const struct hfk_module_report *report)
 {
-	return hfk_bracket_leave(report->model, report->event);
+	return hfk_fault_handler_leave(report->model, report->event);
 }
 
 /* Once for each process in a batch of faults. It gives none where several share a VA space. */
@@ -28,7 +28,7 @@ static int on_retained(const struct hfk_module_report *report)
 
 	if (!hfk_needed_number(report, "result", &host_pid))
 		return 0;
-	return hfk_bracket_name_owner(report->model, report->event, host_pid);
+	return hfk_fault_handler_name_owner(report->model, report->event, host_pid);
 }
 
 static const struct hfk_module_rule rules[] = {

@@ -148,12 +148,12 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 
 static int on_faults(const struct hfk_module_report *report)
 {
-	return hfk_bracket_enter(report->model, report->event, &faults);
+	return hfk_fault_handler_enter(report->model, report->event, &faults);
 }
 
 static int on_faults_served(const struct hfk_module_report *report)
 {
-	return hfk_bracket_leave(report->model, report->event);
+	return hfk_fault_handler_leave(report->model, report->event);
 }
 
 static const struct hfk_module_rule rules[] = {

@@ -156,12 +156,12 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 			spots,
 			"Kernel workers or other processes spent %s paging in watched memory. That was for no device, and is not traced to jobs.",
 			hfk_format_duration(analysis->model.worker_paging_ns).s);
-	if (analysis->model.brackets.ownerless_ns >= NS_PER_MS)
+	if (analysis->model.handler_calls.ownerless_ns >= NS_PER_MS)
 		hfk_add_blind_spot(
 			spots,
 			"%s spent %s serving a device's faults, for a process that was not watched or could not be told. No job is charged for it.",
-			analysis->model.brackets.ownerless_driver ?: "More than one driver",
-			hfk_format_duration(analysis->model.brackets.ownerless_ns).s);
+			analysis->model.handler_calls.ownerless_driver ?: "More than one driver",
+			hfk_format_duration(analysis->model.handler_calls.ownerless_ns).s);
 	if (analysis->lost_samples)
 		hfk_add_blind_spot(
 			spots,

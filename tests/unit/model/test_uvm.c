@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A GPU's fault service as a bracket, in the order of the source of NVIDIA's UVM. */
+/* A GPU's fault service as a handler call, in the order of the source of NVIDIA's UVM. */
 #include "support/devices.h"
 #include "support/hooked.h"
 
