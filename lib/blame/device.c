@@ -45,24 +45,23 @@ static bool finished_during(const struct hfk_job *job, const struct hfk_bout *bo
 }
 
 /* What is left for other jobs. A job that is done shows that the queues run again. */
-static struct hfk_paging rest_of(const struct hfk_service *service, u64 begin, u64 done)
+static struct hfk_paging rest_of(const struct hfk_device_sum *sum, u64 begin, u64 done)
 {
-	struct hfk_paging before = hfk_paging_within(&service->paging, 0, begin);
-	struct hfk_paging after = hfk_paging_within(&service->paging, done, UINT64_MAX);
+	struct hfk_paging before = hfk_paging_within(&sum->paging, 0, begin);
+	struct hfk_paging after = hfk_paging_within(&sum->paging, done, UINT64_MAX);
 
-	return (service->bout->pause && !service->bout->lone) || before.ns > after.ns ? before :
-											after;
+	return (sum->bout->pause && !sum->bout->lone) || before.ns > after.ns ? before : after;
 }
 
 /* Sets @begin to where its wait can have begun. False if it did not wait. */
-static bool waited_for(const struct hfk_job *job, const struct hfk_service *service, u64 *begin,
+static bool waited_for(const struct hfk_job *job, const struct hfk_device_sum *sum, u64 *begin,
 		       bool *ambiguous)
 {
-	const struct hfk_bout *bout = service->bout;
+	const struct hfk_bout *bout = sum->bout;
 
 	*begin = job->submit;
 	if (job->lone || bout->lone)
-		return job->lone && bout->lone && job->server == bout->server;
+		return job->lone && bout->lone && job->handler == bout->handler;
 	if (!hfk_may_wait_for(job, bout))
 		return false;
 	/* A pause stops all of a process's queues, and holds a job wherever it is. */
@@ -71,7 +70,7 @@ static bool waited_for(const struct hfk_job *job, const struct hfk_service *serv
 		return job->done >= bout->end;
 	}
 	*begin = hfk_job_start(job);
-	if (service->paging.end <= *begin)
+	if (sum->paging.end <= *begin)
 		return false;
 	if (finished_during(job, bout))
 		return false;
@@ -79,69 +78,69 @@ static bool waited_for(const struct hfk_job *job, const struct hfk_service *serv
 	return !*ambiguous || spans(job, bout);
 }
 
-static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_service *service,
+static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_device_sum *sum,
 		  u64 *room_ns)
 {
-	struct hfk_charge charge = { .task = service->worker,
+	struct hfk_charge charge = { .task = sum->worker,
 				     .owner = job->task,
 				     .link = HFK_LINK_EXECUTION };
 	bool ambiguous = false;
 	u64 begin;
 
-	if (!service->paging.ns || service->paging.begin >= job->done ||
-	    !waited_for(job, service, &begin, &ambiguous))
+	if (!sum->paging.ns || sum->paging.begin >= job->done ||
+	    !waited_for(job, sum, &begin, &ambiguous))
 		return 0;
-	charge.paging = hfk_paging_within(&service->paging, begin, job->done);
+	charge.paging = hfk_paging_within(&sum->paging, begin, job->done);
 	/* Workers may run side by side, and a job loses no more than its own time. */
 	charge.paging.ns = min_u64(charge.paging.ns, *room_ns);
 	if (!charge.paging.ns)
 		return 0;
-	charge.paging.calls = charge.paging.calls ?: !!service->paging.calls;
+	charge.paging.calls = charge.paging.calls ?: !!sum->paging.calls;
 	/* The jobs behind it on the ring wait too, so they hide nothing. */
 	charge.starved_ns = charge.paging.ns;
-	charge.restores = service->bout->pause;
+	charge.restores = sum->bout->pause;
 	*room_ns -= charge.paging.ns;
 	/* No other stream's work shows, and only one kind of call waits for all of it. */
-	path->ambiguous |= ambiguous || (job->ring->call && !service->bout->pause &&
+	path->ambiguous |= ambiguous || (job->ring->call && !sum->bout->pause &&
 					 job->call.kind != HFK_CALL_SYNCHRONISE_ALL);
 	if (hfk_path_charge(path, job, &charge))
 		return -1;
-	service->paging = rest_of(service, begin, job->done);
+	sum->paging = rest_of(sum, begin, job->done);
 	return 0;
 }
 
 int hfk_charge_device_paging(const struct hfk_job *job, struct hfk_path *path)
 {
-	struct hfk_services *services = job->process ? &job->process->services : NULL;
+	struct hfk_device_paging *device = job->process ? &job->process->device_paging : NULL;
 	u64 room_ns = job->done - job->submit;
 	size_t i;
 
-	if (!services || job->within_wait)
+	if (!device || job->within_wait)
 		return 0;
-	path->cut |= services->forgotten_until > job->submit;
-	for (i = 0; i < path->count && services->count; i++)
+	path->cut |= device->forgotten_until > job->submit;
+	for (i = 0; i < path->count && device->count; i++)
 		if (path->charges[i].link == HFK_LINK_EXECUTION)
 			room_ns = sub_sat(room_ns, path->charges[i].paging.ns);
-	for (i = 0; i < services->count; i++)
-		if (charge(job, path, &services->items[i], &room_ns))
+	for (i = 0; i < device->count; i++)
+		if (charge(job, path, &device->items[i], &room_ns))
 			return -1;
 	return 0;
 }
 
 u64 hfk_take_unfinished_paging(const struct hfk_job *job)
 {
-	struct hfk_services *services = job->process ? &job->process->services : NULL;
+	struct hfk_device_paging *device = job->process ? &job->process->device_paging : NULL;
 	u64 ns = 0;
 	size_t i;
 
 	/* While another job is in flight, it may yet be charged. */
-	for (i = 0; services && !job->process->in_flight && i < services->count; i++) {
-		struct hfk_service *service = &services->items[i];
+	for (i = 0; device && !job->process->in_flight && i < device->count; i++) {
+		struct hfk_device_sum *sum = &device->items[i];
 
-		if (service->bout->lone || !hfk_may_wait_for(job, service->bout))
+		if (sum->bout->lone || !hfk_may_wait_for(job, sum->bout))
 			continue;
-		ns += service->paging.ns;
-		service->paging.ns = 0;
+		ns += sum->paging.ns;
+		sum->paging.ns = 0;
 	}
 	return ns;
 }

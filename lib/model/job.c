@@ -57,8 +57,8 @@ void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
 		!job->lone && process->last_ring && process->last_ring != job->ring;
 	if (!job->lone)
 		process->last_ring = job->ring;
-	job->device_paging_before_ns = hfk_services_total_ns(&process->services);
-	process->services.epoch++;
+	job->device_paging_before_ns = hfk_device_paging_total_ns(&process->device_paging);
+	process->device_paging.epoch++;
 }
 
 int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event,
@@ -165,11 +165,11 @@ static int judge(struct hfk_model *model, struct hfk_job *job)
 		result = -1;
 	if (process) {
 		TAILQ_REMOVE(&process->jobs, job, process_link);
-		hfk_services_prune(&process->services,
-				   TAILQ_EMPTY(&process->jobs) ?
-					   UINT64_MAX :
-					   TAILQ_FIRST(&process->jobs)->submit,
-				   model->now);
+		hfk_device_paging_prune(&process->device_paging,
+					TAILQ_EMPTY(&process->jobs) ?
+						UINT64_MAX :
+						TAILQ_FIRST(&process->jobs)->submit,
+					model->now);
 		hfk_process_drop(&model->threads, process);
 	}
 	hfk_put(job->task);
@@ -179,13 +179,13 @@ static int judge(struct hfk_model *model, struct hfk_job *job)
 	return result;
 }
 
-static void note_outlasting_bouts(struct hfk_job *job, const struct hfk_services *services)
+static void note_outlasting_bouts(struct hfk_job *job, const struct hfk_device_paging *device)
 {
 	size_t count = 0, i;
 
-	for (i = 0; services->serving && i < HFK_BOUTS && count < ARRAY_SIZE(job->outlasting); i++)
-		if (services->bouts[i] && services->bouts[i]->serving)
-			job->outlasting[count++] = services->bouts[i];
+	for (i = 0; device->serving && i < HFK_BOUTS && count < ARRAY_SIZE(job->outlasting); i++)
+		if (device->bouts[i] && device->bouts[i]->serving)
+			job->outlasting[count++] = device->bouts[i];
 }
 
 static bool is_within_wait(const struct hfk_model *model, const struct hfk_job *job)
@@ -208,12 +208,13 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 		result = -1;
 	if (process) {
 		process->in_flight -= may_wait_for_device(job);
-		note_outlasting_bouts(job, &process->services);
-		process->services.epoch++;
+		note_outlasting_bouts(job, &process->device_paging);
+		process->device_paging.epoch++;
 	}
 	/* Behind a job that waits, so that the first to finish is still the first to be judged. */
-	if (job->done && (!TAILQ_EMPTY(&model->finished) ||
-			  (process && (process->services.count || process->services.serving)))) {
+	if (job->done &&
+	    (!TAILQ_EMPTY(&model->finished) ||
+	     (process && (process->device_paging.count || process->device_paging.serving)))) {
 		TAILQ_INSERT_TAIL(&model->finished, job, link);
 		return result;
 	}
@@ -223,7 +224,8 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 /* A queue runs again before the work that restores it has ended, and that may be held up. */
 static u64 grace_for(const struct hfk_job *job)
 {
-	return job->process && job->process->services.pause_is_open ? PAUSE_GRACE_NS : HFK_GRACE_NS;
+	return job->process && job->process->device_paging.pause_is_open ? PAUSE_GRACE_NS :
+									   HFK_GRACE_NS;
 }
 
 int hfk_jobs_judge(struct hfk_model *model, u64 time)

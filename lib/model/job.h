@@ -81,7 +81,7 @@ struct hfk_job {
 	u64 dependency_seqno;
 	u64 dependency_done;
 
-	const struct hfk_server *server; /* of a lone job, if a handler call told */
+	const struct hfk_fault_handler *handler; /* of a lone job, if a handler call told */
 	u64 due; /* when a lone job ends, unless more paging comes */
 
 	TAILQ_ENTRY(hfk_job) link; /* in the model's live, lone or finished jobs */

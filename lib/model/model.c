@@ -111,15 +111,15 @@ static int on_unwatched_paging(struct hfk_model *model, struct hfk_event *event)
 			      hfk_workers_add_paging(model, event, inside_ns);
 }
 
-static int on_service(struct hfk_model *model, const struct hfk_event *event)
+static int on_worker_pin(struct hfk_model *model, const struct hfk_event *event)
 {
 	struct hfk_fault_handler_call *handler_call = hfk_fault_handler_call_of(model, event);
 
 	/* Its end may be among the lost, and a later call's would then pass for it. */
 	if (event->time < model->trusted_since)
 		return 0;
-	return handler_call ? hfk_fault_handler_begin_service(model, handler_call, event) :
-			      hfk_workers_begin_service(model, event);
+	return handler_call ? hfk_fault_handler_begin_pin(model, handler_call, event) :
+			      hfk_workers_begin_pin(model, event);
 }
 
 static int on_paging(struct hfk_model *model, struct hfk_event *event, struct hfk_thread *thread)
@@ -156,7 +156,7 @@ int hfk_model_add(struct hfk_model *model, struct hfk_event *event)
 	case HFK_SHAPE_PAGING:
 		return on_paging(model, event, thread);
 	case HFK_SHAPE_SERVICE:
-		return on_service(model, event);
+		return on_worker_pin(model, event);
 	case HFK_SHAPE_WORK:
 		return hfk_workers_end_pause(model, event);
 	case HFK_SHAPE_LOSS:

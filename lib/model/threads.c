@@ -35,7 +35,7 @@ void hfk_process_drop(struct hfk_threads *threads, struct hfk_process *process)
 		hfk_map_remove(&threads->processes, process->host_pid);
 	set_startup(process, NULL);
 	hfk_put(process->task);
-	hfk_services_release(&process->services);
+	hfk_device_paging_release(&process->device_paging);
 	free(process);
 }
 

@@ -8,7 +8,7 @@
 #include "base/map.h"
 #include "model/history.h"
 #include "model/pins.h"
-#include "model/device/worker_pins.h"
+#include "model/device/paging.h"
 
 /* A process between its exec and its first job. What it forks meanwhile shares this. */
 struct hfk_startup {
@@ -19,9 +19,9 @@ struct hfk_startup {
 TAILQ_HEAD(hfk_thread_list, hfk_thread);
 TAILQ_HEAD(hfk_job_list, hfk_job);
 
-/* For the lone jobs of one server, or of none. */
+/* For the lone jobs of one fault handler, or of none. */
 struct hfk_lone_place {
-	const struct hfk_server *server;
+	const struct hfk_fault_handler *handler;
 	struct hfk_job *job;
 	u64 until; /* the end of the one before */
 };
@@ -38,7 +38,7 @@ struct hfk_process {
 	struct hfk_lone_place lone[4];
 	const struct hfk_ring *last_ring;
 	bool uses_many_rings;
-	struct hfk_services services;
+	struct hfk_device_paging device_paging;
 };
 
 struct hfk_thread {

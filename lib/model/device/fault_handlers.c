@@ -10,7 +10,7 @@
 
 /* A stretch is the part of a handler call that is spent on one buffer of one process. */
 struct hfk_fault_handler_call {
-	const struct hfk_server *server;
+	const struct hfk_fault_handler *handler;
 	struct hfk_task *worker;
 	unsigned int depth;
 	bool prefetches;
@@ -45,7 +45,7 @@ static void leave_bout(struct hfk_fault_handler_call *call)
 	if (!call->bout)
 		return;
 	call->bout->serving--;
-	call->process->services.serving--;
+	call->process->device_paging.serving--;
 	hfk_bout_drop(call->bout);
 	call->bout = NULL;
 }
@@ -54,17 +54,17 @@ static int join_bout(struct hfk_model *model, struct hfk_fault_handler_call *cal
 		     struct hfk_mapping *mapping)
 {
 	struct hfk_process *process = call->process;
-	struct hfk_bout *bout =
-		hfk_services_find_bout(&process->services, call->server, mapping, call->rest.begin);
+	struct hfk_bout *bout = hfk_device_paging_find_bout(&process->device_paging, call->handler,
+							    mapping, call->rest.begin);
 
 	if (!bout)
 		return -1;
 	leave_bout(call);
 	call->bout = bout;
 	bout->serving++;
-	process->services.serving++;
+	process->device_paging.serving++;
 	bout->last_begin = max_u64(bout->last_begin, call->rest.begin);
-	bout->lone |= call->server->own_jobs || !hfk_has_job_for(process, bout);
+	bout->lone |= call->handler->own_jobs || !hfk_has_job_for(process, bout);
 	return bout->lone ? hfk_lone_extend(model, process, bout) : 0;
 }
 
@@ -86,14 +86,14 @@ static void free_call(struct hfk_model *model, struct hfk_fault_handler_call *ca
 	free(call);
 }
 
-static int add_service(struct hfk_fault_handler_call *call, const struct hfk_paging *paging)
+static int add_to_device(struct hfk_fault_handler_call *call, const struct hfk_paging *paging)
 {
-	struct hfk_services *services = &call->process->services;
+	struct hfk_device_paging *device = &call->process->device_paging;
 
 	/* A pause of the GPU's queues leaves this time out, but not a NIC's. */
-	if (!call->server->own_jobs)
-		services->served_ns += paging->ns;
-	return hfk_services_add(services, paging, call->worker, call->bout);
+	if (!call->handler->own_jobs)
+		device->served_ns += paging->ns;
+	return hfk_device_paging_add(device, paging, call->worker, call->bout);
 }
 
 static bool had_job_for(const struct hfk_process *process, const struct hfk_bout *bout)
@@ -135,7 +135,7 @@ static int charge_rest(struct hfk_model *model, struct hfk_fault_handler_call *c
 	bout->lone |= !had_job_for(call->process, bout);
 	if (bout->lone && hfk_lone_extend(model, call->process, bout))
 		return -1;
-	return add_service(call, &rest);
+	return add_to_device(call, &rest);
 }
 
 static void count_ownerless(struct hfk_fault_handler_calls *handler_calls, const char *driver,
@@ -159,7 +159,7 @@ static int end_stretch(struct hfk_model *model, struct hfk_fault_handler_call *c
 	if (call->process && call->bout)
 		result = charge_rest(model, call, time);
 	else if (!call->prefetches)
-		count_ownerless(&model->handler_calls, call->server->driver,
+		count_ownerless(&model->handler_calls, call->handler->driver,
 				time - call->rest.begin);
 	begin_stretch(call, time);
 	return result;
@@ -196,7 +196,7 @@ static struct hfk_process *process_of(const struct hfk_model *model, u32 host_pi
 }
 
 int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *event,
-			    const struct hfk_server *server)
+			    const struct hfk_fault_handler *handler)
 {
 	struct hfk_fault_handler_call *call = hfk_fault_handler_call_of(model, event);
 	struct hfk_map *open = &model->handler_calls.by_tid;
@@ -204,7 +204,8 @@ int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *eve
 	if (!event->task || !(event->flags & HFK_CONTEXT_KERNEL))
 		return 0;
 	/* No such function calls itself, so that would mean that a return was missed. */
-	if (call && call->server != server && call->worker->start_time == event->task->start_time) {
+	if (call && call->handler != handler &&
+	    call->worker->start_time == event->task->start_time) {
 		call->depth++;
 		return 0;
 	}
@@ -216,9 +217,9 @@ int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *eve
 		free(call);
 		return -1;
 	}
-	call->server = server;
+	call->handler = handler;
 	call->worker = hfk_get(event->task);
-	call->prefetches = server->prefetches;
+	call->prefetches = handler->prefetches;
 	begin_stretch(call, event->time);
 	return 0;
 }
@@ -265,7 +266,7 @@ int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *p
 	struct hfk_fault_handler_call *call;
 	size_t cursor = 0;
 
-	hfk_services_end_lone_bouts(&process->services);
+	hfk_device_paging_end_lone_bouts(&process->device_paging);
 	while ((call = hfk_map_next(&model->handler_calls.by_tid, &cursor)))
 		if (call->process == process && call->bout && call->bout->over &&
 		    (end_stretch(model, call, model->now) ||
@@ -274,8 +275,8 @@ int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *p
 	return 0;
 }
 
-int hfk_fault_handler_begin_service(struct hfk_model *model, struct hfk_fault_handler_call *call,
-				    const struct hfk_event *event)
+int hfk_fault_handler_begin_pin(struct hfk_model *model, struct hfk_fault_handler_call *call,
+				const struct hfk_event *event)
 {
 	struct hfk_process *process = hfk_threads_process(&model->threads, event->target);
 
@@ -289,7 +290,7 @@ int hfk_fault_handler_begin_service(struct hfk_model *model, struct hfk_fault_ha
 /* Pages that the device had, and lost, would not have faulted but for whoever took them. */
 static void name_invalidator(struct hfk_fault_handler_call *call, struct hfk_paging *paging)
 {
-	struct hfk_invalidations *lost = &call->process->services.invalidations;
+	struct hfk_invalidations *lost = &call->process->device_paging.invalidations;
 	const struct hfk_invalidation *invalidation =
 		hfk_invalidations_find(lost, paging->address, paging->address + paging->length);
 
@@ -311,15 +312,15 @@ static int add_owned(struct hfk_fault_handler_call *call, const struct hfk_pagin
 							  .address = paging->address,
 							  .length = paging->length });
 	call->bout->end = max_u64(call->bout->end, paging->end);
-	if (!call->server->own_jobs)
-		return add_service(call, paging);
+	if (!call->handler->own_jobs)
+		return add_to_device(call, paging);
 	name_invalidator(call, &copy);
-	if (add_service(call, &copy))
+	if (add_to_device(call, &copy))
 		return -1;
 	if (paging->cause != HFK_CAUSE_PINNING || paging->failures)
 		return 0;
-	return hfk_invalidations_remove(&call->process->services.invalidations, paging->address,
-					paging->address + paging->length);
+	return hfk_invalidations_remove(&call->process->device_paging.invalidations,
+					paging->address, paging->address + paging->length);
 }
 
 int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handler_call *call,

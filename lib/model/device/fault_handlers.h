@@ -20,7 +20,7 @@ struct hfk_fault_handler_calls {
 
 /* For a driver's reader. Handler calls nest, and the outermost counts. Other threads are ignored. */
 int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *event,
-			    const struct hfk_server *server);
+			    const struct hfk_fault_handler *handler);
 int hfk_fault_handler_leave(struct hfk_model *model, const struct hfk_event *event);
 /* The driver turns to this process's memory. @host_pid is 0 if it is not known whose. */
 int hfk_fault_handler_name_owner(struct hfk_model *model, const struct hfk_event *event,
@@ -36,8 +36,8 @@ int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *p
 /* For the model: the handler call that an event lies in, or NULL; and what happens inside one. */
 struct hfk_fault_handler_call *hfk_fault_handler_call_of(const struct hfk_model *model,
 							 const struct hfk_event *event);
-int hfk_fault_handler_begin_service(struct hfk_model *model, struct hfk_fault_handler_call *call,
-				    const struct hfk_event *event);
+int hfk_fault_handler_begin_pin(struct hfk_model *model, struct hfk_fault_handler_call *call,
+				const struct hfk_event *event);
 int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handler_call *call,
 				 struct hfk_paging *paging);
 /* Drops the open ones, whose ends may never be seen. */

@@ -18,23 +18,24 @@ bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_bout *b
 }
 
 /* NULL if the process has faults served by more drivers than it has places. */
-static struct hfk_lone_place *place_of(struct hfk_process *process, const struct hfk_server *server)
+static struct hfk_lone_place *place_of(struct hfk_process *process,
+				       const struct hfk_fault_handler *handler)
 {
 	struct hfk_lone_place *place;
 
 	for (place = process->lone; place < process->lone + ARRAY_SIZE(process->lone); place++) {
 		if (!place->job && !place->until)
-			place->server = server;
-		if (place->server == server)
+			place->handler = handler;
+		if (place->handler == handler)
 			return place;
 	}
 	return NULL;
 }
 
-static int find_ring(struct hfk_model *model, const struct hfk_server *server,
+static int find_ring(struct hfk_model *model, const struct hfk_fault_handler *handler,
 		     struct hfk_ring **ring)
 {
-	int result = hfk_model_find_named_ring(model, server ? server->driver : HFK_LONE_DRIVER,
+	int result = hfk_model_find_named_ring(model, handler ? handler->driver : HFK_LONE_DRIVER,
 					       "paging", "", ring);
 
 	/* Whatever the driver's name, no work of the device shows on this ring. */
@@ -49,7 +50,7 @@ static int begin_job(struct hfk_model *model, struct hfk_process *process,
 	struct hfk_ring *ring;
 	struct hfk_job *job;
 
-	if (find_ring(model, place->server, &ring))
+	if (find_ring(model, place->handler, &ring))
 		return -1;
 	if (!ring)
 		return 0;
@@ -57,7 +58,7 @@ static int begin_job(struct hfk_model *model, struct hfk_process *process,
 	if (!job)
 		return -1;
 	job->lone = true;
-	job->server = place->server;
+	job->handler = place->handler;
 	job->ring = ring;
 	job->seqno = ++model->lone.count;
 	job->task = hfk_get(process->task);
@@ -78,7 +79,7 @@ static void postpone(struct hfk_model *model, struct hfk_job *job, u64 time)
 int hfk_lone_extend(struct hfk_model *model, struct hfk_process *process,
 		    const struct hfk_bout *bout)
 {
-	struct hfk_lone_place *place = place_of(process, bout->server);
+	struct hfk_lone_place *place = place_of(process, bout->handler);
 	struct hfk_job *job;
 
 	if (place && !place->job && begin_job(model, process, place))
@@ -101,15 +102,15 @@ int hfk_lone_end(struct hfk_model *model, u64 time)
 
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE moves the head on */
 	while ((job = TAILQ_FIRST(&model->lone.open)) && job->due < time) {
-		const struct hfk_services *services = &job->process->services;
+		const struct hfk_device_paging *device = &job->process->device_paging;
 
-		if ((services->serving || services->stopped) &&
+		if ((device->serving || device->stopped) &&
 		    time - job->submit < LONGEST_LONE_JOB_NS) {
 			postpone(model, job, time);
 			continue;
 		}
-		*place_of(job->process, job->server) =
-			(struct hfk_lone_place){ .server = job->server, .until = job->done };
+		*place_of(job->process, job->handler) =
+			(struct hfk_lone_place){ .handler = job->handler, .until = job->done };
 		TAILQ_REMOVE(&model->lone.open, job, link);
 		result |= hfk_job_end(model, job, job->done);
 	}

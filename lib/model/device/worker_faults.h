@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Each worker's faults since its last call of HMM or GUP. Unlike a service, they outlast a loss. */
+/* Each worker's faults since its last call of HMM or GUP. Unlike a worker pin, they outlast a loss. */
 #ifndef HFK_MODEL_DEVICE_WORKER_FAULTS_H
 #define HFK_MODEL_DEVICE_WORKER_FAULTS_H
 

@@ -6,11 +6,11 @@
 #define MAX_WORKERS 4096
 #define MAX_PAUSES 4096
 
-/* Its current service, or else its last. */
+/* Its current worker pin, or else its last. */
 struct worker {
 	struct hfk_process *process;
 	struct hfk_bout *bout;
-	bool serving;
+	bool in_pin;
 	u64 begin;
 	u64 faults_ns;
 	struct hfk_last_fault last_fault;
@@ -39,20 +39,20 @@ void hfk_workers_init(struct hfk_workers *workers)
 	};
 }
 
-static void stop_serving(struct worker *worker)
+static void leave_pin(struct worker *worker)
 {
-	if (!worker->bout || !worker->serving)
+	if (!worker->bout || !worker->in_pin)
 		return;
-	worker->serving = false;
+	worker->in_pin = false;
 	worker->bout->serving--;
-	worker->process->services.serving--;
+	worker->process->device_paging.serving--;
 }
 
 static void free_worker(struct hfk_model *model, struct worker *worker)
 {
 	if (!worker)
 		return;
-	stop_serving(worker);
+	leave_pin(worker);
 	hfk_paging_drop(&worker->between);
 	hfk_bout_drop(worker->bout);
 	hfk_process_drop(&model->threads, worker->process);
@@ -77,7 +77,7 @@ static int check_lone(struct hfk_model *model, const struct worker *worker, stru
 	return bout->lone ? hfk_lone_extend(model, worker->process, bout) : 0;
 }
 
-int hfk_workers_begin_service(struct hfk_model *model, const struct hfk_event *event)
+int hfk_workers_begin_pin(struct hfk_model *model, const struct hfk_event *event)
 {
 	struct hfk_map *workers = &model->workers.by_tid;
 	struct hfk_process *process = hfk_threads_process(&model->threads, event->target);
@@ -90,29 +90,30 @@ int hfk_workers_begin_service(struct hfk_model *model, const struct hfk_event *e
 	free_worker(model, hfk_map_remove(workers, event->task->host_tid));
 	if (workers->count == MAX_WORKERS)
 		hfk_workers_forget(model);
-	worker->bout = hfk_services_find_bout(&process->services, NULL, event->served, event->time);
+	worker->bout = hfk_device_paging_find_bout(&process->device_paging, NULL, event->served,
+						   event->time);
 	if (!worker->bout || hfk_map_put(workers, event->task->host_tid, worker)) {
 		free_worker(model, worker);
 		return -1;
 	}
-	if (process->services.stopped) {
+	if (process->device_paging.stopped) {
 		worker->bout->pause = true;
 		worker->bout->without_fences = true;
 	}
-	worker->serving = true;
+	worker->in_pin = true;
 	worker->bout->serving++;
 	worker->bout->last_begin = event->time;
-	process->services.serving++;
+	process->device_paging.serving++;
 	return check_lone(model, worker, worker->bout);
 }
 
-static int add_service(struct worker *worker, struct hfk_task *task,
-		       const struct hfk_paging *paging)
+static int add_to_device(struct worker *worker, struct hfk_task *task,
+			 const struct hfk_paging *paging)
 {
-	struct hfk_services *services = &worker->process->services;
+	struct hfk_device_paging *device = &worker->process->device_paging;
 
-	services->served_ns += paging->ns;
-	return hfk_services_add(services, paging, task, worker->bout);
+	device->served_ns += paging->ns;
+	return hfk_device_paging_add(device, paging, task, worker->bout);
 }
 
 static int add_fault(struct worker *worker, struct hfk_task *task, const struct hfk_paging *paging)
@@ -127,10 +128,10 @@ static int add_fault(struct worker *worker, struct hfk_task *task, const struct 
 	worker->between.ns = between_ns;
 	worker->between.faults = 0;
 	worker->between.major = 0;
-	return add_service(worker, task, paging);
+	return add_to_device(worker, task, paging);
 }
 
-static int end_service(struct hfk_model *model, struct worker *worker, struct hfk_event *event)
+static int end_pin(struct hfk_model *model, struct worker *worker, struct hfk_event *event)
 {
 	struct hfk_paging rest;
 
@@ -141,11 +142,11 @@ static int end_service(struct hfk_model *model, struct worker *worker, struct hf
 	worker->address = rest.address;
 	worker->length = rest.length;
 	worker->bout->end = event->time;
-	stop_serving(worker);
+	leave_pin(worker);
 	if (check_lone(model, worker, worker->bout) ||
-	    add_service(worker, event->task, &worker->between))
+	    add_to_device(worker, event->task, &worker->between))
 		return -1;
-	return add_service(worker, event->task, &rest);
+	return add_to_device(worker, event->task, &rest);
 }
 
 int hfk_workers_add_paging(struct hfk_model *model, struct hfk_event *event, u64 inside_ns)
@@ -158,14 +159,14 @@ int hfk_workers_add_paging(struct hfk_model *model, struct hfk_event *event, u64
 		paging->ns = 0;
 		return 0;
 	}
-	if (!worker || !worker->serving) {
+	if (!worker || !worker->in_pin) {
 		paging->ns = sub_sat(paging->ns, inside_ns);
 		model->worker_paging_ns += paging->ns;
 		return 0;
 	}
 	paging->via = HFK_VIA_DEVICE;
 	if (paging->cause == HFK_CAUSE_PINNING)
-		return end_service(model, worker, event);
+		return end_pin(model, worker, event);
 	return add_fault(worker, event->task, paging);
 }
 
@@ -185,8 +186,8 @@ int hfk_workers_begin_pause(struct hfk_model *model, const struct hfk_event *eve
 	hfk_paging_hold(&pause->paging);
 	pause->owner_pid = event->owner_pid;
 	if (process)
-		process->services.pause_is_open = true;
-	pause->served_before_ns = process ? process->services.served_ns : 0;
+		process->device_paging.pause_is_open = true;
+	pause->served_before_ns = process ? process->device_paging.served_ns : 0;
 	return hfk_recent_put(&model->workers.pauses, event->work, pause);
 }
 
@@ -194,22 +195,22 @@ int hfk_workers_begin_pause(struct hfk_model *model, const struct hfk_event *eve
 static int add_pause(struct hfk_model *model, struct hfk_process *process, struct hfk_paging paging,
 		     u64 served_before_ns, const struct hfk_event *event, struct hfk_bout *bout)
 {
-	struct hfk_services *services = &process->services;
+	struct hfk_device_paging *device = &process->device_paging;
 
 	paging.mapping = bout->mapping;
-	paging.begin = min_u64(max_u64(paging.begin, services->paused_until), event->time);
+	paging.begin = min_u64(max_u64(paging.begin, device->paused_until), event->time);
 	paging.end = event->time;
 	paging.ns =
-		sub_sat(paging.end - paging.begin, sub_sat(services->served_ns, served_before_ns));
-	services->paused_until = paging.end;
-	services->paused_ns += paging.ns;
-	services->pause_is_open = false;
+		sub_sat(paging.end - paging.begin, sub_sat(device->served_ns, served_before_ns));
+	device->paused_until = paging.end;
+	device->paused_ns += paging.ns;
+	device->pause_is_open = false;
 	model->paging_ns += paging.ns;
 	bout->begin = paging.begin;
 	bout->pause = true;
 	if (bout->lone && hfk_lone_extend(model, process, bout))
 		return -1;
-	return hfk_services_add(services, &paging, event->task, bout);
+	return hfk_device_paging_add(device, &paging, event->task, bout);
 }
 
 /* The notifier knows only the first page that was touched, and not its buffer. */
@@ -268,7 +269,7 @@ int hfk_workers_end_pause(struct hfk_model *model, const struct hfk_event *event
 	struct pause *pause = hfk_recent_get(&model->workers.pauses, event->work);
 	int result;
 
-	if (!pause || !worker || worker->serving || worker->process->host_pid != pause->owner_pid ||
+	if (!pause || !worker || worker->in_pin || worker->process->host_pid != pause->owner_pid ||
 	    worker->begin < max_u64(pause->paging.begin, event->work_begin))
 		return 0;
 	hfk_recent_take(&model->workers.pauses, event->work);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
- * Kernel workers that page on a device's behalf. A service is one call of HMM or GUP
+ * Kernel workers that page on a device's behalf. A worker pin is one call of HMM or GUP
  * by a worker. A pause lasts from an MMU notifier that queued work to the end of
  * that work, provided that the work made such a call: it restored what was stopped.
  */
@@ -17,10 +17,10 @@ struct hfk_workers {
 };
 
 void hfk_workers_init(struct hfk_workers *workers);
-/* Drops the services and pauses under way, whose ends may never be seen. */
+/* Drops the worker pins and pauses under way, whose ends may never be seen. */
 void hfk_workers_forget(struct hfk_model *model);
 
-int hfk_workers_begin_service(struct hfk_model *model, const struct hfk_event *event);
+int hfk_workers_begin_pin(struct hfk_model *model, const struct hfk_event *event);
 /* For the paging of any thread that is not watched. @inside_ns of it is counted already. */
 int hfk_workers_add_paging(struct hfk_model *model, struct hfk_event *event, u64 inside_ns);
 int hfk_workers_begin_pause(struct hfk_model *model, const struct hfk_event *event);

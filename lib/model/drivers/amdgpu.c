@@ -272,9 +272,10 @@ static int on_notifier_return(const struct hfk_module_report *report)
 
 static int on_fault_enter(const struct hfk_module_report *report)
 {
-	static const struct hfk_server server = { .driver = "amdgpu", .without_fences = true };
+	static const struct hfk_fault_handler handler = { .driver = "amdgpu",
+							  .without_fences = true };
 
-	return hfk_fault_handler_enter(report->model, report->event, &server);
+	return hfk_fault_handler_enter(report->model, report->event, &handler);
 }
 
 static int on_fault_return(const struct hfk_module_report *report)

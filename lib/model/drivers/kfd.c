@@ -73,7 +73,7 @@ static void remove_eviction(struct hfk_model *model, struct queues *queues, size
 	memmove(eviction, eviction + 1, (--queues->count - index) * sizeof(*eviction));
 	if (queues->count || !queues->stopped)
 		return;
-	queues->stopped->services.stopped--;
+	queues->stopped->device_paging.stopped--;
 	hfk_process_drop(&model->threads, queues->stopped);
 	queues->stopped = NULL;
 }
@@ -257,7 +257,7 @@ static void begin_turn(struct queues *queues, u64 time)
 {
 	queues->since = time;
 	if (queues->stopped)
-		queues->served_before_ns = queues->stopped->services.served_ns;
+		queues->served_before_ns = queues->stopped->device_paging.served_ns;
 }
 
 /* The owner may become known only while its queues stand still. */
@@ -268,7 +268,7 @@ static void stop_owner(struct hfk_model *model, struct queues *queues)
 	if (queues->stopped || !queues->owner_pid || !process)
 		return;
 	queues->stopped = hfk_process_hold(process);
-	process->services.stopped++;
+	process->device_paging.stopped++;
 	begin_turn(queues, queues->since);
 }
 

@@ -82,9 +82,9 @@ static int on_move_return(const struct hfk_module_report *report)
 
 static int on_fault_enter(const struct hfk_module_report *report)
 {
-	static const struct hfk_server server = { .driver = "nouveau" };
+	static const struct hfk_fault_handler handler = { .driver = "nouveau" };
 
-	return hfk_fault_handler_enter(report->model, report->event, &server);
+	return hfk_fault_handler_enter(report->model, report->event, &handler);
 }
 
 static int on_fault_return(const struct hfk_module_report *report)

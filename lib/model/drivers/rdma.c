@@ -19,10 +19,10 @@ struct rdma {
 	size_t next;
 };
 
-static const struct hfk_server mlx5 = { .driver = "mlx5_ib", .own_jobs = true };
+static const struct hfk_fault_handler mlx5 = { .driver = "mlx5_ib", .own_jobs = true };
 /* The core's own function tells no driver. */
-static const struct hfk_server any_driver = { .driver = "rdma", .own_jobs = true };
-static const struct hfk_server prefetch = { .driver = "rdma", .prefetches = true };
+static const struct hfk_fault_handler any_driver = { .driver = "rdma", .own_jobs = true };
+static const struct hfk_fault_handler prefetch = { .driver = "rdma", .prefetches = true };
 
 static int on_mlx5_fault(const struct hfk_module_report *report)
 {
@@ -64,8 +64,8 @@ static int on_unmapping(const struct hfk_module_report *report)
 	/* If no notifier follows, the region was deregistered, and its successor has lost nothing. */
 	if (!report->thread)
 		return 0;
-	return hfk_invalidations_remove(&report->thread->process->services.invalidations, start,
-					end);
+	return hfk_invalidations_remove(&report->thread->process->device_paging.invalidations,
+					start, end);
 }
 
 static int on_notifier_return(struct hfk_model *model, void *state, struct hfk_event *event)
@@ -85,7 +85,7 @@ static int on_notifier_return(struct hfk_model *model, void *state, struct hfk_e
 						       call->detail };
 
 		if (each->host_tid == event->task->host_tid && each->time >= call->begin &&
-		    hfk_invalidations_add(&process->services.invalidations, &lost))
+		    hfk_invalidations_add(&process->device_paging.invalidations, &lost))
 			return -1;
 	}
 	return 0;

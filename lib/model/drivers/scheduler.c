@@ -224,7 +224,7 @@ int hfk_scheduler_run(struct hfk_model *model, struct hfk_job *job, const struct
 		return 0;
 	job->run = max_u64(event->time, 1);
 	if (job->process)
-		job->process->services.epoch++;
+		job->process->device_paging.epoch++;
 	return hfk_job_load_ring(model, job, event->time);
 }
 

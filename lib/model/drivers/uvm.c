@@ -2,9 +2,9 @@
 /* The threads of NVIDIA's unified memory driver that serve a GPU's faults. */
 #include "model/model.h"
 
-static const struct hfk_server faults = { .driver = "nvidia_uvm", .without_fences = true };
+static const struct hfk_fault_handler faults = { .driver = "nvidia_uvm", .without_fences = true };
 /* The GPU does not stop while pages that it often reads from afar are moved closer. */
-static const struct hfk_server moves = { .driver = "nvidia_uvm", .prefetches = true };
+static const struct hfk_fault_handler moves = { .driver = "nvidia_uvm", .prefetches = true };
 
 static int on_faults(const struct hfk_module_report *report)
 {

@@ -29,7 +29,7 @@ struct state {
 };
 
 /* Only a long-running queue may fault. */
-static const struct hfk_server faults = { .driver = "xe", .without_fences = true };
+static const struct hfk_fault_handler faults = { .driver = "xe", .without_fences = true };
 
 static void start(void *own_state)
 {

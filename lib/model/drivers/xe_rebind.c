@@ -43,7 +43,7 @@ static void free_rebind(void *value)
 	struct rebind *rebind = value;
 
 	if (rebind->process) {
-		rebind->process->services.stopped--;
+		rebind->process->device_paging.stopped--;
 		hfk_process_drop(&rebind->model->threads, rebind->process);
 	}
 	free(rebind);
@@ -101,7 +101,7 @@ static int note_notifier(struct hfk_model *model, struct state *state,
 	stop->paging.via = HFK_VIA_DEVICE;
 	stop->paging.culprit = event->task;
 	hfk_paging_hold(&stop->paging);
-	stop->served_before_ns = owner ? owner->services.served_ns : 0;
+	stop->served_before_ns = owner ? owner->device_paging.served_ns : 0;
 	return hfk_recent_put(&state->stops, event->owner_pid, stop);
 }
 
@@ -124,7 +124,7 @@ static int note_owner(struct rebind *rebind, const struct hfk_event *event)
 	if (!process)
 		return -1;
 	rebind->process = hfk_process_hold(process);
-	process->services.stopped++;
+	process->device_paging.stopped++;
 	return 0;
 }
 

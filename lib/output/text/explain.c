@@ -190,9 +190,9 @@ static void print_place(const struct table *table, const struct hfk_phase *phase
 	if (phase->turns > 1)
 		snprintf(turns, sizeof(turns), ", %s times", hfk_format_count(phase->turns).s);
 	if (table->job->lone) {
-		if (table->job->server)
+		if (table->job->handler)
 			print_heading(table, phase->begin, "On a device whose faults %s serves",
-				      table->job->server->driver);
+				      table->job->handler->driver);
 		else
 			print_heading(table, phase->begin, "On a device, with no job in flight");
 		return;

@@ -246,9 +246,9 @@ static bool is_slow_without_paging(const struct hfk_report *report, const struct
 	if (job->call.in_startup)
 		return false;
 	/* The device's paging holds up more jobs than the one that is charged. */
-	if (job->process &&
-	    hfk_services_total_ns(&job->process->services) - job->device_paging_before_ns >=
-		    path->paging_ns + NS_PER_MS)
+	if (job->process && hfk_device_paging_total_ns(&job->process->device_paging) -
+					    job->device_paging_before_ns >=
+				    path->paging_ns + NS_PER_MS)
 		return false;
 	return job->submitter && !job->within_wait && !hfk_is_inexact(job, path) &&
 	       job->done - hfk_job_start(job) >= HFK_SLOW_JOB_NS + 2 * path->paging_ns &&

@@ -74,7 +74,7 @@ static struct bytes every_event(void)
 	happens(APP, HFK_RECORD_PREEMPT, 36);
 	happens(KWORKER, HFK_RECORD_OWNER, 36)->target = scene.tasks[APP];
 	fence(APP, HFK_RECORD_FENCE_MEMBER, 36, 5);
-	begins_service(KWORKER, 37, APP, MODEL);
+	begins_worker_pin(KWORKER, 37, APP, MODEL);
 	happens(KWORKER, HFK_RECORD_WORK_DONE, 38)->work = 77;
 	happens(IRQ, HFK_RECORD_MODULE, 39)->module =
 		(struct hfk_module_event){ keep_name(hfk_note_new("not a format", HFK_MAX_NOTE)),

@@ -21,7 +21,7 @@ static void maps(double at, u64 page, u64 pages)
 	int i;
 
 	worker_tells(at, "ib_umem_odp_map_dma_and_lock__enter");
-	begins_service(KWORKER, at + 1, APP, ANON);
+	begins_worker_pin(KWORKER, at + 1, APP, ANON);
 	for (i = 0; i < 2; i++) {
 		paging = i ? calls(KWORKER, at + 1, at + 2.5, HFK_CAUSE_PINNING) :
 			     faults(KWORKER, at + 1.25, at + 2.25);

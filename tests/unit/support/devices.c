@@ -151,7 +151,7 @@ void kills(double at, u64 seqno)
 	part(KWORKER, HFK_RECORD_FENCE_SIGNAL, at, FINISHED_ID(seqno), FINISHED_CONTEXT, seqno);
 }
 
-void begins_service(enum actor worker, double at, enum actor owner, enum buffer buffer)
+void begins_worker_pin(enum actor worker, double at, enum actor owner, enum buffer buffer)
 {
 	struct hfk_event *event = happens(worker, HFK_RECORD_SERVICE, at);
 
@@ -161,7 +161,7 @@ void begins_service(enum actor worker, double at, enum actor owner, enum buffer 
 
 void serves(enum actor owner, double begin, double end, enum buffer buffer)
 {
-	begins_service(KWORKER, begin, owner, buffer);
+	begins_worker_pin(KWORKER, begin, owner, buffer);
 	faults_in(KWORKER, begin, end, HFK_CAUSE_SWAP_IN, buffer)->via = HFK_VIA_HMM;
 	calls(KWORKER, begin, end, HFK_CAUSE_PINNING)->via = HFK_VIA_HMM;
 	scene.paging_ns += AT(end) - AT(begin);

@@ -26,7 +26,7 @@ void scheduled_job(enum actor actor, double submit, double run, double done, u64
 /* The scheduler gives up on a job that never ran. */
 void kills(double at, u64 seqno);
 
-void begins_service(enum actor worker, double at, enum actor owner, enum buffer buffer);
+void begins_worker_pin(enum actor worker, double at, enum actor owner, enum buffer buffer);
 /* One call of HMM by KWORKER, all of it swap-in. */
 void serves(enum actor owner, double begin, double end, enum buffer buffer);
 /* A notifier that queues work. */

@@ -110,7 +110,7 @@ void invalidate_in_world(double begin)
 	event->work = worker->task->tid;
 }
 
-static void begin_service(struct worker *worker)
+static void begin_worker_pin(struct worker *worker)
 {
 	if (!worker->paused_since && (!worker->owner || !world_pick(3)))
 		work_for_app(worker);
@@ -119,7 +119,7 @@ static void begin_service(struct worker *worker)
 		return;
 	scene.tasks[OTHER] = worker->owner;
 	scene.buffers[ANON] = world.buffers[worker->buffer].mapping;
-	begins_service(KWORKER, world.now, OTHER, ANON);
+	begins_worker_pin(KWORKER, world.now, OTHER, ANON);
 	worker->serving_since = world.now;
 	worker->faults_ns = 0;
 }
@@ -150,7 +150,7 @@ static void step_worker(struct worker *worker)
 		world.buffers[worker->buffer].paused_ns += AT(world.now) - AT(worker->paused_since);
 		worker->paused_since = 0;
 	} else if (worker->paused_since || !world_pick(3)) {
-		begin_service(worker);
+		begin_worker_pin(worker);
 	}
 }
 

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* The paging that kernel workers have done for a process's devices, until a job is charged. */
-#ifndef HFK_MODEL_DEVICE_WORKER_PINS_H
-#define HFK_MODEL_DEVICE_WORKER_PINS_H
+#ifndef HFK_MODEL_DEVICE_PAGING_H
+#define HFK_MODEL_DEVICE_PAGING_H
 
 #include "model/device/invalidations.h"
 
 #define HFK_BOUTS 16
 
 /* A driver's way of serving a device's faults. Its address is its identity. */
-struct hfk_server {
+struct hfk_fault_handler {
 	const char *driver;
 	bool own_jobs; /* the device is a NIC, whose faults hold up no GPU job and no call */
 	bool without_fences; /* it serves queues that make none, so only a call can wait for it */
@@ -18,20 +18,20 @@ struct hfk_server {
 /* A run of a device's faults in one buffer. Whoever waits for one of them waits for all. */
 struct hfk_bout {
 	unsigned int references;
-	const struct hfk_server *server; /* NULL outside a handler call */
+	const struct hfk_fault_handler *handler; /* NULL outside a handler call */
 	struct hfk_mapping *mapping;
 	u64 begin;
 	u64 end; /* of the last call that has returned */
 	u64 last_begin;
 	unsigned int serving; /* calls under way */
 	bool lone; /* some of it ran with no job in flight */
-	bool without_fences; /* as for a server */
+	bool without_fences; /* as for a fault handler */
 	bool over; /* later faults are another bout */
 	bool pause; /* it is a pause, or the restore that ended one, and so it is over */
 };
 
 /* It holds its names and its bout. */
-struct hfk_service {
+struct hfk_device_sum {
 	struct hfk_paging paging;
 	struct hfk_task *worker;
 	struct hfk_bout *bout;
@@ -39,8 +39,8 @@ struct hfk_service {
 };
 
 /* Ready for use when zeroed. */
-struct hfk_services {
-	struct hfk_service *items;
+struct hfk_device_paging {
+	struct hfk_device_sum *items;
 	size_t count;
 	size_t capacity;
 	struct hfk_bout *bouts[HFK_BOUTS]; /* the latest */
@@ -57,22 +57,22 @@ struct hfk_services {
 
 /* Each has a reference for the caller. */
 struct hfk_bout *hfk_bout_new(struct hfk_mapping *mapping, u64 begin);
-struct hfk_bout *hfk_services_find_bout(struct hfk_services *services,
-					const struct hfk_server *server,
-					struct hfk_mapping *mapping, u64 time);
+struct hfk_bout *hfk_device_paging_find_bout(struct hfk_device_paging *device,
+					     const struct hfk_fault_handler *handler,
+					     struct hfk_mapping *mapping, u64 time);
 void hfk_bout_drop(struct hfk_bout *bout);
 /* Of the GPU's, and not a NIC's. */
-void hfk_services_end_lone_bouts(struct hfk_services *services);
+void hfk_device_paging_end_lone_bouts(struct hfk_device_paging *device);
 
-int hfk_services_add(struct hfk_services *services, const struct hfk_paging *paging,
-		     struct hfk_task *worker, struct hfk_bout *bout);
+int hfk_device_paging_add(struct hfk_device_paging *device, const struct hfk_paging *paging,
+			  struct hfk_task *worker, struct hfk_bout *bout);
 /* Drops what no job that was submitted at @oldest_submit or later can be charged. */
-void hfk_services_prune(struct hfk_services *services, u64 oldest_submit, u64 now);
-void hfk_services_release(struct hfk_services *services);
+void hfk_device_paging_prune(struct hfk_device_paging *device, u64 oldest_submit, u64 now);
+void hfk_device_paging_release(struct hfk_device_paging *device);
 
-static inline u64 hfk_services_total_ns(const struct hfk_services *services)
+static inline u64 hfk_device_paging_total_ns(const struct hfk_device_paging *device)
 {
-	return services->served_ns + services->paused_ns;
+	return device->served_ns + device->paused_ns;
 }
 
 #endif
