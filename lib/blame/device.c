@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
- * No event says which job a device's fault is for. But a job that waits for a bout
+ * No event says which job a device's fault is for. But a job that waits for a burst
  * of faults is on the device from its first to its last.
  */
 #include "blame/device.h"
 
 #define MAX_RIVALS 256
 
-static bool spans(const struct hfk_job *job, const struct hfk_bout *bout)
+static bool spans(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
-	return hfk_job_start(job) <= bout->begin &&
-	       (!job->done || (!bout->serving && bout->end <= job->done));
+	return hfk_job_start(job) <= burst->begin &&
+	       (!job->done || (!burst->serving && burst->end <= job->done));
 }
 
 /* One on the same ring is merely behind this one. */
-static bool has_rival(const struct hfk_job *job, const struct hfk_bout *bout)
+static bool has_rival(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
 	unsigned int left = MAX_RIVALS;
 	const struct hfk_job *other;
@@ -24,22 +24,22 @@ static bool has_rival(const struct hfk_job *job, const struct hfk_bout *bout)
 	TAILQ_FOREACH(other, &job->process->jobs, process_link) {
 		if (!left--)
 			return true;
-		if (!other->lone && other->submit > bout->begin)
+		if (!other->lone && other->submit > burst->begin)
 			break;
 		/* A call only waits for the work that faults. */
-		if (hfk_may_wait_for(other, bout) && !other->ring->call && !other->within_wait &&
-		    other->ring != job->ring && spans(other, bout))
+		if (hfk_may_wait_for(other, burst) && !other->ring->call && !other->within_wait &&
+		    other->ring != job->ring && spans(other, burst))
 			return true;
 	}
 	return false;
 }
 
-static bool finished_during(const struct hfk_job *job, const struct hfk_bout *bout)
+static bool finished_during(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(job->outlasting); i++)
-		if (job->outlasting[i] == bout)
+		if (job->outlasting[i] == burst)
 			return true;
 	return false;
 }
@@ -50,32 +50,32 @@ static struct hfk_paging rest_of(const struct hfk_device_sum *sum, u64 begin, u6
 	struct hfk_paging before = hfk_paging_within(&sum->paging, 0, begin);
 	struct hfk_paging after = hfk_paging_within(&sum->paging, done, UINT64_MAX);
 
-	return (sum->bout->pause && !sum->bout->lone) || before.ns > after.ns ? before : after;
+	return (sum->burst->pause && !sum->burst->lone) || before.ns > after.ns ? before : after;
 }
 
 /* Sets @begin to where its wait can have begun. False if it did not wait. */
 static bool waited_for(const struct hfk_job *job, const struct hfk_device_sum *sum, u64 *begin,
 		       bool *ambiguous)
 {
-	const struct hfk_bout *bout = sum->bout;
+	const struct hfk_fault_burst *burst = sum->burst;
 
 	*begin = job->submit;
-	if (job->lone || bout->lone)
-		return job->lone && bout->lone && job->handler == bout->handler;
-	if (!hfk_may_wait_for(job, bout))
+	if (job->lone || burst->lone)
+		return job->lone && burst->lone && job->handler == burst->handler;
+	if (!hfk_may_wait_for(job, burst))
 		return false;
 	/* A pause stops all of a process's queues, and holds a job wherever it is. */
-	if (bout->pause) {
+	if (burst->pause) {
 		*begin = max_u64(*begin, max_u64(job->ring_free, job->dependency_done));
-		return job->done >= bout->end;
+		return job->done >= burst->end;
 	}
 	*begin = hfk_job_start(job);
 	if (sum->paging.end <= *begin)
 		return false;
-	if (finished_during(job, bout))
+	if (finished_during(job, burst))
 		return false;
-	*ambiguous = has_rival(job, bout);
-	return !*ambiguous || spans(job, bout);
+	*ambiguous = has_rival(job, burst);
+	return !*ambiguous || spans(job, burst);
 }
 
 static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_device_sum *sum,
@@ -98,10 +98,10 @@ static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_d
 	charge.paging.calls = charge.paging.calls ?: !!sum->paging.calls;
 	/* The jobs behind it on the ring wait too, so they hide nothing. */
 	charge.starved_ns = charge.paging.ns;
-	charge.restores = sum->bout->pause;
+	charge.restores = sum->burst->pause;
 	*room_ns -= charge.paging.ns;
 	/* No other stream's work shows, and only one kind of call waits for all of it. */
-	path->ambiguous |= ambiguous || (job->ring->call && !sum->bout->pause &&
+	path->ambiguous |= ambiguous || (job->ring->call && !sum->burst->pause &&
 					 job->call.kind != HFK_CALL_SYNCHRONISE_ALL);
 	if (hfk_path_charge(path, job, &charge))
 		return -1;
@@ -137,7 +137,7 @@ u64 hfk_take_unfinished_paging(const struct hfk_job *job)
 	for (i = 0; device && !job->process->in_flight && i < device->count; i++) {
 		struct hfk_device_sum *sum = &device->items[i];
 
-		if (sum->bout->lone || !hfk_may_wait_for(job, sum->bout))
+		if (sum->burst->lone || !hfk_may_wait_for(job, sum->burst))
 			continue;
 		ns += sum->paging.ns;
 		sum->paging.ns = 0;

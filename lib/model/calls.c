@@ -265,15 +265,15 @@ static int on_call(struct hfk_model *model, const struct hfk_event *event,
 }
 
 /* All of the process's work is done, so the device's next faults are for new work. */
-static void end_bouts(struct hfk_device_paging *device)
+static void end_bursts(struct hfk_device_paging *device)
 {
 	size_t i;
 
-	for (i = 0; i < HFK_BOUTS; i++) {
-		struct hfk_bout *bout = device->bouts[i];
+	for (i = 0; i < HFK_LATEST_BURSTS; i++) {
+		struct hfk_fault_burst *burst = device->bursts[i];
 
-		if (bout && !(bout->handler && bout->handler->own_jobs))
-			bout->over = true;
+		if (burst && !(burst->handler && burst->handler->own_jobs))
+			burst->over = true;
 	}
 }
 
@@ -299,7 +299,7 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	if (kind == HFK_CALL_ALLOCATE)
 		job->call.address = exit->flags & HFK_RETURN_NONZERO ? 0 : exit->address;
 	if (kind == HFK_CALL_SYNCHRONISE_ALL && job->process)
-		end_bouts(&job->process->device_paging);
+		end_bursts(&job->process->device_paging);
 	if ((kind == HFK_CALL_REGISTER || kind == HFK_CALL_ALLOCATE) && user &&
 	    computes(job->ring->call) && !(exit->flags & HFK_RETURN_NONZERO) &&
 	    add_pinned(user, job->call.address, job->call.bytes))

@@ -179,13 +179,14 @@ static int judge(struct hfk_model *model, struct hfk_job *job)
 	return result;
 }
 
-static void note_outlasting_bouts(struct hfk_job *job, const struct hfk_device_paging *device)
+static void note_outlasting_bursts(struct hfk_job *job, const struct hfk_device_paging *device)
 {
 	size_t count = 0, i;
 
-	for (i = 0; device->serving && i < HFK_BOUTS && count < ARRAY_SIZE(job->outlasting); i++)
-		if (device->bouts[i] && device->bouts[i]->serving)
-			job->outlasting[count++] = device->bouts[i];
+	for (i = 0; device->serving && i < HFK_LATEST_BURSTS && count < ARRAY_SIZE(job->outlasting);
+	     i++)
+		if (device->bursts[i] && device->bursts[i]->serving)
+			job->outlasting[count++] = device->bursts[i];
 }
 
 static bool is_within_wait(const struct hfk_model *model, const struct hfk_job *job)
@@ -208,7 +209,7 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 		result = -1;
 	if (process) {
 		process->in_flight -= may_wait_for_device(job);
-		note_outlasting_bouts(job, &process->device_paging);
+		note_outlasting_bursts(job, &process->device_paging);
 		process->device_paging.epoch++;
 	}
 	/* Behind a job that waits, so that the first to finish is still the first to be judged. */

@@ -43,7 +43,8 @@ struct hfk_job {
 	u64 ring_free; /* when the job ahead of it was done */
 	u64 worker_paging_before_ns;
 	u64 device_paging_before_ns;
-	const struct hfk_bout *outlasting[4]; /* in mid-call as it finished; only to compare */
+	const struct hfk_fault_burst
+		*outlasting[4]; /* in mid-call as it finished; only to compare */
 	u32 ioctl;
 	u32 enabler; /* the host tid that asked for a prompt signal, if a thread did */
 	struct hfk_move move; /* that it is a part of */

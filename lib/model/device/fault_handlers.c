@@ -19,7 +19,7 @@ struct hfk_fault_handler_call {
 
 	bool named; /* whose the stretch is has been told, though perhaps as nobody's */
 	struct hfk_process *process; /* these two are NULL for nobody's */
-	struct hfk_bout *bout;
+	struct hfk_fault_burst *burst;
 	u64 paged_ns;
 	struct hfk_paging rest; /* it holds only its culprit */
 };
@@ -40,37 +40,37 @@ static void begin_stretch(struct hfk_fault_handler_call *call, u64 time)
 	call->paged_ns = 0;
 }
 
-static void leave_bout(struct hfk_fault_handler_call *call)
+static void leave_burst(struct hfk_fault_handler_call *call)
 {
-	if (!call->bout)
+	if (!call->burst)
 		return;
-	call->bout->serving--;
+	call->burst->serving--;
 	call->process->device_paging.serving--;
-	hfk_bout_drop(call->bout);
-	call->bout = NULL;
+	hfk_fault_burst_drop(call->burst);
+	call->burst = NULL;
 }
 
-static int join_bout(struct hfk_model *model, struct hfk_fault_handler_call *call,
-		     struct hfk_mapping *mapping)
+static int join_burst(struct hfk_model *model, struct hfk_fault_handler_call *call,
+		      struct hfk_mapping *mapping)
 {
 	struct hfk_process *process = call->process;
-	struct hfk_bout *bout = hfk_device_paging_find_bout(&process->device_paging, call->handler,
-							    mapping, call->rest.begin);
+	struct hfk_fault_burst *burst = hfk_device_paging_find_burst(
+		&process->device_paging, call->handler, mapping, call->rest.begin);
 
-	if (!bout)
+	if (!burst)
 		return -1;
-	leave_bout(call);
-	call->bout = bout;
-	bout->serving++;
+	leave_burst(call);
+	call->burst = burst;
+	burst->serving++;
 	process->device_paging.serving++;
-	bout->last_begin = max_u64(bout->last_begin, call->rest.begin);
-	bout->lone |= call->handler->own_jobs || !hfk_has_job_for(process, bout);
-	return bout->lone ? hfk_lone_extend(model, process, bout) : 0;
+	burst->last_begin = max_u64(burst->last_begin, call->rest.begin);
+	burst->lone |= call->handler->own_jobs || !hfk_has_job_for(process, burst);
+	return burst->lone ? hfk_lone_extend(model, process, burst) : 0;
 }
 
 static void disown(struct hfk_model *model, struct hfk_fault_handler_call *call)
 {
-	leave_bout(call);
+	leave_burst(call);
 	if (call->process)
 		hfk_process_drop(&model->threads, call->process);
 	call->process = NULL;
@@ -93,47 +93,48 @@ static int add_to_device(struct hfk_fault_handler_call *call, const struct hfk_p
 	/* A pause of the GPU's queues leaves this time out, but not a NIC's. */
 	if (!call->handler->own_jobs)
 		device->served_ns += paging->ns;
-	return hfk_device_paging_add(device, paging, call->worker, call->bout);
+	return hfk_device_paging_add(device, paging, call->worker, call->burst);
 }
 
-static bool had_job_for(const struct hfk_process *process, const struct hfk_bout *bout)
+static bool had_job_for(const struct hfk_process *process, const struct hfk_fault_burst *burst)
 {
 	const struct hfk_job *job;
 
-	if (hfk_has_job_for(process, bout))
+	if (hfk_has_job_for(process, burst))
 		return true;
 	TAILQ_FOREACH(job, &process->jobs, process_link)
-		if (hfk_may_wait_for(job, bout) && job->done >= bout->end)
+		if (hfk_may_wait_for(job, burst) && job->done >= burst->end)
 			return true;
 	return false;
 }
 
-/* A job that finished in the tail has not shown that it could go on without the bout. */
-static void excuse_jobs_done_since(struct hfk_model *model, const struct hfk_bout *bout, u64 time)
+/* A job that finished in the tail has not shown that it could go on without the burst. */
+static void excuse_jobs_done_since(struct hfk_model *model, const struct hfk_fault_burst *burst,
+				   u64 time)
 {
 	struct hfk_job *job;
 	size_t i;
 
 	TAILQ_FOREACH(job, &model->finished, link)
 		for (i = 0; job->done >= time && i < ARRAY_SIZE(job->outlasting); i++)
-			if (job->outlasting[i] == bout)
+			if (job->outlasting[i] == burst)
 				job->outlasting[i] = NULL;
 }
 
 static int charge_rest(struct hfk_model *model, struct hfk_fault_handler_call *call, u64 time)
 {
-	struct hfk_bout *bout = call->bout;
+	struct hfk_fault_burst *burst = call->burst;
 	struct hfk_paging rest = call->rest;
 
-	rest.mapping = bout->mapping;
+	rest.mapping = burst->mapping;
 	rest.end = time;
 	rest.ns = sub_sat(time - rest.begin, call->paged_ns);
 	model->paging_ns += rest.ns;
-	bout->end = max_u64(bout->end, sub_sat(time, TAIL_NS));
-	if (bout->serving == 1)
-		excuse_jobs_done_since(model, bout, bout->end);
-	bout->lone |= !had_job_for(call->process, bout);
-	if (bout->lone && hfk_lone_extend(model, call->process, bout))
+	burst->end = max_u64(burst->end, sub_sat(time, TAIL_NS));
+	if (burst->serving == 1)
+		excuse_jobs_done_since(model, burst, burst->end);
+	burst->lone |= !had_job_for(call->process, burst);
+	if (burst->lone && hfk_lone_extend(model, call->process, burst))
 		return -1;
 	return add_to_device(call, &rest);
 }
@@ -156,7 +157,7 @@ static int end_stretch(struct hfk_model *model, struct hfk_fault_handler_call *c
 	int result = 0;
 
 	time = max_u64(time, call->rest.begin);
-	if (call->process && call->bout)
+	if (call->process && call->burst)
 		result = charge_rest(model, call, time);
 	else if (!call->prefetches)
 		count_ownerless(&model->handler_calls, call->handler->driver,
@@ -169,14 +170,14 @@ static int end_stretch(struct hfk_model *model, struct hfk_fault_handler_call *c
 static int turn_to(struct hfk_model *model, struct hfk_fault_handler_call *call,
 		   struct hfk_process *process, struct hfk_mapping *mapping, u64 time)
 {
-	const struct hfk_bout *bout = call->bout;
+	const struct hfk_fault_burst *burst = call->burst;
 	bool same = call->named && process == call->process;
 
-	if (call->prefetches || (same && (!bout || hfk_is_placeless(mapping) ||
-					  hfk_same_buffer(bout->mapping, mapping))))
+	if (call->prefetches || (same && (!burst || hfk_is_placeless(mapping) ||
+					  hfk_same_buffer(burst->mapping, mapping))))
 		return 0;
 	/* What came before the first owner, or before its first buffer, was spent on that. */
-	if (call->named && !(same && hfk_is_placeless(bout->mapping)) &&
+	if (call->named && !(same && hfk_is_placeless(burst->mapping)) &&
 	    end_stretch(model, call, time))
 		return -1;
 	call->named = true;
@@ -186,7 +187,7 @@ static int turn_to(struct hfk_model *model, struct hfk_fault_handler_call *call,
 		return 0;
 	if (!same)
 		call->process = hfk_process_hold(process);
-	return join_bout(model, call, mapping);
+	return join_burst(model, call, mapping);
 }
 
 /* NULL if it is not watched. */
@@ -266,11 +267,11 @@ int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *p
 	struct hfk_fault_handler_call *call;
 	size_t cursor = 0;
 
-	hfk_device_paging_end_lone_bouts(&process->device_paging);
+	hfk_device_paging_end_lone_bursts(&process->device_paging);
 	while ((call = hfk_map_next(&model->handler_calls.by_tid, &cursor)))
-		if (call->process == process && call->bout && call->bout->over &&
+		if (call->process == process && call->burst && call->burst->over &&
 		    (end_stretch(model, call, model->now) ||
-		     join_bout(model, call, call->bout->mapping)))
+		     join_burst(model, call, call->burst->mapping)))
 			return -1;
 	return 0;
 }
@@ -311,7 +312,7 @@ static int add_owned(struct hfk_fault_handler_call *call, const struct hfk_pagin
 	hfk_paging_add(&call->rest, &(struct hfk_paging){ .begin = UINT64_MAX,
 							  .address = paging->address,
 							  .length = paging->length });
-	call->bout->end = max_u64(call->bout->end, paging->end);
+	call->burst->end = max_u64(call->burst->end, paging->end);
 	if (!call->handler->own_jobs)
 		return add_to_device(call, paging);
 	name_invalidator(call, &copy);
@@ -345,7 +346,7 @@ int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handl
 			   paging->begin)) {
 		return -1;
 	}
-	if (!call->bout)
+	if (!call->burst)
 		return 0;
 	/* If a wait began in the middle of it, the earlier part is in that stretch's rest. */
 	*paging = hfk_paging_within(paging, call->rest.begin, UINT64_MAX);

@@ -29,7 +29,7 @@ int hfk_fault_handler_name_owner(struct hfk_model *model, const struct hfk_event
 int hfk_fault_handler_resume(struct hfk_model *model, const struct hfk_event *event);
 /*
  * A job that waits for all of the process's GPU work has just been submitted. The faults that
- * go on from now are a new bout, which it can be charged.
+ * go on from now are a new burst, which it can be charged.
  */
 int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *process);
 

@@ -7,71 +7,71 @@
 #define MAX_SUMS 4096
 #define SEARCH_DEPTH 32
 
-struct hfk_bout *hfk_bout_new(struct hfk_mapping *mapping, u64 begin)
+struct hfk_fault_burst *hfk_fault_burst_new(struct hfk_mapping *mapping, u64 begin)
 {
-	struct hfk_bout *bout = hfk_zalloc(sizeof(*bout));
+	struct hfk_fault_burst *burst = hfk_zalloc(sizeof(*burst));
 
-	if (bout)
-		*bout = (struct hfk_bout){
+	if (burst)
+		*burst = (struct hfk_fault_burst){
 			.references = 1, .mapping = hfk_get(mapping), .begin = begin, .end = begin
 		};
-	return bout;
+	return burst;
 }
 
-void hfk_bout_drop(struct hfk_bout *bout)
+void hfk_fault_burst_drop(struct hfk_fault_burst *burst)
 {
-	if (!bout || --bout->references)
+	if (!burst || --burst->references)
 		return;
-	hfk_put(bout->mapping);
-	free(bout);
+	hfk_put(burst->mapping);
+	free(burst);
 }
 
-static bool may_go_on(const struct hfk_bout *bout, u64 time)
+static bool may_go_on(const struct hfk_fault_burst *burst, u64 time)
 {
-	return bout->serving || (!bout->pause && time <= bout->end + HFK_GRACE_NS);
+	return burst->serving || (!burst->pause && time <= burst->end + HFK_GRACE_NS);
 }
 
-struct hfk_bout *hfk_device_paging_find_bout(struct hfk_device_paging *device,
-					     const struct hfk_fault_handler *handler,
-					     struct hfk_mapping *mapping, u64 time)
+struct hfk_fault_burst *hfk_device_paging_find_burst(struct hfk_device_paging *device,
+						     const struct hfk_fault_handler *handler,
+						     struct hfk_mapping *mapping, u64 time)
 {
-	struct hfk_bout **oldest = device->bouts, **place, *bout;
+	struct hfk_fault_burst **oldest = device->bursts, **place, *burst;
 
-	for (place = device->bouts; place < device->bouts + HFK_BOUTS; place++) {
-		bout = *place;
-		if (bout && !bout->over && bout->handler == handler && may_go_on(bout, time) &&
-		    hfk_same_buffer(bout->mapping, mapping)) {
-			bout->references++;
-			return bout;
+	for (place = device->bursts; place < device->bursts + HFK_LATEST_BURSTS; place++) {
+		burst = *place;
+		if (burst && !burst->over && burst->handler == handler && may_go_on(burst, time) &&
+		    hfk_same_buffer(burst->mapping, mapping)) {
+			burst->references++;
+			return burst;
 		}
-		if (*oldest && (!bout || bout->last_begin < (*oldest)->last_begin))
+		if (*oldest && (!burst || burst->last_begin < (*oldest)->last_begin))
 			oldest = place;
 	}
-	bout = hfk_bout_new(mapping, time);
-	if (bout) {
-		bout->handler = handler;
-		bout->without_fences = handler && handler->without_fences;
-		hfk_bout_drop(*oldest);
-		*oldest = bout;
-		bout->references++;
+	burst = hfk_fault_burst_new(mapping, time);
+	if (burst) {
+		burst->handler = handler;
+		burst->without_fences = handler && handler->without_fences;
+		hfk_fault_burst_drop(*oldest);
+		*oldest = burst;
+		burst->references++;
 	}
-	return bout;
+	return burst;
 }
 
-void hfk_device_paging_end_lone_bouts(struct hfk_device_paging *device)
+void hfk_device_paging_end_lone_bursts(struct hfk_device_paging *device)
 {
-	struct hfk_bout **bout;
+	struct hfk_fault_burst **burst;
 
-	for (bout = device->bouts; bout < device->bouts + HFK_BOUTS; bout++)
-		if (*bout && (*bout)->lone && !((*bout)->handler && (*bout)->handler->own_jobs))
-			(*bout)->over = true;
+	for (burst = device->bursts; burst < device->bursts + HFK_LATEST_BURSTS; burst++)
+		if (*burst && (*burst)->lone && !((*burst)->handler && (*burst)->handler->own_jobs))
+			(*burst)->over = true;
 }
 
 static void release(struct hfk_device_sum *sum)
 {
 	hfk_paging_drop(&sum->paging);
 	hfk_put(sum->worker);
-	hfk_bout_drop(sum->bout);
+	hfk_fault_burst_drop(sum->burst);
 }
 
 static void forget(struct hfk_device_paging *device, size_t count)
@@ -89,18 +89,18 @@ static void forget(struct hfk_device_paging *device, size_t count)
 			device->count * sizeof(*device->items));
 }
 
-/* Pauses with no job in flight each have a bout of their own, and all go to one job. */
+/* Pauses with no job in flight each have a burst of their own, and all go to one job. */
 static bool belong_together(const struct hfk_device_sum *sum, const struct hfk_paging *paging,
-			    const struct hfk_bout *bout)
+			    const struct hfk_fault_burst *burst)
 {
-	return (sum->bout == bout || (sum->bout->lone && bout->lone)) &&
-	       sum->bout->handler == bout->handler && sum->paging.ns &&
+	return (sum->burst == burst || (sum->burst->lone && burst->lone)) &&
+	       sum->burst->handler == burst->handler && sum->paging.ns &&
 	       hfk_same_cause(&sum->paging, paging) &&
 	       hfk_same_buffer(sum->paging.mapping, paging->mapping);
 }
 
 int hfk_device_paging_add(struct hfk_device_paging *device, const struct hfk_paging *paging,
-			  struct hfk_task *worker, struct hfk_bout *bout)
+			  struct hfk_task *worker, struct hfk_fault_burst *burst)
 {
 	size_t i;
 
@@ -109,7 +109,7 @@ int hfk_device_paging_add(struct hfk_device_paging *device, const struct hfk_pag
 	for (i = device->count; i > sub_sat(device->count, SEARCH_DEPTH); i--) {
 		struct hfk_device_sum *sum = &device->items[i - 1];
 
-		if (sum->epoch == device->epoch && belong_together(sum, paging, bout)) {
+		if (sum->epoch == device->epoch && belong_together(sum, paging, burst)) {
 			hfk_paging_add(&sum->paging, paging);
 			return 0;
 		}
@@ -119,9 +119,9 @@ int hfk_device_paging_add(struct hfk_device_paging *device, const struct hfk_pag
 	if (hfk_grow(&device->items, &device->capacity, device->count, sizeof(*device->items)))
 		return -1;
 	hfk_paging_hold(paging);
-	bout->references++;
+	burst->references++;
 	device->items[device->count++] =
-		(struct hfk_device_sum){ *paging, hfk_get(worker), bout, device->epoch };
+		(struct hfk_device_sum){ *paging, hfk_get(worker), burst, device->epoch };
 	return 0;
 }
 
@@ -132,10 +132,10 @@ void hfk_device_paging_prune(struct hfk_device_paging *device, u64 oldest_submit
 	for (i = 0; i < device->count; i++) {
 		struct hfk_device_sum *sum = &device->items[i];
 
-		/* A bout that goes on may yet become a job of its own, as may a lone one. */
+		/* A burst that goes on may yet become a job of its own, as may a lone one. */
 		if (sum->paging.ns &&
-		    (sum->paging.end > oldest_submit || may_go_on(sum->bout, now) ||
-		     (sum->bout->lone && oldest_submit != UINT64_MAX)))
+		    (sum->paging.end > oldest_submit || may_go_on(sum->burst, now) ||
+		     (sum->burst->lone && oldest_submit != UINT64_MAX)))
 			device->items[kept++] = *sum;
 		else
 			release(sum);
@@ -150,6 +150,6 @@ void hfk_device_paging_release(struct hfk_device_paging *device)
 	forget(device, device->count);
 	free(device->items);
 	hfk_invalidations_release(&device->invalidations);
-	for (i = 0; i < HFK_BOUTS; i++)
-		hfk_bout_drop(device->bouts[i]);
+	for (i = 0; i < HFK_LATEST_BURSTS; i++)
+		hfk_fault_burst_drop(device->bursts[i]);
 }

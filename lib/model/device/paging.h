@@ -5,7 +5,7 @@
 
 #include "model/device/invalidations.h"
 
-#define HFK_BOUTS 16
+#define HFK_LATEST_BURSTS 16
 
 /* A driver's way of serving a device's faults. Its address is its identity. */
 struct hfk_fault_handler {
@@ -16,7 +16,7 @@ struct hfk_fault_handler {
 };
 
 /* A run of a device's faults in one buffer. Whoever waits for one of them waits for all. */
-struct hfk_bout {
+struct hfk_fault_burst {
 	unsigned int references;
 	const struct hfk_fault_handler *handler; /* NULL outside a handler call */
 	struct hfk_mapping *mapping;
@@ -26,15 +26,15 @@ struct hfk_bout {
 	unsigned int serving; /* calls under way */
 	bool lone; /* some of it ran with no job in flight */
 	bool without_fences; /* as for a fault handler */
-	bool over; /* later faults are another bout */
+	bool over; /* later faults are another burst */
 	bool pause; /* it is a pause, or the restore that ended one, and so it is over */
 };
 
-/* It holds its names and its bout. */
+/* It holds its names and its burst. */
 struct hfk_device_sum {
 	struct hfk_paging paging;
 	struct hfk_task *worker;
-	struct hfk_bout *bout;
+	struct hfk_fault_burst *burst;
 	u64 epoch;
 };
 
@@ -43,7 +43,7 @@ struct hfk_device_paging {
 	struct hfk_device_sum *items;
 	size_t count;
 	size_t capacity;
-	struct hfk_bout *bouts[HFK_BOUTS]; /* the latest */
+	struct hfk_fault_burst *bursts[HFK_LATEST_BURSTS]; /* the latest */
 	u64 epoch; /* changes with each step of a job, and no sum reaches across that */
 	unsigned int serving;
 	unsigned int stopped; /* a driver has stopped the queues that make no fences */
@@ -56,16 +56,16 @@ struct hfk_device_paging {
 };
 
 /* Each has a reference for the caller. */
-struct hfk_bout *hfk_bout_new(struct hfk_mapping *mapping, u64 begin);
-struct hfk_bout *hfk_device_paging_find_bout(struct hfk_device_paging *device,
-					     const struct hfk_fault_handler *handler,
-					     struct hfk_mapping *mapping, u64 time);
-void hfk_bout_drop(struct hfk_bout *bout);
+struct hfk_fault_burst *hfk_fault_burst_new(struct hfk_mapping *mapping, u64 begin);
+struct hfk_fault_burst *hfk_device_paging_find_burst(struct hfk_device_paging *device,
+						     const struct hfk_fault_handler *handler,
+						     struct hfk_mapping *mapping, u64 time);
+void hfk_fault_burst_drop(struct hfk_fault_burst *burst);
 /* Of the GPU's, and not a NIC's. */
-void hfk_device_paging_end_lone_bouts(struct hfk_device_paging *device);
+void hfk_device_paging_end_lone_bursts(struct hfk_device_paging *device);
 
 int hfk_device_paging_add(struct hfk_device_paging *device, const struct hfk_paging *paging,
-			  struct hfk_task *worker, struct hfk_bout *bout);
+			  struct hfk_task *worker, struct hfk_fault_burst *burst);
 /* Drops what no job that was submitted at @oldest_submit or later can be charged. */
 void hfk_device_paging_prune(struct hfk_device_paging *device, u64 oldest_submit, u64 now);
 void hfk_device_paging_release(struct hfk_device_paging *device);

@@ -5,14 +5,14 @@
 #define LONE_GAP_NS (10 * NS_PER_MS)
 #define LONGEST_LONE_JOB_NS (60 * NS_PER_S)
 
-bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_bout *bout)
+bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_fault_burst *burst)
 {
 	const struct hfk_job *job;
 
-	if (!bout->without_fences)
+	if (!burst->without_fences)
 		return process->in_flight;
 	TAILQ_FOREACH(job, &process->jobs, process_link)
-		if (!job->done && hfk_may_wait_for(job, bout))
+		if (!job->done && hfk_may_wait_for(job, burst))
 			return true;
 	return false;
 }
@@ -77,9 +77,9 @@ static void postpone(struct hfk_model *model, struct hfk_job *job, u64 time)
 }
 
 int hfk_lone_extend(struct hfk_model *model, struct hfk_process *process,
-		    const struct hfk_bout *bout)
+		    const struct hfk_fault_burst *burst)
 {
-	struct hfk_lone_place *place = place_of(process, bout->handler);
+	struct hfk_lone_place *place = place_of(process, burst->handler);
 	struct hfk_job *job;
 
 	if (place && !place->job && begin_job(model, process, place))
@@ -89,7 +89,7 @@ int hfk_lone_extend(struct hfk_model *model, struct hfk_process *process,
 		model->dropped_jobs++;
 		return 0;
 	}
-	job->submit = min_u64(job->submit, max_u64(max_u64(bout->begin, place->until), 1));
+	job->submit = min_u64(job->submit, max_u64(max_u64(burst->begin, place->until), 1));
 	job->done = max_u64(model->now, job->submit);
 	postpone(model, job, model->now);
 	return 0;

@@ -13,18 +13,18 @@ struct hfk_lone_jobs {
 	u64 count;
 };
 
-/* Whether the job is of a kind that the bout can hold up. */
-static inline bool hfk_may_wait_for(const struct hfk_job *job, const struct hfk_bout *bout)
+/* Whether the job is of a kind that the burst can hold up. */
+static inline bool hfk_may_wait_for(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
 	return !job->ring->driver->no_device && !job->lone &&
-	       !(bout->without_fences && job->fence_id);
+	       !(burst->without_fences && job->fence_id);
 }
 
 /* Whether such a job is in flight. */
-bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_bout *bout);
-/* For a bout that is lone: begins its job, or makes it last until now. */
+bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_fault_burst *burst);
+/* For a burst that is lone: begins its job, or makes it last until now. */
 int hfk_lone_extend(struct hfk_model *model, struct hfk_process *process,
-		    const struct hfk_bout *bout);
+		    const struct hfk_fault_burst *burst);
 /* Ends those that are due by @time. */
 int hfk_lone_end(struct hfk_model *model, u64 time);
 

@@ -9,7 +9,7 @@
 /* Its current worker pin, or else its last. */
 struct worker {
 	struct hfk_process *process;
-	struct hfk_bout *bout;
+	struct hfk_fault_burst *burst;
 	bool in_pin;
 	u64 begin;
 	u64 faults_ns;
@@ -41,10 +41,10 @@ void hfk_workers_init(struct hfk_workers *workers)
 
 static void leave_pin(struct worker *worker)
 {
-	if (!worker->bout || !worker->in_pin)
+	if (!worker->burst || !worker->in_pin)
 		return;
 	worker->in_pin = false;
-	worker->bout->serving--;
+	worker->burst->serving--;
 	worker->process->device_paging.serving--;
 }
 
@@ -54,7 +54,7 @@ static void free_worker(struct hfk_model *model, struct worker *worker)
 		return;
 	leave_pin(worker);
 	hfk_paging_drop(&worker->between);
-	hfk_bout_drop(worker->bout);
+	hfk_fault_burst_drop(worker->burst);
 	hfk_process_drop(&model->threads, worker->process);
 	free(worker);
 }
@@ -71,10 +71,11 @@ void hfk_workers_forget(struct hfk_model *model)
 }
 
 /* Paging that no job was in flight for is a job itself. */
-static int check_lone(struct hfk_model *model, const struct worker *worker, struct hfk_bout *bout)
+static int check_lone(struct hfk_model *model, const struct worker *worker,
+		      struct hfk_fault_burst *burst)
 {
-	bout->lone |= !hfk_has_job_for(worker->process, bout);
-	return bout->lone ? hfk_lone_extend(model, worker->process, bout) : 0;
+	burst->lone |= !hfk_has_job_for(worker->process, burst);
+	return burst->lone ? hfk_lone_extend(model, worker->process, burst) : 0;
 }
 
 int hfk_workers_begin_pin(struct hfk_model *model, const struct hfk_event *event)
@@ -90,21 +91,21 @@ int hfk_workers_begin_pin(struct hfk_model *model, const struct hfk_event *event
 	free_worker(model, hfk_map_remove(workers, event->task->host_tid));
 	if (workers->count == MAX_WORKERS)
 		hfk_workers_forget(model);
-	worker->bout = hfk_device_paging_find_bout(&process->device_paging, NULL, event->served,
-						   event->time);
-	if (!worker->bout || hfk_map_put(workers, event->task->host_tid, worker)) {
+	worker->burst = hfk_device_paging_find_burst(&process->device_paging, NULL, event->served,
+						     event->time);
+	if (!worker->burst || hfk_map_put(workers, event->task->host_tid, worker)) {
 		free_worker(model, worker);
 		return -1;
 	}
 	if (process->device_paging.stopped) {
-		worker->bout->pause = true;
-		worker->bout->without_fences = true;
+		worker->burst->pause = true;
+		worker->burst->without_fences = true;
 	}
 	worker->in_pin = true;
-	worker->bout->serving++;
-	worker->bout->last_begin = event->time;
+	worker->burst->serving++;
+	worker->burst->last_begin = event->time;
 	process->device_paging.serving++;
-	return check_lone(model, worker, worker->bout);
+	return check_lone(model, worker, worker->burst);
 }
 
 static int add_to_device(struct worker *worker, struct hfk_task *task,
@@ -113,7 +114,7 @@ static int add_to_device(struct worker *worker, struct hfk_task *task,
 	struct hfk_device_paging *device = &worker->process->device_paging;
 
 	device->served_ns += paging->ns;
-	return hfk_device_paging_add(device, paging, task, worker->bout);
+	return hfk_device_paging_add(device, paging, task, worker->burst);
 }
 
 static int add_fault(struct worker *worker, struct hfk_task *task, const struct hfk_paging *paging)
@@ -141,9 +142,9 @@ static int end_pin(struct hfk_model *model, struct worker *worker, struct hfk_ev
 	rest.ns -= worker->between.ns;
 	worker->address = rest.address;
 	worker->length = rest.length;
-	worker->bout->end = event->time;
+	worker->burst->end = event->time;
 	leave_pin(worker);
-	if (check_lone(model, worker, worker->bout) ||
+	if (check_lone(model, worker, worker->burst) ||
 	    add_to_device(worker, event->task, &worker->between))
 		return -1;
 	return add_to_device(worker, event->task, &rest);
@@ -193,11 +194,12 @@ int hfk_workers_begin_pause(struct hfk_model *model, const struct hfk_event *eve
 
 /* A pause ends now. What workers did for the process meanwhile has its own cause. */
 static int add_pause(struct hfk_model *model, struct hfk_process *process, struct hfk_paging paging,
-		     u64 served_before_ns, const struct hfk_event *event, struct hfk_bout *bout)
+		     u64 served_before_ns, const struct hfk_event *event,
+		     struct hfk_fault_burst *burst)
 {
 	struct hfk_device_paging *device = &process->device_paging;
 
-	paging.mapping = bout->mapping;
+	paging.mapping = burst->mapping;
 	paging.begin = min_u64(max_u64(paging.begin, device->paused_until), event->time);
 	paging.end = event->time;
 	paging.ns =
@@ -206,38 +208,39 @@ static int add_pause(struct hfk_model *model, struct hfk_process *process, struc
 	device->paused_ns += paging.ns;
 	device->pause_is_open = false;
 	model->paging_ns += paging.ns;
-	bout->begin = paging.begin;
-	bout->pause = true;
-	if (bout->lone && hfk_lone_extend(model, process, bout))
+	burst->begin = paging.begin;
+	burst->pause = true;
+	if (burst->lone && hfk_lone_extend(model, process, burst))
 		return -1;
-	return hfk_device_paging_add(device, &paging, event->task, bout);
+	return hfk_device_paging_add(device, &paging, event->task, burst);
 }
 
 /* The notifier knows only the first page that was touched, and not its buffer. */
-static struct hfk_bout *bout_restored_by(const struct worker *worker, struct hfk_paging *paging)
+static struct hfk_fault_burst *burst_restored_by(const struct worker *worker,
+						 struct hfk_paging *paging)
 {
 	paging->address = worker->address;
 	paging->length = worker->length;
-	return hfk_bout_new(worker->bout->mapping, paging->begin);
+	return hfk_fault_burst_new(worker->burst->mapping, paging->begin);
 }
 
 static int add_notifier_pause(struct hfk_model *model, struct worker *worker, struct pause *pause,
 			      const struct hfk_event *event)
 {
-	struct hfk_bout *bout = bout_restored_by(worker, &pause->paging);
+	struct hfk_fault_burst *burst = burst_restored_by(worker, &pause->paging);
 	int result;
 
-	if (!bout)
+	if (!burst)
 		return -1;
 	/* The restore is a part of the pause, and belongs to whichever job that does. */
-	worker->bout->pause = true;
-	worker->bout->lone = !worker->process->in_flight && worker->bout->lone;
+	worker->burst->pause = true;
+	worker->burst->lone = !worker->process->in_flight && worker->burst->lone;
 	/* The device runs again before the work has quite ended, so its job may be done already. */
-	bout->end = worker->bout->end;
-	bout->lone = worker->bout->lone;
+	burst->end = worker->burst->end;
+	burst->lone = worker->burst->lone;
 	result = add_pause(model, worker->process, pause->paging, pause->served_before_ns, event,
-			   bout);
-	hfk_bout_drop(bout);
+			   burst);
+	hfk_fault_burst_drop(burst);
 	return result;
 }
 
@@ -246,20 +249,20 @@ int hfk_workers_add_stop(struct hfk_model *model, struct hfk_process *process,
 			 const struct hfk_event *event)
 {
 	struct worker *worker = hfk_map_get(&model->workers.by_tid, event->task->host_tid);
-	struct hfk_bout *bout = NULL;
+	struct hfk_fault_burst *burst = NULL;
 	int result;
 
 	if (worker && worker->process == process && worker->begin >= paging.begin)
-		bout = bout_restored_by(worker, &paging);
+		burst = burst_restored_by(worker, &paging);
 	else if (hfk_model_no_mapping(model))
-		bout = hfk_bout_new(model->no_mapping, paging.begin);
-	if (!bout)
+		burst = hfk_fault_burst_new(model->no_mapping, paging.begin);
+	if (!burst)
 		return -1;
-	bout->end = event->time;
-	bout->without_fences = true;
-	bout->lone = !hfk_has_job_for(process, bout);
-	result = add_pause(model, process, paging, served_before_ns, event, bout);
-	hfk_bout_drop(bout);
+	burst->end = event->time;
+	burst->without_fences = true;
+	burst->lone = !hfk_has_job_for(process, burst);
+	result = add_pause(model, process, paging, served_before_ns, event, burst);
+	hfk_fault_burst_drop(burst);
 	return result;
 }
 

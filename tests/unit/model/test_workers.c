@@ -3,7 +3,7 @@
 #include "support/devices.h"
 
 /* Ten calls of 1.9 ms, from @begin to 20 ms later. */
-static void bout(enum actor owner, double begin, enum buffer buffer)
+static void burst(enum actor owner, double begin, enum buffer buffer)
 {
 	int i;
 
@@ -20,7 +20,7 @@ static void runs_from(enum actor actor, double begin, double end, u64 seqno)
 static void running_job_is_charged(void **state)
 {
 	runs_from(APP, 0, 25, 1);
-	bout(APP, 1, ANON);
+	burst(APP, 1, ANON);
 	use_ring("gpu", "copy");
 	runs_from(OTHER, 0, 24, 2);
 	report();
@@ -34,14 +34,14 @@ static void running_job_is_charged(void **state)
 
 static void job_on_another_ring_did_not_wait(void **state)
 {
-	/* It ends in a fault, ends between two, begins in the bout, and outlasts it. */
+	/* It ends in a fault, ends between two, begins in the burst, and outlasts it. */
 	static const double others[][2] = { { 0.5, 10 }, { 0.5, 11.05 }, { 5, 15 }, { 5, 22 } };
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(others); i++) {
 		new_scene();
 		runs_from(APP, 0, 25, 1);
-		bout(APP, 1, ANON);
+		burst(APP, 1, ANON);
 		use_ring("gpu", "copy");
 		runs_from(WORKER, others[i][0], others[i][1], 2);
 		report();
@@ -53,7 +53,7 @@ static void job_on_another_ring_did_not_wait(void **state)
 static void two_jobs_that_could_have_waited(void **state)
 {
 	runs_from(APP, 0, 25, 1);
-	bout(APP, 1, ANON);
+	burst(APP, 1, ANON);
 	use_ring("gpu", "copy");
 	runs_from(WORKER, 0, 30, 2);
 	report();
@@ -66,8 +66,8 @@ static void jobs_in_turn_share_a_buffer(void **state)
 {
 	runs_from(APP, 0, 21.2, 1);
 	runs_from(APP, 0.1, 42, 2);
-	bout(APP, 1, ANON);
-	bout(APP, 21.5, ANON);
+	burst(APP, 1, ANON);
+	burst(APP, 21.5, ANON);
 	report();
 	assert_ms(charged(1), 19);
 	assert_ms(charged(2), 19);
@@ -77,10 +77,10 @@ static void jobs_in_turn_share_a_buffer(void **state)
 
 static void faults_with_no_job_are_one(void **state)
 {
-	bout(APP, 1, ANON);
+	burst(APP, 1, ANON);
 	/* It comes and goes while they go on. */
 	runs_from(APP, 6, 16, 7);
-	bout(APP, 100, ANON);
+	burst(APP, 100, ANON);
 	report();
 	assert_int_equal(count_at("/stalls"), 2);
 	assert_ms(charged(7), 0);
@@ -170,7 +170,7 @@ static void fences_view_marks_them_charged(void **state)
 {
 	runs_from(APP, 0, 25, 1);
 	fence(APP, HFK_RECORD_FENCE_DESTROY, 25.1, 1);
-	bout(APP, 1, ANON);
+	burst(APP, 1, ANON);
 	show(FENCES_JSON);
 	assert_int_equal(count_at("/fences/0/faults"), 1);
 	assert_true(true_at("/fences/0/faults/0/charged"));
@@ -207,7 +207,7 @@ static void job_that_ends_in_a_call_waited_for_none(void **state)
 {
 	runs_from(APP, 0, 10, 1);
 	runs_from(APP, 0.1, 40, 2);
-	bout(APP, 1, ANON);
+	burst(APP, 1, ANON);
 	report();
 	assert_ms(charged(1), 0);
 }
@@ -242,7 +242,7 @@ static void bystanders_folding_hurries_no_job(void **state)
 static void job_stuck_in_faults_is_no_clean_result(void **state)
 {
 	submits(APP, 0, 1);
-	bout(APP, 1, ANON);
+	burst(APP, 1, ANON);
 	report();
 	assert_true(has_blind_spot("19 ms of paging lay on the paths of unfinished jobs"));
 }
@@ -252,7 +252,7 @@ static void software_fence_waits_for_no_device(void **state)
 	use_ring("sw_sync", "app");
 	submits(APP, 0, 1);
 	signals(APP, 30, 1);
-	bout(APP, 1, ANON);
+	burst(APP, 1, ANON);
 	report();
 	assert_string_equal(string_at("/stalls/0/driver"), "[device]");
 }
