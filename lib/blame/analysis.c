@@ -53,7 +53,7 @@ static void count(struct hfk_analysis *analysis, const struct hfk_job *job,
 {
 	if (hfk_was_watched(job, path))
 		analysis->watched_jobs++;
-	else if (!job->lone)
+	else if (!job->synthetic)
 		analysis->unwatched_jobs++;
 	analysis->watched_calls += !!job->ring->call;
 	analysis->cut_jobs += path->cut;
@@ -85,7 +85,7 @@ static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct h
 	}
 	if (!job->own && blame(analysis, job, path))
 		return -1;
-	if (analysis->model.scheduler.is_used && !job->lone &&
+	if (analysis->model.scheduler.is_used && !job->synthetic &&
 	    hfk_bequeath(&analysis->dependencies, job, path))
 		return -1;
 	if (leaves_out(analysis, job, path)) {

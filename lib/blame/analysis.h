@@ -54,7 +54,7 @@ int hfk_analysis_add(struct hfk_analysis *analysis, struct hfk_event *event);
 
 static inline bool hfk_is_programs_job(const struct hfk_job *job, const struct hfk_path *path)
 {
-	return !job->own && (!job->lone || path->count);
+	return !job->own && (!job->synthetic || path->count);
 }
 
 static inline bool hfk_is_incomplete(const struct hfk_analysis *analysis)

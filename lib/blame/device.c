@@ -24,7 +24,7 @@ static bool has_rival(const struct hfk_job *job, const struct hfk_fault_burst *b
 	TAILQ_FOREACH(other, &job->process->jobs, process_link) {
 		if (!left--)
 			return true;
-		if (!other->lone && other->submit > burst->begin)
+		if (!other->synthetic && other->submit > burst->begin)
 			break;
 		/* A call only waits for the work that faults. */
 		if (hfk_may_wait_for(other, burst) && !other->ring->call && !other->within_wait &&
@@ -50,7 +50,7 @@ static struct hfk_paging rest_of(const struct hfk_device_sum *sum, u64 begin, u6
 	struct hfk_paging before = hfk_paging_within(&sum->paging, 0, begin);
 	struct hfk_paging after = hfk_paging_within(&sum->paging, done, UINT64_MAX);
 
-	return (sum->burst->pause && !sum->burst->lone) || before.ns > after.ns ? before : after;
+	return (sum->burst->pause && !sum->burst->jobless) || before.ns > after.ns ? before : after;
 }
 
 /* Sets @begin to where its wait can have begun. False if it did not wait. */
@@ -60,8 +60,8 @@ static bool waited_for(const struct hfk_job *job, const struct hfk_device_sum *s
 	const struct hfk_fault_burst *burst = sum->burst;
 
 	*begin = job->submit;
-	if (job->lone || burst->lone)
-		return job->lone && burst->lone && job->handler == burst->handler;
+	if (job->synthetic || burst->jobless)
+		return job->synthetic && burst->jobless && job->handler == burst->handler;
 	if (!hfk_may_wait_for(job, burst))
 		return false;
 	/* A pause stops all of a process's queues, and holds a job wherever it is. */
@@ -137,7 +137,7 @@ u64 hfk_take_unfinished_paging(const struct hfk_job *job)
 	for (i = 0; device && !job->process->in_flight && i < device->count; i++) {
 		struct hfk_device_sum *sum = &device->items[i];
 
-		if (sum->burst->lone || !hfk_may_wait_for(job, sum->burst))
+		if (sum->burst->jobless || !hfk_may_wait_for(job, sum->burst))
 			continue;
 		ns += sum->paging.ns;
 		sum->paging.ns = 0;

@@ -218,7 +218,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 		return ring ? -1 : 0;
 	TAILQ_INSERT_TAIL(&model->calls.open, job, link);
 	job->ring = ring;
-	job->seqno = ++model->lone.count; /* both kinds have context 0 */
+	job->seqno = ++model->synthetic_jobs.count; /* both kinds have context 0 */
 	job->init = event->time;
 	job->signaller = thread->serial;
 	job->inexact = call->kind == HFK_CALL_ASYNC_COPY;

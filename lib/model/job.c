@@ -45,7 +45,7 @@ int hfk_job_unload_ring(struct hfk_model *model, struct hfk_job *job, u64 time)
 
 static bool may_wait_for_device(const struct hfk_job *job)
 {
-	return !job->lone && !job->ring->driver->no_device;
+	return !job->synthetic && !job->ring->driver->no_device;
 }
 
 void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
@@ -54,8 +54,8 @@ void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
 	TAILQ_INSERT_TAIL(&process->jobs, job, process_link);
 	process->in_flight += may_wait_for_device(job);
 	process->uses_many_rings |=
-		!job->lone && process->last_ring && process->last_ring != job->ring;
-	if (!job->lone)
+		!job->synthetic && process->last_ring && process->last_ring != job->ring;
+	if (!job->synthetic)
 		process->last_ring = job->ring;
 	job->device_paging_before_ns = hfk_device_paging_total_ns(&process->device_paging);
 	process->device_paging.epoch++;

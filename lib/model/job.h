@@ -49,7 +49,7 @@ struct hfk_job {
 	u32 enabler; /* the host tid that asked for a prompt signal, if a thread did */
 	struct hfk_move move; /* that it is a part of */
 	bool own; /* the driver's, and not the program's */
-	bool lone; /* it stands for a device's paging while no job was in flight */
+	bool synthetic; /* it stands for a device's paging while no job was in flight */
 	bool lazy;
 	bool enabled;
 	bool inexact; /* done is only a bound */
@@ -82,10 +82,10 @@ struct hfk_job {
 	u64 dependency_seqno;
 	u64 dependency_done;
 
-	const struct hfk_fault_handler *handler; /* of a lone job, if a handler call told */
-	u64 due; /* when a lone job ends, unless more paging comes */
+	const struct hfk_fault_handler *handler; /* of a synthetic job, if a handler call told */
+	u64 due; /* when a synthetic job ends, unless more paging comes */
 
-	TAILQ_ENTRY(hfk_job) link; /* in the model's live, lone or finished jobs */
+	TAILQ_ENTRY(hfk_job) link; /* in the model's live, synthetic or finished jobs */
 	TAILQ_ENTRY(hfk_job) unsettled_link;
 	TAILQ_ENTRY(hfk_job) loading_link;
 	TAILQ_ENTRY(hfk_job) process_link;

@@ -17,7 +17,7 @@ void hfk_model_init(struct hfk_model *model, const struct hfk_observer *observer
 	hfk_scheduler_init(&model->scheduler);
 	hfk_workers_init(&model->workers);
 	hfk_calls_init(&model->calls);
-	TAILQ_INIT(&model->lone.open);
+	TAILQ_INIT(&model->synthetic_jobs.open);
 	TAILQ_INIT(&model->live);
 	TAILQ_INIT(&model->loading);
 	TAILQ_INIT(&model->finished);
@@ -138,7 +138,8 @@ int hfk_model_add(struct hfk_model *model, struct hfk_event *event)
 	struct hfk_thread *thread;
 
 	model->now = event->time;
-	if ((!TAILQ_EMPTY(&model->lone.open) && hfk_lone_end(model, event->time)) ||
+	if ((!TAILQ_EMPTY(&model->synthetic_jobs.open) &&
+	     hfk_synthetic_jobs_end(model, event->time)) ||
 	    (!TAILQ_EMPTY(&model->finished) && hfk_jobs_judge(model, event->time)) ||
 	    hfk_threads_add(&model->threads, event, &thread) || hfk_calls_add(model, event, thread))
 		return -1;
@@ -174,7 +175,7 @@ int hfk_model_end(struct hfk_model *model)
 	hfk_readers_forget(model);
 	hfk_workers_forget(model);
 	hfk_fault_handlers_forget(model);
-	result |= hfk_lone_end(model, UINT64_MAX);
+	result |= hfk_synthetic_jobs_end(model, UINT64_MAX);
 	result |= hfk_jobs_judge(model, UINT64_MAX);
 	result |= hfk_calls_end(model);
 	/* Last of all, since the ends of their rings' work are not known. */

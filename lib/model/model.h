@@ -35,7 +35,7 @@ struct hfk_model {
 	struct hfk_moves moves;
 	struct hfk_mapping *no_mapping;
 	struct hfk_fault_handler_calls handler_calls;
-	struct hfk_lone_jobs lone;
+	struct hfk_synthetic_jobs synthetic_jobs;
 	struct hfk_calls calls;
 	struct hfk_notices notices;
 	struct hfk_ranges ranges; /* which the analysis feeds */

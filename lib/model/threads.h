@@ -19,8 +19,8 @@ struct hfk_startup {
 TAILQ_HEAD(hfk_thread_list, hfk_thread);
 TAILQ_HEAD(hfk_job_list, hfk_job);
 
-/* For the lone jobs of one fault handler, or of none. */
-struct hfk_lone_place {
+/* For the synthetic jobs of one fault handler, or of none. */
+struct hfk_synthetic_slot {
 	const struct hfk_fault_handler *handler;
 	struct hfk_job *job;
 	u64 until; /* the end of the one before */
@@ -34,8 +34,8 @@ struct hfk_process {
 	bool has_fed; /* a job of another process has waited for it */
 	struct hfk_thread_list pagers; /* its threads that have paged, the latest first */
 	struct hfk_job_list jobs; /* submitted and not yet judged, the oldest first */
-	unsigned int in_flight; /* those of them that have not ended, and are not lone */
-	struct hfk_lone_place lone[4];
+	unsigned int in_flight; /* those of them that have not ended, and are not synthetic */
+	struct hfk_synthetic_slot synthetic_slots[4];
 	const struct hfk_ring *last_ring;
 	bool uses_many_rings;
 	struct hfk_device_paging device_paging;

@@ -238,7 +238,7 @@ static struct hfk_fence *fence_of(const struct ledger *ledger, const struct hfk_
 	struct hfk_fence *fence;
 
 	TAILQ_FOREACH_REVERSE(fence, &ledger->ended, hfk_fence_list, link) {
-		if (job->lone || job->ring->call || fence->end < job->done)
+		if (job->synthetic || job->ring->call || fence->end < job->done)
 			break;
 		if (fence->id == job->fence_id && fence->init == job->init)
 			return fence;

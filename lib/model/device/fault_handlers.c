@@ -64,8 +64,8 @@ static int join_burst(struct hfk_model *model, struct hfk_fault_handler_call *ca
 	burst->serving++;
 	process->device_paging.serving++;
 	burst->last_begin = max_u64(burst->last_begin, call->rest.begin);
-	burst->lone |= call->handler->own_jobs || !hfk_has_job_for(process, burst);
-	return burst->lone ? hfk_lone_extend(model, process, burst) : 0;
+	burst->jobless |= call->handler->own_jobs || !hfk_has_job_for(process, burst);
+	return burst->jobless ? hfk_synthetic_job_extend(model, process, burst) : 0;
 }
 
 static void disown(struct hfk_model *model, struct hfk_fault_handler_call *call)
@@ -133,8 +133,8 @@ static int charge_rest(struct hfk_model *model, struct hfk_fault_handler_call *c
 	burst->end = max_u64(burst->end, sub_sat(time, TAIL_NS));
 	if (burst->serving == 1)
 		excuse_jobs_done_since(model, burst, burst->end);
-	burst->lone |= !had_job_for(call->process, burst);
-	if (burst->lone && hfk_lone_extend(model, call->process, burst))
+	burst->jobless |= !had_job_for(call->process, burst);
+	if (burst->jobless && hfk_synthetic_job_extend(model, call->process, burst))
 		return -1;
 	return add_to_device(call, &rest);
 }
@@ -267,7 +267,7 @@ int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *p
 	struct hfk_fault_handler_call *call;
 	size_t cursor = 0;
 
-	hfk_device_paging_end_lone_bursts(&process->device_paging);
+	hfk_device_paging_end_jobless_bursts(&process->device_paging);
 	while ((call = hfk_map_next(&model->handler_calls.by_tid, &cursor)))
 		if (call->process == process && call->burst && call->burst->over &&
 		    (end_stretch(model, call, model->now) ||

@@ -58,12 +58,13 @@ struct hfk_fault_burst *hfk_device_paging_find_burst(struct hfk_device_paging *d
 	return burst;
 }
 
-void hfk_device_paging_end_lone_bursts(struct hfk_device_paging *device)
+void hfk_device_paging_end_jobless_bursts(struct hfk_device_paging *device)
 {
 	struct hfk_fault_burst **burst;
 
 	for (burst = device->bursts; burst < device->bursts + HFK_LATEST_BURSTS; burst++)
-		if (*burst && (*burst)->lone && !((*burst)->handler && (*burst)->handler->own_jobs))
+		if (*burst && (*burst)->jobless &&
+		    !((*burst)->handler && (*burst)->handler->own_jobs))
 			(*burst)->over = true;
 }
 
@@ -93,7 +94,7 @@ static void forget(struct hfk_device_paging *device, size_t count)
 static bool belong_together(const struct hfk_device_sum *sum, const struct hfk_paging *paging,
 			    const struct hfk_fault_burst *burst)
 {
-	return (sum->burst == burst || (sum->burst->lone && burst->lone)) &&
+	return (sum->burst == burst || (sum->burst->jobless && burst->jobless)) &&
 	       sum->burst->handler == burst->handler && sum->paging.ns &&
 	       hfk_same_cause(&sum->paging, paging) &&
 	       hfk_same_buffer(sum->paging.mapping, paging->mapping);
@@ -132,10 +133,10 @@ void hfk_device_paging_prune(struct hfk_device_paging *device, u64 oldest_submit
 	for (i = 0; i < device->count; i++) {
 		struct hfk_device_sum *sum = &device->items[i];
 
-		/* A burst that goes on may yet become a job of its own, as may a lone one. */
+		/* A burst that goes on may yet become a job of its own, as may a synthetic one. */
 		if (sum->paging.ns &&
 		    (sum->paging.end > oldest_submit || may_go_on(sum->burst, now) ||
-		     (sum->burst->lone && oldest_submit != UINT64_MAX)))
+		     (sum->burst->jobless && oldest_submit != UINT64_MAX)))
 			device->items[kept++] = *sum;
 		else
 			release(sum);

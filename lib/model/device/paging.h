@@ -24,7 +24,7 @@ struct hfk_fault_burst {
 	u64 end; /* of the last call that has returned */
 	u64 last_begin;
 	unsigned int serving; /* calls under way */
-	bool lone; /* some of it ran with no job in flight */
+	bool jobless; /* some of it ran with no job in flight */
 	bool without_fences; /* as for a fault handler */
 	bool over; /* later faults are another burst */
 	bool pause; /* it is a pause, or the restore that ended one, and so it is over */
@@ -62,7 +62,7 @@ struct hfk_fault_burst *hfk_device_paging_find_burst(struct hfk_device_paging *d
 						     struct hfk_mapping *mapping, u64 time);
 void hfk_fault_burst_drop(struct hfk_fault_burst *burst);
 /* Of the GPU's, and not a NIC's. */
-void hfk_device_paging_end_lone_bursts(struct hfk_device_paging *device);
+void hfk_device_paging_end_jobless_bursts(struct hfk_device_paging *device);
 
 int hfk_device_paging_add(struct hfk_device_paging *device, const struct hfk_paging *paging,
 			  struct hfk_task *worker, struct hfk_fault_burst *burst);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include "model/model.h"
 
-/* A lone job ends after this long without paging, or once it has grown too long to be useful. */
-#define LONE_GAP_NS (10 * NS_PER_MS)
-#define LONGEST_LONE_JOB_NS (60 * NS_PER_S)
+/* A synthetic job ends after this long without paging, or once it has grown too long to be useful. */
+#define IDLE_GAP_NS (10 * NS_PER_MS)
+#define LONGEST_JOB_NS (60 * NS_PER_S)
 
 bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_fault_burst *burst)
 {
@@ -17,17 +17,18 @@ bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_fault_b
 	return false;
 }
 
-/* NULL if the process has faults served by more drivers than it has places. */
-static struct hfk_lone_place *place_of(struct hfk_process *process,
-				       const struct hfk_fault_handler *handler)
+/* NULL if the process has faults served by more drivers than it has slots. */
+static struct hfk_synthetic_slot *slot_of(struct hfk_process *process,
+					  const struct hfk_fault_handler *handler)
 {
-	struct hfk_lone_place *place;
+	struct hfk_synthetic_slot *slot;
 
-	for (place = process->lone; place < process->lone + ARRAY_SIZE(process->lone); place++) {
-		if (!place->job && !place->until)
-			place->handler = handler;
-		if (place->handler == handler)
-			return place;
+	for (slot = process->synthetic_slots;
+	     slot < process->synthetic_slots + ARRAY_SIZE(process->synthetic_slots); slot++) {
+		if (!slot->job && !slot->until)
+			slot->handler = handler;
+		if (slot->handler == handler)
+			return slot;
 	}
 	return NULL;
 }
@@ -35,83 +36,82 @@ static struct hfk_lone_place *place_of(struct hfk_process *process,
 static int find_ring(struct hfk_model *model, const struct hfk_fault_handler *handler,
 		     struct hfk_ring **ring)
 {
-	int result = hfk_model_find_named_ring(model, handler ? handler->driver : HFK_LONE_DRIVER,
-					       "paging", "", ring);
+	int result = hfk_model_find_named_ring(
+		model, handler ? handler->driver : HFK_SYNTHETIC_DRIVER, "paging", "", ring);
 
 	/* Whatever the driver's name, no work of the device shows on this ring. */
 	if (!result && *ring)
-		(*ring)->driver = hfk_driver_find(HFK_LONE_DRIVER, "");
+		(*ring)->driver = hfk_driver_find(HFK_SYNTHETIC_DRIVER, "");
 	return result;
 }
 
 static int begin_job(struct hfk_model *model, struct hfk_process *process,
-		     struct hfk_lone_place *place)
+		     struct hfk_synthetic_slot *slot)
 {
 	struct hfk_ring *ring;
 	struct hfk_job *job;
 
-	if (find_ring(model, place->handler, &ring))
+	if (find_ring(model, slot->handler, &ring))
 		return -1;
 	if (!ring)
 		return 0;
 	job = hfk_zalloc(sizeof(*job));
 	if (!job)
 		return -1;
-	job->lone = true;
-	job->handler = place->handler;
+	job->synthetic = true;
+	job->handler = slot->handler;
 	job->ring = ring;
-	job->seqno = ++model->lone.count;
+	job->seqno = ++model->synthetic_jobs.count;
 	job->task = hfk_get(process->task);
 	job->submit = max_u64(model->now, 1);
 	hfk_job_join_process(job, process);
-	TAILQ_INSERT_TAIL(&model->lone.open, job, link);
-	place->job = job;
+	TAILQ_INSERT_TAIL(&model->synthetic_jobs.open, job, link);
+	slot->job = job;
 	return 0;
 }
 
 static void postpone(struct hfk_model *model, struct hfk_job *job, u64 time)
 {
-	job->due = time + LONE_GAP_NS;
-	TAILQ_REMOVE(&model->lone.open, job, link);
-	TAILQ_INSERT_TAIL(&model->lone.open, job, link);
+	job->due = time + IDLE_GAP_NS;
+	TAILQ_REMOVE(&model->synthetic_jobs.open, job, link);
+	TAILQ_INSERT_TAIL(&model->synthetic_jobs.open, job, link);
 }
 
-int hfk_lone_extend(struct hfk_model *model, struct hfk_process *process,
-		    const struct hfk_fault_burst *burst)
+int hfk_synthetic_job_extend(struct hfk_model *model, struct hfk_process *process,
+			     const struct hfk_fault_burst *burst)
 {
-	struct hfk_lone_place *place = place_of(process, burst->handler);
+	struct hfk_synthetic_slot *slot = slot_of(process, burst->handler);
 	struct hfk_job *job;
 
-	if (place && !place->job && begin_job(model, process, place))
+	if (slot && !slot->job && begin_job(model, process, slot))
 		return -1;
-	job = place ? place->job : NULL;
+	job = slot ? slot->job : NULL;
 	if (!job) {
 		model->dropped_jobs++;
 		return 0;
 	}
-	job->submit = min_u64(job->submit, max_u64(max_u64(burst->begin, place->until), 1));
+	job->submit = min_u64(job->submit, max_u64(max_u64(burst->begin, slot->until), 1));
 	job->done = max_u64(model->now, job->submit);
 	postpone(model, job, model->now);
 	return 0;
 }
 
-int hfk_lone_end(struct hfk_model *model, u64 time)
+int hfk_synthetic_jobs_end(struct hfk_model *model, u64 time)
 {
 	struct hfk_job *job;
 	int result = 0;
 
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE moves the head on */
-	while ((job = TAILQ_FIRST(&model->lone.open)) && job->due < time) {
+	while ((job = TAILQ_FIRST(&model->synthetic_jobs.open)) && job->due < time) {
 		const struct hfk_device_paging *device = &job->process->device_paging;
 
-		if ((device->serving || device->stopped) &&
-		    time - job->submit < LONGEST_LONE_JOB_NS) {
+		if ((device->serving || device->stopped) && time - job->submit < LONGEST_JOB_NS) {
 			postpone(model, job, time);
 			continue;
 		}
-		*place_of(job->process, job->handler) =
-			(struct hfk_lone_place){ .handler = job->handler, .until = job->done };
-		TAILQ_REMOVE(&model->lone.open, job, link);
+		*slot_of(job->process, job->handler) =
+			(struct hfk_synthetic_slot){ .handler = job->handler, .until = job->done };
+		TAILQ_REMOVE(&model->synthetic_jobs.open, job, link);
 		result |= hfk_job_end(model, job, job->done);
 	}
 	return result;

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* A device's paging that no job can have waited for is a job itself: a lone one. */
+/* A device's paging that no job can have waited for is a job itself: a synthetic one. */
 #ifndef HFK_MODEL_DEVICE_SYNTHETIC_JOBS_H
 #define HFK_MODEL_DEVICE_SYNTHETIC_JOBS_H
 
 #include "model/job.h"
 
 /* Its driver, unless a handler call tells whose fault it was. */
-#define HFK_LONE_DRIVER "[device]"
+#define HFK_SYNTHETIC_DRIVER "[device]"
 
-struct hfk_lone_jobs {
+struct hfk_synthetic_jobs {
 	struct hfk_job_list open; /* the first due first */
 	u64 count;
 };
@@ -16,16 +16,16 @@ struct hfk_lone_jobs {
 /* Whether the job is of a kind that the burst can hold up. */
 static inline bool hfk_may_wait_for(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
-	return !job->ring->driver->no_device && !job->lone &&
+	return !job->ring->driver->no_device && !job->synthetic &&
 	       !(burst->without_fences && job->fence_id);
 }
 
 /* Whether such a job is in flight. */
 bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_fault_burst *burst);
-/* For a burst that is lone: begins its job, or makes it last until now. */
-int hfk_lone_extend(struct hfk_model *model, struct hfk_process *process,
-		    const struct hfk_fault_burst *burst);
+/* For a burst that is synthetic: begins its job, or makes it last until now. */
+int hfk_synthetic_job_extend(struct hfk_model *model, struct hfk_process *process,
+			     const struct hfk_fault_burst *burst);
 /* Ends those that are due by @time. */
-int hfk_lone_end(struct hfk_model *model, u64 time);
+int hfk_synthetic_jobs_end(struct hfk_model *model, u64 time);
 
 #endif

@@ -71,11 +71,11 @@ void hfk_workers_forget(struct hfk_model *model)
 }
 
 /* Paging that no job was in flight for is a job itself. */
-static int check_lone(struct hfk_model *model, const struct worker *worker,
-		      struct hfk_fault_burst *burst)
+static int check_jobless(struct hfk_model *model, const struct worker *worker,
+			 struct hfk_fault_burst *burst)
 {
-	burst->lone |= !hfk_has_job_for(worker->process, burst);
-	return burst->lone ? hfk_lone_extend(model, worker->process, burst) : 0;
+	burst->jobless |= !hfk_has_job_for(worker->process, burst);
+	return burst->jobless ? hfk_synthetic_job_extend(model, worker->process, burst) : 0;
 }
 
 int hfk_workers_begin_pin(struct hfk_model *model, const struct hfk_event *event)
@@ -105,7 +105,7 @@ int hfk_workers_begin_pin(struct hfk_model *model, const struct hfk_event *event
 	worker->burst->serving++;
 	worker->burst->last_begin = event->time;
 	process->device_paging.serving++;
-	return check_lone(model, worker, worker->burst);
+	return check_jobless(model, worker, worker->burst);
 }
 
 static int add_to_device(struct worker *worker, struct hfk_task *task,
@@ -144,7 +144,7 @@ static int end_pin(struct hfk_model *model, struct worker *worker, struct hfk_ev
 	worker->length = rest.length;
 	worker->burst->end = event->time;
 	leave_pin(worker);
-	if (check_lone(model, worker, worker->burst) ||
+	if (check_jobless(model, worker, worker->burst) ||
 	    add_to_device(worker, event->task, &worker->between))
 		return -1;
 	return add_to_device(worker, event->task, &rest);
@@ -210,7 +210,7 @@ static int add_pause(struct hfk_model *model, struct hfk_process *process, struc
 	model->paging_ns += paging.ns;
 	burst->begin = paging.begin;
 	burst->pause = true;
-	if (burst->lone && hfk_lone_extend(model, process, burst))
+	if (burst->jobless && hfk_synthetic_job_extend(model, process, burst))
 		return -1;
 	return hfk_device_paging_add(device, &paging, event->task, burst);
 }
@@ -234,10 +234,10 @@ static int add_notifier_pause(struct hfk_model *model, struct worker *worker, st
 		return -1;
 	/* The restore is a part of the pause, and belongs to whichever job that does. */
 	worker->burst->pause = true;
-	worker->burst->lone = !worker->process->in_flight && worker->burst->lone;
+	worker->burst->jobless = !worker->process->in_flight && worker->burst->jobless;
 	/* The device runs again before the work has quite ended, so its job may be done already. */
 	burst->end = worker->burst->end;
-	burst->lone = worker->burst->lone;
+	burst->jobless = worker->burst->jobless;
 	result = add_pause(model, worker->process, pause->paging, pause->served_before_ns, event,
 			   burst);
 	hfk_fault_burst_drop(burst);
@@ -260,7 +260,7 @@ int hfk_workers_add_stop(struct hfk_model *model, struct hfk_process *process,
 		return -1;
 	burst->end = event->time;
 	burst->without_fences = true;
-	burst->lone = !hfk_has_job_for(process, burst);
+	burst->jobless = !hfk_has_job_for(process, burst);
 	result = add_pause(model, process, paging, served_before_ns, event, burst);
 	hfk_fault_burst_drop(burst);
 	return result;

@@ -144,7 +144,7 @@ static void print_state(const struct table *table, enum hfk_state state, u64 ns)
 		[HFK_STATE_DEPENDENCY] = dependency,
 		[HFK_STATE_QUEUED] = "queued",
 		[HFK_STATE_BEHIND] = "behind an earlier job",
-		[HFK_STATE_DEVICE] = table->job->lone ? "between its faults" : "on the device",
+		[HFK_STATE_DEVICE] = table->job->synthetic ? "between its faults" : "on the device",
 		[HFK_STATE_UNSIGNALLED] = "waiting for its signal",
 	};
 
@@ -189,7 +189,7 @@ static void print_place(const struct table *table, const struct hfk_phase *phase
 
 	if (phase->turns > 1)
 		snprintf(turns, sizeof(turns), ", %s times", hfk_format_count(phase->turns).s);
-	if (table->job->lone) {
+	if (table->job->synthetic) {
 		if (table->job->handler)
 			print_heading(table, phase->begin, "On a device whose faults %s serves",
 				      table->job->handler->driver);

@@ -84,7 +84,7 @@ static int check_job(void *owner, const struct hfk_job *job, struct hfk_path *pa
 	assert_in_range(path->paging_ns, 0, job->done - hfk_path_begin(job, path));
 	assert_in_range(path->starved_ns, 0, path->paging_ns);
 	assert_int_equal(path->inherited_ns, tally->by_seqno[job->dependency_seqno]);
-	if (!job->lone)
+	if (!job->synthetic)
 		tally->by_seqno[job->seqno] = sum;
 	tally->total_ns += sum;
 	if (path->detail)
