@@ -57,7 +57,7 @@ static int on_init(struct hfk_model *model, const struct hfk_event *event,
 		   struct hfk_thread *thread)
 {
 	struct hfk_ring *ring;
-	int is_job = 0, taken = hfk_readers_sort_fence(model, event, &ring);
+	int is_job = 0, taken = hfk_drivers_sort_fence(model, event, &ring);
 
 	if (taken)
 		return taken < 0 ? -1 :

@@ -86,7 +86,7 @@ static int on_loss(struct hfk_model *model, const struct hfk_event *event)
 	if (hfk_jobs_judge(model, UINT64_MAX) || hfk_jobs_settle(model, UINT64_MAX))
 		return -1;
 	model->trusted_since = max_u64(model->trusted_since, event->lost.until);
-	hfk_readers_forget(model);
+	hfk_drivers_forget(model);
 	hfk_moves_forget(&model->moves);
 	hfk_workers_forget(model);
 	hfk_fault_handlers_forget(model);
@@ -143,8 +143,8 @@ int hfk_model_add(struct hfk_model *model, struct hfk_event *event)
 	    (!TAILQ_EMPTY(&model->finished) && hfk_jobs_judge(model, event->time)) ||
 	    hfk_threads_add(&model->threads, event, &thread) || hfk_calls_add(model, event, thread))
 		return -1;
-	if (model->readers.observers && event->type != HFK_RECORD_MODULE &&
-	    hfk_readers_observe(model, event))
+	if (model->drivers.observers && event->type != HFK_RECORD_MODULE &&
+	    hfk_drivers_observe(model, event))
 		return -1;
 	if (event->type == HFK_RECORD_WAIT_BEGIN || event->type == HFK_RECORD_WAIT_END)
 		return hfk_moves_add_wait(model, event, thread);
@@ -153,7 +153,7 @@ int hfk_model_add(struct hfk_model *model, struct hfk_event *event)
 	case HFK_SHAPE_FENCE:
 		return hfk_fences_add(model, event, thread);
 	case HFK_SHAPE_MODULE:
-		return hfk_readers_add(model, event, thread);
+		return hfk_driver_events_add(model, event, thread);
 	case HFK_SHAPE_PAGING:
 		return on_paging(model, event, thread);
 	case HFK_SHAPE_SERVICE:
@@ -172,7 +172,7 @@ int hfk_model_end(struct hfk_model *model)
 	int result = 0;
 	size_t i;
 
-	hfk_readers_forget(model);
+	hfk_drivers_forget(model);
 	hfk_workers_forget(model);
 	hfk_fault_handlers_forget(model);
 	result |= hfk_synthetic_jobs_end(model, UINT64_MAX);
@@ -218,7 +218,7 @@ void hfk_model_release(struct hfk_model *model)
 	hfk_map_clear(&model->jobs, NULL);
 	hfk_recent_clear(&model->other_fences);
 	hfk_calls_release(&model->calls);
-	hfk_readers_release(model);
+	hfk_drivers_release(model);
 	hfk_scheduler_release(&model->scheduler);
 	hfk_workers_forget(model);
 	hfk_fault_handlers_forget(model);

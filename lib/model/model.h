@@ -10,7 +10,7 @@
 #include "model/device/synthetic_jobs.h"
 #include "model/device/notices.h"
 #include "model/ranges.h"
-#include "model/drivers/readers.h"
+#include "model/drivers/driver_events.h"
 #include "model/drivers/scheduler.h"
 #include "model/device/workers.h"
 
@@ -29,7 +29,7 @@ struct hfk_model {
 	struct hfk_observer observer;
 	struct hfk_threads threads;
 	const struct hfk_capture *capture;
-	struct hfk_readers readers;
+	struct hfk_driver_states drivers;
 	struct hfk_scheduler scheduler;
 	struct hfk_workers workers;
 	struct hfk_moves moves;

@@ -18,7 +18,7 @@ struct hfk_fault_handler_calls {
 	const char *ownerless_driver; /* NULL if there were several */
 };
 
-/* For a driver's reader. Handler calls nest, and the outermost counts. Other threads are ignored. */
+/* For a driver. Handler calls nest, and the outermost counts. Other threads are ignored. */
 int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *event,
 			    const struct hfk_fault_handler *handler);
 int hfk_fault_handler_leave(struct hfk_model *model, const struct hfk_event *event);

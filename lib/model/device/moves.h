@@ -42,7 +42,7 @@ struct hfk_moves {
 	u64 forgotten_until;
 };
 
-/* For a driver's reader: the two ends of its move function, and between them what it moves. */
+/* For a driver: the two ends of its move function, and between them what it moves. */
 int hfk_move_enter(struct hfk_model *model, const struct hfk_event *event);
 /* Without this the call counts for nothing, and if @needs_job, also without a job. */
 void hfk_move_describe(struct hfk_model *model, const struct hfk_event *event,

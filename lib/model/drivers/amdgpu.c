@@ -53,7 +53,7 @@ static bool is_video_ring(const char *name)
 
 static bool submits_are_recorded(const struct hfk_model *model)
 {
-	const struct state *state = hfk_reader_state(model, &hfk_reader_amdgpu);
+	const struct state *state = hfk_driver_state(model, &hfk_amdgpu_ops);
 	const struct hfk_capture *capture = model->capture;
 	size_t i;
 
@@ -91,19 +91,19 @@ const struct hfk_driver hfk_driver_amdgpu = {
 	.is_own = is_own,
 };
 
-static struct hfk_job *find_job(const struct hfk_module_report *report)
+static struct hfk_job *find_job(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
+	struct state *state = event->state;
 	u64 context, seqno;
 	struct hfk_job *job;
 
-	if (!hfk_needed_number(report, "context", &context) ||
-	    !hfk_needed_number(report, "seqno", &seqno)) {
+	if (!hfk_driver_event_number(event, "context", &context) ||
+	    !hfk_driver_event_number(event, "seqno", &seqno)) {
 		state->has_unreadable_events = true;
 		return NULL;
 	}
 	state->has_events = true;
-	job = hfk_map_get(&report->model->scheduler.jobs, hfk_fence_key(context, seqno));
+	job = hfk_map_get(&event->model->scheduler.jobs, hfk_fence_key(context, seqno));
 	if (job && !job->ring->copy)
 		job->ring->driver = &hfk_driver_amdgpu;
 	return job;
@@ -113,10 +113,10 @@ static struct hfk_job *find_job(const struct hfk_module_report *report)
  * Between making its fences and its event, a submit sleeps only for the notifier lock. A notifier
  * holds that while it waits for the GPU.
  */
-static int add_lock_wait(const struct hfk_module_report *report, const struct hfk_job *job)
+static int add_lock_wait(const struct hfk_driver_event *event, const struct hfk_job *job)
 {
-	const struct hfk_history *history = &report->thread->history;
-	const struct state *state = report->state;
+	const struct hfk_history *history = &event->thread->history;
+	const struct state *state = event->state;
 	struct hfk_paging paging = { .calls = 1,
 				     .ioctl = job->ioctl,
 				     .cause = HFK_CAUSE_INVALIDATION,
@@ -141,18 +141,18 @@ static int add_lock_wait(const struct hfk_module_report *report, const struct hf
 			paging.culprit = notifier->task;
 		}
 	}
-	return paging.ns ? hfk_model_hold_up(report->model, report->thread, paging) : 0;
+	return paging.ns ? hfk_model_hold_up(event->model, event->thread, paging) : 0;
 }
 
-static int on_submit(const struct hfk_module_report *report)
+static int on_submit(const struct hfk_driver_event *event)
 {
 	struct hfk_job *job;
 
-	if (hfk_scheduler_expect_events(report->model, report->event))
+	if (hfk_scheduler_expect_events(event->model, event->raw))
 		return -1;
-	job = find_job(report);
+	job = find_job(event);
 	/* Without the hardware's fences in the capture, only this tells whose ring it is. */
-	if (job && !job->ring->hardware && report->model->capture->is_foreign) {
+	if (job && !job->ring->hardware && event->model->capture->is_foreign) {
 		job->ring->hardware = hfk_timeline_new("amdgpu", job->ring->timeline->name);
 		if (!job->ring->hardware)
 			return -1;
@@ -160,20 +160,20 @@ static int on_submit(const struct hfk_module_report *report)
 	if (!job || job->submit)
 		return 0;
 	job->announced = true;
-	if (report->thread && add_lock_wait(report, job))
+	if (event->thread && add_lock_wait(event, job))
 		return -1;
-	return hfk_job_submit(report->model, job, report->event, report->thread);
+	return hfk_job_submit(event->model, job, event->raw, event->thread);
 }
 
-static int on_run(const struct hfk_module_report *report)
+static int on_run(const struct hfk_driver_event *event)
 {
-	struct hfk_job *job = find_job(report);
+	struct hfk_job *job = find_job(event);
 
 	if (!job)
 		return 0;
 	if (!job->run)
-		return hfk_scheduler_run(report->model, job, report->event);
-	job->run = max_u64(report->event->time, job->run);
+		return hfk_scheduler_run(event->model, job, event->raw);
+	job->run = max_u64(event->raw->time, job->run);
 	return 0;
 }
 
@@ -182,14 +182,14 @@ static bool is_mapped_system_memory(u64 placement)
 	return placement == PLACEMENT_GTT || placement == PLACEMENT_PREEMPTIBLE;
 }
 
-bool hfk_amdgpu_read_move(const struct hfk_module_report *report, struct hfk_move *move)
+bool hfk_amdgpu_read_move(const struct hfk_driver_event *event, struct hfk_move *move)
 {
 	u64 from, to;
 
-	if (!hfk_needed_number(report, "old_placement", &from) ||
-	    !hfk_needed_number(report, "new_placement", &to))
+	if (!hfk_driver_event_number(event, "old_placement", &from) ||
+	    !hfk_driver_event_number(event, "new_placement", &to))
 		return false;
-	if (!hfk_needed_number(report, "bo_size", &move->bytes))
+	if (!hfk_driver_event_number(event, "bo_size", &move->bytes))
 		return false;
 	move->direction = to == PLACEMENT_VRAM ? HFK_DIRECTION_TO_DEVICE : HFK_DIRECTION_TO_HOST;
 	/* A real move into VRAM goes by way of GTT. One from SYSTEM places a new, empty buffer. */
@@ -198,23 +198,23 @@ bool hfk_amdgpu_read_move(const struct hfk_module_report *report, struct hfk_mov
 	return from == PLACEMENT_VRAM && (to == PLACEMENT_SYSTEM || is_mapped_system_memory(to));
 }
 
-static int on_move_enter(const struct hfk_module_report *report)
+static int on_move_enter(const struct hfk_driver_event *event)
 {
-	return hfk_move_enter(report->model, report->event);
+	return hfk_move_enter(event->model, event->raw);
 }
 
-static int on_move(const struct hfk_module_report *report)
+static int on_move(const struct hfk_driver_event *event)
 {
 	struct hfk_move move;
 
-	if (hfk_amdgpu_read_move(report, &move))
-		hfk_move_describe(report->model, report->event, move.direction, move.bytes, false);
+	if (hfk_amdgpu_read_move(event, &move))
+		hfk_move_describe(event->model, event->raw, move.direction, move.bytes, false);
 	return 0;
 }
 
-static int on_move_return(const struct hfk_module_report *report)
+static int on_move_return(const struct hfk_driver_event *event)
 {
-	return hfk_move_leave(report->model, report->event, report->thread);
+	return hfk_move_leave(event->model, event->raw, event->thread);
 }
 
 static void forget(struct hfk_model *model, void *own_state)
@@ -247,43 +247,43 @@ static struct notifier *place_for(struct state *state, const struct hfk_task *ta
 	return oldest;
 }
 
-static int on_notifier_enter(const struct hfk_module_report *report)
+static int on_notifier_enter(const struct hfk_driver_event *event)
 {
-	const struct hfk_event *event = report->event;
-	struct notifier *notifier = place_for(report->state, event->task);
+	const struct hfk_event *raw = event->raw;
+	struct notifier *notifier = place_for(event->state, raw->task);
 
-	if (!is_of(notifier, event->task) || notifier->end > event->time ||
-	    event->time - notifier->end > NOTIFIER_GAP_NS)
-		notifier->begin = event->time;
-	notifier->end = event->task ? UINT64_MAX : 0;
+	if (!is_of(notifier, raw->task) || notifier->end > raw->time ||
+	    raw->time - notifier->end > NOTIFIER_GAP_NS)
+		notifier->begin = raw->time;
+	notifier->end = raw->task ? UINT64_MAX : 0;
 	hfk_put(notifier->task);
-	notifier->task = hfk_get(event->task);
+	notifier->task = hfk_get(raw->task);
 	return 0;
 }
 
-static int on_notifier_return(const struct hfk_module_report *report)
+static int on_notifier_return(const struct hfk_driver_event *event)
 {
-	struct notifier *notifier = place_for(report->state, report->event->task);
+	struct notifier *notifier = place_for(event->state, event->raw->task);
 
-	if (is_of(notifier, report->event->task))
-		notifier->end = report->event->time;
+	if (is_of(notifier, event->raw->task))
+		notifier->end = event->raw->time;
 	return 0;
 }
 
-static int on_fault_enter(const struct hfk_module_report *report)
+static int on_fault_enter(const struct hfk_driver_event *event)
 {
 	static const struct hfk_fault_handler handler = { .driver = "amdgpu",
 							  .without_fences = true };
 
-	return hfk_fault_handler_enter(report->model, report->event, &handler);
+	return hfk_fault_handler_enter(event->model, event->raw, &handler);
 }
 
-static int on_fault_return(const struct hfk_module_report *report)
+static int on_fault_return(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_leave(report->model, report->event);
+	return hfk_fault_handler_leave(event->model, event->raw);
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "amdgpu_cs_ioctl", on_submit },
 	{ "amdgpu_sched_run_job", on_run },
 	{ "amdgpu_bo_move__enter", on_move_enter },
@@ -297,7 +297,7 @@ static const struct hfk_module_rule rules[] = {
 	{ "svm_range_restore_pages__return", on_fault_return },
 };
 
-const struct hfk_module_reader hfk_reader_amdgpu = {
+const struct hfk_driver_ops hfk_amdgpu_ops = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

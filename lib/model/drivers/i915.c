@@ -67,10 +67,10 @@ static struct request *new_request(struct state *state, u64 key)
 }
 
 /* Without the driver's events, a fence is a job as any other driver's is. */
-static int sort_fence(const struct hfk_module_report *report, struct hfk_ring **ring)
+static int sort_fence(const struct hfk_driver_event *event, struct hfk_ring **ring)
 {
-	const struct hfk_fence_event *fence = &report->event->fence;
-	struct state *state = report->state;
+	const struct hfk_fence_event *fence = &event->raw->fence;
+	struct state *state = event->state;
 	struct request *request;
 
 	(void)ring;
@@ -80,42 +80,42 @@ static int sort_fence(const struct hfk_module_report *report, struct hfk_ring **
 	if (!request)
 		return -1;
 	request->fence_id = fence->id;
-	request->init = max_u64(report->event->time, 1);
+	request->init = max_u64(event->raw->time, 1);
 	request->own = !strcmp(fence->timeline->name, OWN_TIMELINE) ||
-		       (hfk_knows_ioctl(report->model, fence->ioctl) &&
+		       (hfk_knows_ioctl(event->model, fence->ioctl) &&
 			_IOC_NR(fence->ioctl) != IOCTL_EXECBUFFER);
 	return state->adds || (!state->lacks_events &&
-			       hfk_capture_fact(report->model->capture, HFK_FACT_DRIVER "i915"));
+			       hfk_capture_fact(event->model->capture, HFK_FACT_DRIVER "i915"));
 }
 
-static bool read_numbers(const struct hfk_module_report *report, u64 *context, u64 *seqno)
+static bool read_numbers(const struct hfk_driver_event *event, u64 *context, u64 *seqno)
 {
-	return hfk_needed_number(report, "ctx", context) &&
-	       hfk_needed_number(report, "seqno", seqno);
+	return hfk_driver_event_number(event, "ctx", context) &&
+	       hfk_driver_event_number(event, "seqno", seqno);
 }
 
 /* NULL if it is done, or was submitted before the capture. */
-static struct request *find_request(const struct hfk_module_report *report)
+static struct request *find_request(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
+	struct state *state = event->state;
 	u64 context, seqno;
 
-	return read_numbers(report, &context, &seqno) ?
+	return read_numbers(event, &context, &seqno) ?
 		       hfk_recent_get(&state->requests, hfk_fence_key(context, seqno)) :
 		       NULL;
 }
 
 /* Older kernels give an engine only a number, as the field "ring". */
-static bool name_engine(const struct hfk_module_report *report, char *name, size_t size, bool *copy)
+static bool name_engine(const struct hfk_driver_event *event, char *name, size_t size, bool *copy)
 {
 	static const char *const classes[] = { "rcs", "bcs", "vcs", "vecs", "ccs" };
 	const char *prefix;
 	u64 class, instance;
 
-	if (hfk_field_number(&report->fields, "ring", &instance))
+	if (hfk_field_number(&event->fields, "ring", &instance))
 		return snprintf(name, size, "%u", (u32)instance);
-	if (!hfk_needed_number(report, "class", &class) ||
-	    !hfk_needed_number(report, "instance", &instance))
+	if (!hfk_driver_event_number(event, "class", &class) ||
+	    !hfk_driver_event_number(event, "instance", &instance))
 		return false;
 	*copy = class == CLASS_COPY;
 	prefix = class < ARRAY_SIZE(classes) ? classes[class] : "other";
@@ -126,23 +126,23 @@ static bool name_engine(const struct hfk_module_report *report, char *name, size
 }
 
 /* The events know a device by its DRM minor, so a ring is the same with and without fences. */
-static int find_ring(const struct hfk_module_report *report, struct hfk_ring **ring)
+static int find_ring(const struct hfk_driver_event *event, struct hfk_ring **ring)
 {
 	char engine[HFK_FENCE_NAME_SIZE], device[HFK_FENCE_NAME_SIZE] = "";
 	bool copy = false;
 	u64 minor;
 
 	*ring = NULL;
-	if (!name_engine(report, engine, sizeof(engine), &copy))
+	if (!name_engine(event, engine, sizeof(engine), &copy))
 		return 0;
-	if (hfk_field_number(&report->fields, "dev", &minor))
+	if (hfk_field_number(&event->fields, "dev", &minor))
 		snprintf(device, sizeof(device), "card%u", (u32)minor);
-	if (hfk_model_find_named_ring(report->model, "i915", engine, device, ring))
+	if (hfk_model_find_named_ring(event->model, "i915", engine, device, ring))
 		return -1;
 	if (*ring)
 		(*ring)->copy = copy;
 	else
-		report->model->dropped_jobs++;
+		event->model->dropped_jobs++;
 	return 0;
 }
 
@@ -168,20 +168,20 @@ static int move_job(struct hfk_model *model, struct hfk_job *job, struct hfk_rin
 	return hfk_job_load_ring(model, job, model->now);
 }
 
-static int begin_job(const struct hfk_module_report *report, const struct request *request,
+static int begin_job(const struct hfk_driver_event *event, const struct request *request,
 		     struct hfk_ring *ring, struct hfk_fence_event fence)
 {
-	struct hfk_model *model = report->model;
+	struct hfk_model *model = event->model;
 	struct hfk_job *job = hfk_map_get(&model->jobs, request->fence_id);
-	struct hfk_event submit = *report->event;
+	struct hfk_event submit = *event->raw;
 
 	if (job && request->init && job->init == request->init)
 		return move_job(model, job, ring);
 	submit.fence = fence;
 	submit.fence.id = request->fence_id;
-	submit.fence.ioctl = report->event->module.ioctl;
+	submit.fence.ioctl = event->raw->module.ioctl;
 	submit.fence.flags = HFK_FENCE_LAZY | (request->own ? HFK_FENCE_UNASKED : 0);
-	if (hfk_fences_begin_job(model, ring, &submit, report->thread))
+	if (hfk_fences_begin_job(model, ring, &submit, event->thread))
 		return -1;
 	job = hfk_map_get(&model->jobs, request->fence_id);
 	job->init = request->init ?: job->init;
@@ -189,17 +189,17 @@ static int begin_job(const struct hfk_module_report *report, const struct reques
 	return 0;
 }
 
-static int on_add(const struct hfk_module_report *report)
+static int on_add(const struct hfk_driver_event *event)
 {
 	struct hfk_fence_event fence = { 0 };
-	struct state *state = report->state;
+	struct state *state = event->state;
 	struct request *request;
 	struct hfk_ring *ring;
 	u64 key;
 
-	if (!read_numbers(report, &fence.context, &fence.seqno))
+	if (!read_numbers(event, &fence.context, &fence.seqno))
 		return 0;
-	if (find_ring(report, &ring))
+	if (find_ring(event, &ring))
 		return -1;
 	key = hfk_fence_key(fence.context, fence.seqno);
 	request = hfk_recent_get(&state->requests, key);
@@ -208,7 +208,7 @@ static int on_add(const struct hfk_module_report *report)
 	request = request ?: new_request(state, key);
 	if (!request || put_in_order(state, request, fence.context))
 		return -1;
-	return begin_job(report, request, ring, fence);
+	return begin_job(event, request, ring, fence);
 }
 
 /* NULL before its add, and once it has been dropped. */
@@ -220,12 +220,12 @@ static struct hfk_job *job_of(const struct hfk_model *model, const struct reques
 	return job && hfk_fence_key(job->context, job->seqno) == request->key ? job : NULL;
 }
 
-static int on_in(const struct hfk_module_report *report)
+static int on_in(const struct hfk_driver_event *event)
 {
-	struct hfk_job *job = job_of(report->model, find_request(report));
+	struct hfk_job *job = job_of(event->model, find_request(event));
 
 	if (job && !job->run)
-		job->run = max_u64(report->event->time, 1);
+		job->run = max_u64(event->raw->time, 1);
 	return 0;
 }
 
@@ -278,16 +278,16 @@ static int complete(struct hfk_model *model, struct state *state, struct request
 	return result;
 }
 
-static int on_out(const struct hfk_module_report *report)
+static int on_out(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
+	struct state *state = event->state;
 	u64 completed;
 
 	state->has_outs = true;
 	/* Otherwise it was preempted. */
-	if (!hfk_needed_number(report, "completed", &completed) || !completed)
+	if (!hfk_driver_event_number(event, "completed", &completed) || !completed)
 		return 0;
-	return complete(report->model, report->state, find_request(report), true);
+	return complete(event->model, event->state, find_request(event), true);
 }
 
 /* The driver's barriers, which it sends as an engine idles, have no add and are no work. */
@@ -295,8 +295,8 @@ static int on_end(struct hfk_model *model, struct state *state, struct request *
 {
 	if (request && !request->order && !request->own &&
 	    !hfk_map_get(&model->jobs, request->fence_id)) {
-		hfk_note_gap(model,
-			     "The submit of an i915 request is missing, so it went unjudged.");
+		hfk_driver_note_gap(
+			model, "The submit of an i915 request is missing, so it went unjudged.");
 		state->lacks_events = true;
 	}
 	return complete(model, state, request, false);
@@ -311,13 +311,13 @@ static bool awaits_out(const struct hfk_model *model, const struct state *state,
 	return model->capture->is_foreign && state->has_outs && job && job->run;
 }
 
-static int on_retire(const struct hfk_module_report *report)
+static int on_retire(const struct hfk_driver_event *event)
 {
-	struct request *request = find_request(report);
+	struct request *request = find_request(event);
 
-	return awaits_out(report->model, report->state, request) ?
+	return awaits_out(event->model, event->state, request) ?
 		       0 :
-		       on_end(report->model, report->state, request);
+		       on_end(event->model, event->state, request);
 }
 
 static int observe(struct hfk_model *model, void *own_state, struct hfk_event *event)
@@ -342,14 +342,14 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 	return event->type == HFK_RECORD_FENCE_SIGNAL ? on_end(model, state, request) : 0;
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "i915_request_add", on_add },
 	{ "i915_request_in", on_in },
 	{ "i915_request_out", on_out },
 	{ "i915_request_retire", on_retire },
 };
 
-const struct hfk_module_reader hfk_reader_i915 = {
+const struct hfk_driver_ops hfk_i915_ops = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

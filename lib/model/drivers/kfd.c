@@ -83,7 +83,7 @@ static void abandon(struct hfk_model *model, struct queues *queues)
 {
 	if (queues->stopped && queues->evictions[0].counts &&
 	    hfk_map_get(&model->threads.by_tid, queues->owner_pid))
-		hfk_note_gap(
+		hfk_driver_note_gap(
 			model,
 			"The compute queues of %s were stopped, and their restart is not in the capture. That pause is left out.",
 			queues->stopped->task->process_comm);
@@ -105,22 +105,22 @@ static void forget(struct hfk_model *model, void *own_state)
 }
 
 /* Every rule begins with this, which also keeps the state bounded. NULL for lack of memory. */
-static struct caller *caller_of(const struct hfk_module_report *report)
+static struct caller *caller_of(const struct hfk_driver_event *event)
 {
-	const struct hfk_task *task = report->event->task;
-	struct state *state = report->state;
+	const struct hfk_task *task = event->raw->task;
+	struct state *state = event->state;
 
 	if (state->queues.count >= MAX_ENTRIES || state->requests.count >= MAX_ENTRIES)
-		forget(report->model, state);
+		forget(event->model, state);
 	if (state->callers.count >= MAX_ENTRIES)
 		hfk_map_clear(&state->callers, free);
 	return hfk_map_get_or_add(&state->callers, task ? task->host_tid : 0,
 				  sizeof(struct caller));
 }
 
-static struct queues *queues_of(const struct hfk_module_report *report, u64 key)
+static struct queues *queues_of(const struct hfk_driver_event *event, u64 key)
 {
-	return hfk_map_get_or_add(&((struct state *)report->state)->queues, key,
+	return hfk_map_get_or_add(&((struct state *)event->state)->queues, key,
 				  sizeof(struct queues));
 }
 
@@ -129,77 +129,76 @@ static bool is_program(const struct hfk_event *event)
 	return event->task && !(event->flags & HFK_CONTEXT_KERNEL);
 }
 
-static int name_owner(const struct hfk_module_report *report, bool is_new, bool is_owner)
+static int name_owner(const struct hfk_driver_event *event, bool is_new, bool is_owner)
 {
 	struct queues *queues;
 	u64 key;
 
-	if (!hfk_needed_number(report, "process", &key))
+	if (!hfk_driver_event_number(event, "process", &key))
 		return 0;
-	queues = caller_of(report) ? queues_of(report, key) : NULL;
+	queues = caller_of(event) ? queues_of(event, key) : NULL;
 	if (!queues)
 		return -1;
 	if (is_new) {
-		abandon(report->model, queues);
+		abandon(event->model, queues);
 		queues->owner_pid = 0;
 	}
 	if (is_owner && !queues->stopped)
-		queues->owner_pid = report->event->task->host_pid;
+		queues->owner_pid = event->raw->task->host_pid;
 	return 0;
 }
 
 /* As /dev/kfd is opened. In an ioctl, a debugger is making one for its target. */
-static int on_create(const struct hfk_module_report *report)
+static int on_create(const struct hfk_driver_event *event)
 {
-	return name_owner(report, true, is_program(report->event) && !report->event->module.ioctl);
+	return name_owner(event, true, is_program(event->raw) && !event->raw->module.ioctl);
 }
 
-static int on_bind(const struct hfk_module_report *report)
+static int on_bind(const struct hfk_driver_event *event)
 {
-	if (!is_program(report->event) || _IOC_TYPE(report->event->module.ioctl) != 'K')
+	if (!is_program(event->raw) || _IOC_TYPE(event->raw->module.ioctl) != 'K')
 		return 0;
-	return name_owner(report, false, true);
+	return name_owner(event, false, true);
 }
 
-static u32 owner_argument(const struct hfk_module_report *report)
+static u32 owner_argument(const struct hfk_driver_event *event)
 {
 	u64 owner_pid;
 
-	return hfk_needed_number(report, "owner", &owner_pid) ? owner_pid : 0;
+	return hfk_driver_event_number(event, "owner", &owner_pid) ? owner_pid : 0;
 }
 
-static int on_quiesce(const struct hfk_module_report *report)
+static int on_quiesce(const struct hfk_driver_event *event)
 {
-	struct caller *caller = caller_of(report);
+	struct caller *caller = caller_of(event);
 
 	if (caller)
-		caller->quiescing_pid = owner_argument(report);
+		caller->quiescing_pid = owner_argument(event);
 	return caller ? 0 : -1;
 }
 
-static int on_resume(const struct hfk_module_report *report)
+static int on_resume(const struct hfk_driver_event *event)
 {
-	struct caller *caller = caller_of(report);
+	struct caller *caller = caller_of(event);
 
 	if (caller)
-		caller->resuming_pid = owner_argument(report);
+		caller->resuming_pid = owner_argument(event);
 	return caller ? 0 : -1;
 }
 
-static int on_request(const struct hfk_module_report *report)
+static int on_request(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
-	u32 owner_pid = owner_argument(report);
-	struct request *request =
-		caller_of(report) ?
-			hfk_map_get_or_add(&state->requests, owner_pid, sizeof(*request)) :
-			NULL;
+	struct state *state = event->state;
+	u32 owner_pid = owner_argument(event);
+	struct request *request = caller_of(event) ? hfk_map_get_or_add(&state->requests, owner_pid,
+									sizeof(*request)) :
+						     NULL;
 
 	if (!request)
 		return -1;
 	request->owner_pid = owner_pid;
 	hfk_put(request->task);
-	request->task = is_program(report->event) ? hfk_get(report->event->task) : NULL;
+	request->task = is_program(event->raw) ? hfk_get(event->raw->task) : NULL;
 	return 0;
 }
 
@@ -230,14 +229,14 @@ static u32 only_requested_owner(const struct state *state)
 	return count == 1 ? owner_pid : 0;
 }
 
-static void evict_for_notifier(const struct hfk_module_report *report, struct caller *caller,
+static void evict_for_notifier(const struct hfk_driver_event *event, struct caller *caller,
 			       struct queues *queues, struct eviction *eviction)
 {
 	if (caller->quiescing_pid && !queues->stopped)
 		queues->owner_pid = caller->quiescing_pid;
 	eviction->by_notifier = true;
 	eviction->paging.cause = HFK_CAUSE_INVALIDATION;
-	eviction->paging.culprit = hfk_get(report->event->task);
+	eviction->paging.culprit = hfk_get(event->raw->task);
 }
 
 static void evict_for_memory(struct state *state, struct queues *queues, struct eviction *eviction)
@@ -272,36 +271,36 @@ static void stop_owner(struct hfk_model *model, struct queues *queues)
 	begin_turn(queues, queues->since);
 }
 
-static int on_evict(const struct hfk_module_report *report)
+static int on_evict(const struct hfk_driver_event *event)
 {
-	const struct hfk_event *event = report->event;
-	struct caller *caller = caller_of(report);
+	const struct hfk_event *raw = event->raw;
+	struct caller *caller = caller_of(event);
 	struct eviction *eviction;
 	struct queues *queues;
 	u64 key, trigger;
 	size_t i;
 
-	if (!hfk_needed_number(report, "process", &key) ||
-	    !hfk_needed_number(report, "trigger", &trigger))
+	if (!hfk_driver_event_number(event, "process", &key) ||
+	    !hfk_driver_event_number(event, "trigger", &trigger))
 		return 0;
-	queues = caller ? queues_of(report, key) : NULL;
+	queues = caller ? queues_of(event, key) : NULL;
 	if (!queues)
 		return -1;
 	if (queues->count == MAX_EVICTIONS)
-		abandon(report->model, queues);
+		abandon(event->model, queues);
 	if (!queues->count)
-		queues->since = event->time;
+		queues->since = raw->time;
 	eviction = &queues->evictions[queues->count++];
 	*eviction = (struct eviction){ .paging = { .calls = 1, .via = HFK_VIA_DEVICE },
-				       .tid = event->task ? event->task->host_tid : 0 };
+				       .tid = raw->task ? raw->task->host_tid : 0 };
 	if (trigger == KFD_SVM || trigger == KFD_USERPTR) {
 		eviction->paging.trigger =
 			trigger == KFD_SVM ? HFK_TRIGGER_SVM : HFK_TRIGGER_USERPTR;
-		evict_for_notifier(report, caller, queues, eviction);
+		evict_for_notifier(event, caller, queues, eviction);
 		caller->stopped_key = key;
-		caller->stopped_at = event->time;
+		caller->stopped_at = raw->time;
 	} else if (trigger == KFD_TTM) {
-		evict_for_memory(report->state, queues, eviction);
+		evict_for_memory(event->state, queues, eviction);
 	}
 	caller->quiescing_pid = 0;
 	eviction->counts = true;
@@ -309,7 +308,7 @@ static int on_evict(const struct hfk_module_report *report)
 		eviction->counts &= !!queues->evictions[i].paging.trigger;
 	for (i = 0; i < queues->count; i++)
 		queues->evictions[i].counts &= eviction->counts;
-	stop_owner(report->model, queues);
+	stop_owner(event->model, queues);
 	return 0;
 }
 
@@ -325,20 +324,20 @@ static struct eviction *eviction_by(struct queues *queues, const struct hfk_task
 }
 
 /* One that fails is rolled back. */
-static int on_evict_return(const struct hfk_module_report *report)
+static int on_evict_return(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
+	struct state *state = event->state;
 	struct eviction *eviction;
 	struct queues *queues;
 	u64 key, result;
 
-	if (!hfk_needed_number(report, "process", &key) ||
-	    !hfk_needed_number(report, "result", &result) || !result)
+	if (!hfk_driver_event_number(event, "process", &key) ||
+	    !hfk_driver_event_number(event, "result", &result) || !result)
 		return 0;
 	queues = hfk_map_get(&state->queues, key);
-	eviction = eviction_by(queues, report->event->task);
+	eviction = eviction_by(queues, event->raw->task);
 	if (eviction)
-		remove_eviction(report->model, queues, eviction - queues->evictions);
+		remove_eviction(event->model, queues, eviction - queues->evictions);
 	return 0;
 }
 
@@ -368,57 +367,57 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 	return 0;
 }
 
-static int on_restore_worker(const struct hfk_module_report *report)
+static int on_restore_worker(const struct hfk_driver_event *event)
 {
-	struct caller *caller = caller_of(report);
+	struct caller *caller = caller_of(event);
 
 	if (caller)
 		*caller = (struct caller){ .restoring = true };
 	return caller ? 0 : -1;
 }
 
-static int on_move(const struct hfk_module_report *report)
+static int on_move(const struct hfk_driver_event *event)
 {
-	const struct hfk_task *task = report->event->task;
-	struct state *state = report->state;
+	const struct hfk_task *task = event->raw->task;
+	struct state *state = event->state;
 	struct caller *caller = task ? hfk_map_get(&state->callers, task->host_tid) : NULL;
 	struct hfk_move move;
 
-	if (caller && caller->restoring && hfk_amdgpu_read_move(report, &move) &&
+	if (caller && caller->restoring && hfk_amdgpu_read_move(event, &move) &&
 	    move.direction == HFK_DIRECTION_TO_DEVICE)
 		caller->restored_bytes += move.bytes;
 	return 0;
 }
 
-static int end_turn(const struct hfk_module_report *report, struct queues *queues, u64 bytes)
+static int end_turn(const struct hfk_driver_event *event, struct queues *queues, u64 bytes)
 {
 	struct hfk_paging paging = queues->evictions[0].paging;
 
 	if (!queues->evictions[0].counts)
 		return 0;
 	if (!queues->owner_pid)
-		hfk_note_gap(
-			report->model,
+		hfk_driver_note_gap(
+			event->model,
 			"KFD stopped the compute queues of a process that hfk could not identify. Start the program under hfkread.");
-	if (!queues->stopped || !report->event->task)
+	if (!queues->stopped || !event->raw->task)
 		return 0;
 	paging.begin = queues->since;
 	paging.bytes = paging.trigger == HFK_TRIGGER_TTM ? bytes : 0;
-	return hfk_workers_add_stop(report->model, queues->stopped, paging,
-				    queues->served_before_ns, report->event);
+	return hfk_workers_add_stop(event->model, queues->stopped, paging, queues->served_before_ns,
+				    event->raw);
 }
 
-static int on_restore(const struct hfk_module_report *report)
+static int on_restore(const struct hfk_driver_event *event)
 {
-	struct caller *caller = caller_of(report);
+	struct caller *caller = caller_of(event);
 	struct queues *queues;
 	bool by_notifier;
 	size_t i = 0;
 	u64 key;
 
-	if (!hfk_needed_number(report, "process", &key))
+	if (!hfk_driver_event_number(event, "process", &key))
 		return 0;
-	queues = caller ? queues_of(report, key) : NULL;
+	queues = caller ? queues_of(event, key) : NULL;
 	if (!queues)
 		return -1;
 	by_notifier = caller->resuming_pid &&
@@ -426,22 +425,22 @@ static int on_restore(const struct hfk_module_report *report)
 	while (i < queues->count && queues->evictions[i].by_notifier != by_notifier)
 		i++;
 	if (i == queues->count) {
-		hfk_note_gap(
-			report->model,
+		hfk_driver_note_gap(
+			event->model,
 			"KFD restarted compute queues whose stop is not in the capture. That pause is left out.");
 	} else {
-		stop_owner(report->model, queues);
-		if (!i && end_turn(report, queues, caller->restored_bytes))
+		stop_owner(event->model, queues);
+		if (!i && end_turn(event, queues, caller->restored_bytes))
 			return -1;
 		if (!i)
-			begin_turn(queues, report->event->time);
-		remove_eviction(report->model, queues, i);
+			begin_turn(queues, event->raw->time);
+		remove_eviction(event->model, queues, i);
 	}
 	*caller = (struct caller){ 0 };
 	return 0;
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "kfd_create_process_device_data__enter", on_create },
 	{ "kfd_bind_process_to_device__enter", on_bind },
 	{ "kgd2kfd_quiesce_mm__enter", on_quiesce },
@@ -454,7 +453,7 @@ static const struct hfk_module_rule rules[] = {
 	{ "kfd_process_restore_queues__enter", on_restore },
 };
 
-const struct hfk_module_reader hfk_reader_kfd = {
+const struct hfk_driver_ops hfk_kfd_ops = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

@@ -61,43 +61,42 @@ const struct hfk_driver hfk_driver_nouveau_scheduler = {
  * Size and placements lie in the driver's structures. But a move that makes a fence copies into or
  * out of VRAM, and an eviction that does so goes to system memory.
  */
-static int on_move_enter(const struct hfk_module_report *report)
+static int on_move_enter(const struct hfk_driver_event *event)
 {
 	u64 evicts;
 
-	if (!hfk_needed_number(report, "evict", &evicts))
+	if (!hfk_driver_event_number(event, "evict", &evicts))
 		return 0;
-	if (hfk_move_enter(report->model, report->event))
+	if (hfk_move_enter(event->model, event->raw))
 		return -1;
 	/* Of a bool's register, only the lowest byte is defined. */
-	hfk_move_describe(report->model, report->event,
+	hfk_move_describe(event->model, event->raw,
 			  (u8)evicts ? HFK_DIRECTION_TO_HOST : HFK_DIRECTION_UNKNOWN, 0, true);
 	return 0;
 }
 
-static int on_move_return(const struct hfk_module_report *report)
+static int on_move_return(const struct hfk_driver_event *event)
 {
-	return hfk_move_leave(report->model, report->event, report->thread);
+	return hfk_move_leave(event->model, event->raw, event->thread);
 }
 
-static int on_fault_enter(const struct hfk_module_report *report)
+static int on_fault_enter(const struct hfk_driver_event *event)
 {
 	static const struct hfk_fault_handler handler = { .driver = "nouveau" };
 
-	return hfk_fault_handler_enter(report->model, report->event, &handler);
+	return hfk_fault_handler_enter(event->model, event->raw, &handler);
 }
 
-static int on_fault_return(const struct hfk_module_report *report)
+static int on_fault_return(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_leave(report->model, report->event);
+	return hfk_fault_handler_leave(event->model, event->raw);
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "nouveau_bo_move__enter", on_move_enter },
 	{ "nouveau_bo_move__return", on_move_return },
 	{ "nouveau_svm_fault__enter", on_fault_enter },
 	{ "nouveau_svm_fault__return", on_fault_return },
 };
 
-const struct hfk_module_reader hfk_reader_nouveau = { .rules = rules,
-						      .rule_count = ARRAY_SIZE(rules) };
+const struct hfk_driver_ops hfk_nouveau_ops = { .rules = rules, .rule_count = ARRAY_SIZE(rules) };

@@ -24,48 +24,48 @@ static const struct hfk_fault_handler mlx5 = { .driver = "mlx5_ib", .own_jobs = 
 static const struct hfk_fault_handler any_driver = { .driver = "rdma", .own_jobs = true };
 static const struct hfk_fault_handler prefetch = { .driver = "rdma", .prefetches = true };
 
-static int on_mlx5_fault(const struct hfk_module_report *report)
+static int on_mlx5_fault(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_enter(report->model, report->event, &mlx5);
+	return hfk_fault_handler_enter(event->model, event->raw, &mlx5);
 }
 
-static int on_fault(const struct hfk_module_report *report)
+static int on_fault(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_enter(report->model, report->event, &any_driver);
+	return hfk_fault_handler_enter(event->model, event->raw, &any_driver);
 }
 
-static int on_prefetch(const struct hfk_module_report *report)
+static int on_prefetch(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_enter(report->model, report->event, &prefetch);
+	return hfk_fault_handler_enter(event->model, event->raw, &prefetch);
 }
 
-static int on_return(const struct hfk_module_report *report)
+static int on_return(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_leave(report->model, report->event);
+	return hfk_fault_handler_leave(event->model, event->raw);
 }
 
 /* Where a message's length is not known, mlx5 then faults in more, on a guess. */
-static int on_resumed(const struct hfk_module_report *report)
+static int on_resumed(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_resume(report->model, report->event);
+	return hfk_fault_handler_resume(event->model, event->raw);
 }
 
-static int on_unmapping(const struct hfk_module_report *report)
+static int on_unmapping(const struct hfk_driver_event *event)
 {
-	const struct hfk_event *event = report->event;
-	struct rdma *rdma = report->state;
+	const struct hfk_event *raw = event->raw;
+	struct rdma *rdma = event->state;
 	u64 start, end;
 
-	if (!event->task || !hfk_needed_number(report, "start", &start) ||
-	    !hfk_needed_number(report, "end", &end))
+	if (!raw->task || !hfk_driver_event_number(event, "start", &start) ||
+	    !hfk_driver_event_number(event, "end", &end))
 		return 0;
 	rdma->latest[rdma->next++ % ARRAY_SIZE(rdma->latest)] =
-		(struct unmapping){ event->task->host_tid, event->time, start, end };
+		(struct unmapping){ raw->task->host_tid, raw->time, start, end };
 	/* If no notifier follows, the region was deregistered, and its successor has lost nothing. */
-	if (!report->thread)
+	if (!event->thread)
 		return 0;
-	return hfk_invalidations_remove(&report->thread->process->device_paging.invalidations,
-					start, end);
+	return hfk_invalidations_remove(&event->thread->process->device_paging.invalidations, start,
+					end);
 }
 
 static int on_notifier_return(struct hfk_model *model, void *state, struct hfk_event *event)
@@ -91,53 +91,53 @@ static int on_notifier_return(struct hfk_model *model, void *state, struct hfk_e
 	return 0;
 }
 
-static int on_failed_command(const struct hfk_module_report *report)
+static int on_failed_command(const struct hfk_driver_event *event)
 {
-	struct hfk_notice notice = { .time = report->event->time,
+	struct hfk_notice notice = { .time = event->raw->time,
 				     .driver = "mlx5_core",
 				     .kind = "command-failure",
 				     .is_failure = true,
-				     .task = report->event->task };
+				     .task = event->raw->task };
 	char command[64] = "A command", meaning[64] = "unknown status";
 	u64 opcode, modifier, status, syndrome, error;
 
-	if (!hfk_needed_number(report, "opcode", &opcode) ||
-	    !hfk_needed_number(report, "op_mod", &modifier) ||
-	    !hfk_needed_number(report, "status", &status) ||
-	    !hfk_needed_number(report, "syndrome", &syndrome) ||
-	    !hfk_needed_number(report, "err", &error))
+	if (!hfk_driver_event_number(event, "opcode", &opcode) ||
+	    !hfk_driver_event_number(event, "op_mod", &modifier) ||
+	    !hfk_driver_event_number(event, "status", &status) ||
+	    !hfk_driver_event_number(event, "syndrome", &syndrome) ||
+	    !hfk_driver_event_number(event, "err", &error))
 		return 0;
-	hfk_field_text(&report->fields, "command_str", command, sizeof(command));
-	hfk_field_text(&report->fields, "status_str", meaning, sizeof(meaning));
+	hfk_field_text(&event->fields, "command_str", command, sizeof(command));
+	hfk_field_text(&event->fields, "status_str", meaning, sizeof(meaning));
 	snprintf(notice.text, sizeof(notice.text),
 		 "%s (0x%" PRIx64 ", modifier 0x%" PRIx64 ") failed: %s (0x%" PRIx64
 		 "), syndrome 0x%" PRIx64 ", error %d",
 		 command, opcode, modifier, meaning, status, syndrome, (int)error);
-	return hfk_notices_add(&report->model->notices, &notice);
+	return hfk_notices_add(&event->model->notices, &notice);
 }
 
 /* Its time is when the driver read the line, since the device's own clock is another. */
-static int on_firmware_line(const struct hfk_module_report *report)
+static int on_firmware_line(const struct hfk_driver_event *event)
 {
-	struct hfk_notice notice = { .time = report->event->time,
+	struct hfk_notice notice = { .time = event->raw->time,
 				     .driver = "mlx5_core",
 				     .kind = "firmware" };
 	u64 lost;
 
-	if (!hfk_field_text(&report->fields, "msg", notice.text, sizeof(notice.text))) {
-		hfk_note_gap(
-			report->model,
+	if (!hfk_field_text(&event->fields, "msg", notice.text, sizeof(notice.text))) {
+		hfk_driver_note_gap(
+			event->model,
 			"The event mlx5_fw lacks its field 'msg' in this build, and was left out.");
 		return 0;
 	}
 	notice.text[strcspn(notice.text, "\n")] = '\0';
-	hfk_field_text(&report->fields, "dev_name", notice.device, sizeof(notice.device));
-	if (hfk_field_number(&report->fields, "lost", &lost) && lost)
-		hfk_note_gap(report->model, "mlx5's firmware dropped lines of its log.");
-	return hfk_notices_add(&report->model->notices, &notice);
+	hfk_field_text(&event->fields, "dev_name", notice.device, sizeof(notice.device));
+	if (hfk_field_number(&event->fields, "lost", &lost) && lost)
+		hfk_driver_note_gap(event->model, "mlx5's firmware dropped lines of its log.");
+	return hfk_notices_add(&event->model->notices, &notice);
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "mlx5_ib_eqe_pf_action__enter", on_mlx5_fault },
 	{ "mlx5_ib_eqe_pf_action__return", on_return },
 	{ "mlx5_ib_page_fault_resume__return", on_resumed },
@@ -152,7 +152,7 @@ static const struct hfk_module_rule rules[] = {
 	{ "mlx5_fw", on_firmware_line },
 };
 
-const struct hfk_module_reader hfk_reader_rdma = {
+const struct hfk_driver_ops hfk_rdma_ops = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct rdma),

@@ -156,18 +156,18 @@ static u64 id_key(const struct hfk_decoded *fields)
 	return 0;
 }
 
-static struct hfk_job *find_job(const struct hfk_module_report *report, bool by_id)
+static struct hfk_job *find_job(const struct hfk_driver_event *event, bool by_id)
 {
-	const struct hfk_model *model = report->model;
+	const struct hfk_model *model = event->model;
 	u64 context, seqno, fence;
 	struct hfk_job *job;
 
-	if (hfk_field_number(&report->fields, "fence_context", &context) &&
-	    hfk_field_number(&report->fields, "fence_seqno", &seqno))
+	if (hfk_field_number(&event->fields, "fence_context", &context) &&
+	    hfk_field_number(&event->fields, "fence_seqno", &seqno))
 		return hfk_map_get(&model->scheduler.jobs, hfk_fence_key(context, seqno));
 	if (by_id)
-		return hfk_map_get(&model->scheduler.jobs, id_key(&report->fields));
-	if (!hfk_field_number(&report->fields, "fence", &fence))
+		return hfk_map_get(&model->scheduler.jobs, id_key(&event->fields));
+	if (!hfk_field_number(&event->fields, "fence", &fence))
 		return NULL;
 	job = hfk_map_get(&model->jobs, fence);
 	/* Across a loss, the address may have passed to another job unseen. */
@@ -188,27 +188,27 @@ static int note_id(struct hfk_scheduler *scheduler, struct hfk_job *job, u64 key
 	return hfk_map_put(&scheduler->jobs, key, job);
 }
 
-static int on_queue(const struct hfk_module_report *report)
+static int on_queue(const struct hfk_driver_event *event)
 {
-	struct hfk_model *model = report->model;
+	struct hfk_model *model = event->model;
 	char device[HFK_FENCE_NAME_SIZE];
-	u64 key = id_key(&report->fields);
+	u64 key = id_key(&event->fields);
 	struct hfk_ring *ring = NULL;
 	struct hfk_job *job;
 
-	if (hfk_scheduler_expect_events(model, report->event))
+	if (hfk_scheduler_expect_events(model, event->raw))
 		return -1;
-	job = find_job(report, false);
+	job = find_job(event, false);
 	if (!job || job->queued)
 		return 0;
 	job->queued = true;
-	if (hfk_field_text(&report->fields, "dev", device, sizeof(device)) &&
+	if (hfk_field_text(&event->fields, "dev", device, sizeof(device)) &&
 	    hfk_model_find_ring(model, job->ring->timeline, device, &ring))
 		return -1;
 	job->ring = ring ?: job->ring;
 	if (key && note_id(&model->scheduler, job, key))
 		return -1;
-	return job->submit ? 0 : hfk_job_submit(model, job, report->event, report->thread);
+	return job->submit ? 0 : hfk_job_submit(model, job, event->raw, event->thread);
 }
 
 int hfk_scheduler_run(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event)
@@ -228,42 +228,42 @@ int hfk_scheduler_run(struct hfk_model *model, struct hfk_job *job, const struct
 	return hfk_job_load_ring(model, job, event->time);
 }
 
-static int on_run(const struct hfk_module_report *report)
+static int on_run(const struct hfk_driver_event *event)
 {
-	struct hfk_job *job = find_job(report, false);
-	struct hfk_scheduler *scheduler = &report->model->scheduler;
+	struct hfk_job *job = find_job(event, false);
+	struct hfk_scheduler *scheduler = &event->model->scheduler;
 
 	/* A job from before the capture has a hardware fence too, which is no job. */
-	if (!job && report->event->task)
-		return hfk_recent_put(&scheduler->armed, thread_key(report->event), scheduler);
-	return job && !job->run ? hfk_scheduler_run(report->model, job, report->event) : 0;
+	if (!job && event->raw->task)
+		return hfk_recent_put(&scheduler->armed, thread_key(event->raw), scheduler);
+	return job && !job->run ? hfk_scheduler_run(event->model, job, event->raw) : 0;
 }
 
-static int on_done(const struct hfk_module_report *report)
+static int on_done(const struct hfk_driver_event *event)
 {
-	struct hfk_job *job = find_job(report, false);
+	struct hfk_job *job = find_job(event, false);
 
 	if (job && job->run)
-		job->hardware_done = report->event->time;
+		job->hardware_done = event->raw->time;
 	return 0;
 }
 
-static int on_dependency(const struct hfk_module_report *report)
+static int on_dependency(const struct hfk_driver_event *event)
 {
-	struct hfk_job *job = find_job(report, true);
+	struct hfk_job *job = find_job(event, true);
 	const u64 *member;
 	u64 context, seqno, key;
 
 	if (!job)
 		return 0;
-	if (!hfk_field_number(&report->fields, "ctx", &context) ||
-	    !hfk_field_number(&report->fields, "seqno", &seqno) ||
+	if (!hfk_field_number(&event->fields, "ctx", &context) ||
+	    !hfk_field_number(&event->fields, "seqno", &seqno) ||
 	    job->dependency_count == HFK_MAX_DEPENDENCIES) {
 		job->lacks_dependencies = true;
 		return 0;
 	}
 	key = hfk_fence_key(context, seqno);
-	member = hfk_recent_get(&report->model->scheduler.members, key);
+	member = hfk_recent_get(&event->model->scheduler.members, key);
 	if (hfk_grow(&job->dependencies, &job->dependency_capacity, job->dependency_count,
 		     sizeof(key)))
 		return -1;
@@ -271,7 +271,7 @@ static int on_dependency(const struct hfk_module_report *report)
 	return 0;
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "drm_sched_job", on_queue },
 	{ "drm_sched_job_queue", on_queue },
 	{ "drm_run_job", on_run },
@@ -282,5 +282,4 @@ static const struct hfk_module_rule rules[] = {
 	{ "drm_sched_job_add_dep", on_dependency },
 };
 
-const struct hfk_module_reader hfk_reader_scheduler = { .rules = rules,
-							.rule_count = ARRAY_SIZE(rules) };
+const struct hfk_driver_ops hfk_scheduler_ops = { .rules = rules, .rule_count = ARRAY_SIZE(rules) };

@@ -6,32 +6,32 @@ static const struct hfk_fault_handler faults = { .driver = "nvidia_uvm", .withou
 /* The GPU does not stop while pages that it often reads from afar are moved closer. */
 static const struct hfk_fault_handler moves = { .driver = "nvidia_uvm", .prefetches = true };
 
-static int on_faults(const struct hfk_module_report *report)
+static int on_faults(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_enter(report->model, report->event, &faults);
+	return hfk_fault_handler_enter(event->model, event->raw, &faults);
 }
 
-static int on_moves(const struct hfk_module_report *report)
+static int on_moves(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_enter(report->model, report->event, &moves);
+	return hfk_fault_handler_enter(event->model, event->raw, &moves);
 }
 
-static int on_return(const struct hfk_module_report *report)
+static int on_return(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_leave(report->model, report->event);
+	return hfk_fault_handler_leave(event->model, event->raw);
 }
 
 /* Once for each process in a batch of faults. It gives none where several share a VA space. */
-static int on_retained(const struct hfk_module_report *report)
+static int on_retained(const struct hfk_driver_event *event)
 {
 	u64 host_pid;
 
-	if (!hfk_needed_number(report, "result", &host_pid))
+	if (!hfk_driver_event_number(event, "result", &host_pid))
 		return 0;
-	return hfk_fault_handler_name_owner(report->model, report->event, host_pid);
+	return hfk_fault_handler_name_owner(event->model, event->raw, host_pid);
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "uvm_parent_gpu_service_replayable_faults__enter", on_faults },
 	{ "uvm_parent_gpu_service_replayable_faults__return", on_return },
 	{ "uvm_gpu_service_replayable_faults__enter", on_faults },
@@ -49,4 +49,4 @@ static const struct hfk_module_rule rules[] = {
 	{ "uvm_va_space_mm_retain__return", on_retained },
 };
 
-const struct hfk_module_reader hfk_reader_uvm = { .rules = rules, .rule_count = ARRAY_SIZE(rules) };
+const struct hfk_driver_ops hfk_uvm_ops = { .rules = rules, .rule_count = ARRAY_SIZE(rules) };

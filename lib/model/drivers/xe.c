@@ -60,53 +60,52 @@ static int find_ring(struct hfk_model *model, const struct hfk_timeline *engine,
 	return (*ring)->hardware ? 0 : -1;
 }
 
-static int begin_arming(const struct hfk_module_report *report)
+static int begin_arming(const struct hfk_driver_event *event)
 {
 	struct arming *arming = hfk_zalloc(sizeof(*arming));
-	struct state *state = report->state;
+	struct state *state = event->state;
 
-	if (!arming || hfk_recent_put(&state->armings, report->event->task->host_tid, arming))
+	if (!arming || hfk_recent_put(&state->armings, event->raw->task->host_tid, arming))
 		return -1;
-	return find_ring(report->model, report->event->fence.timeline, &arming->ring);
+	return find_ring(event->model, event->raw->fence.timeline, &arming->ring);
 }
 
-static int sort_fence(const struct hfk_module_report *report, struct hfk_ring **ring)
+static int sort_fence(const struct hfk_driver_event *event, struct hfk_ring **ring)
 {
-	const struct hfk_event *event = report->event;
-	struct state *state = report->state;
+	const struct hfk_event *raw = event->raw;
+	struct state *state = event->state;
 	struct arming *arming;
 
-	if (!event->task)
+	if (!raw->task)
 		return 0;
-	if (hfk_is_xe_timeline(event->fence.timeline))
-		return begin_arming(report) ?: 1;
-	arming = hfk_recent_get(&state->armings, event->task->host_tid);
+	if (hfk_is_xe_timeline(raw->fence.timeline))
+		return begin_arming(event) ?: 1;
+	arming = hfk_recent_get(&state->armings, raw->task->host_tid);
 	if (!arming || arming->scheduler_fences == 2 ||
-	    strcmp(event->fence.timeline->driver, "drm_sched") != 0)
+	    strcmp(raw->fence.timeline->driver, "drm_sched") != 0)
 		return 0;
 	arming->scheduler_fences++;
-	arming->finished_id = event->fence.id;
+	arming->finished_id = raw->fence.id;
 	*ring = arming->ring;
 	return 0;
 }
 
 /* As the job is pushed, just before the scheduler's own event. */
-static int on_exec(const struct hfk_module_report *report)
+static int on_exec(const struct hfk_driver_event *event)
 {
-	const struct hfk_event *event = report->event;
-	struct state *state = report->state;
+	const struct hfk_event *raw = event->raw;
+	struct state *state = event->state;
 	struct arming *arming =
-		event->task ? hfk_recent_get(&state->armings, event->task->host_tid) : NULL;
-	struct hfk_job *job =
-		arming ? hfk_map_get(&report->model->jobs, arming->finished_id) : NULL;
+		raw->task ? hfk_recent_get(&state->armings, raw->task->host_tid) : NULL;
+	struct hfk_job *job = arming ? hfk_map_get(&event->model->jobs, arming->finished_id) : NULL;
 	u64 flags, fence, *id;
 
 	if (!job || job->submit)
 		return 0;
-	job->own |= event->module.ioctl && _IOC_NR(event->module.ioctl) != IOCTL_EXEC;
-	if (hfk_needed_number(report, "flags", &flags))
+	job->own |= raw->module.ioctl && _IOC_NR(raw->module.ioctl) != IOCTL_EXEC;
+	if (hfk_driver_event_number(event, "flags", &flags))
 		job->own |= !!(flags & (QUEUE_OF_KERNEL | QUEUE_FOR_BINDS));
-	if (!hfk_needed_number(report, "fence", &fence))
+	if (!hfk_driver_event_number(event, "fence", &fence))
 		return 0;
 	id = hfk_zalloc(sizeof(*id));
 	if (!id)
@@ -116,20 +115,20 @@ static int on_exec(const struct hfk_module_report *report)
 }
 
 /* The driver tells the scheduler that a long-running job is done as soon as it has begun. */
-static int on_error(const struct hfk_module_report *report)
+static int on_error(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
+	struct state *state = event->state;
 	struct hfk_job *job;
 	u64 error, fence, *id;
 
-	if (!hfk_needed_number(report, "error", &error) || (int)error != -EOPNOTSUPP ||
-	    !hfk_needed_number(report, "fence", &fence))
+	if (!hfk_driver_event_number(event, "error", &error) || (int)error != -EOPNOTSUPP ||
+	    !hfk_driver_event_number(event, "fence", &fence))
 		return 0;
-	hfk_note_gap(
-		report->model,
+	hfk_driver_note_gap(
+		event->model,
 		"xe does not tell when the work of a long-running queue ends. Its jobs are charged the paging before their submit, are inexact, and have no run time.");
 	id = hfk_recent_take(&state->jobs, fence);
-	job = id ? hfk_map_get(&report->model->jobs, *id) : NULL;
+	job = id ? hfk_map_get(&event->model->jobs, *id) : NULL;
 	free(id);
 	if (job)
 		job->untimed = true;
@@ -146,17 +145,17 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 	return 0;
 }
 
-static int on_faults(const struct hfk_module_report *report)
+static int on_faults(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_enter(report->model, report->event, &faults);
+	return hfk_fault_handler_enter(event->model, event->raw, &faults);
 }
 
-static int on_faults_served(const struct hfk_module_report *report)
+static int on_faults_served(const struct hfk_driver_event *event)
 {
-	return hfk_fault_handler_leave(report->model, report->event);
+	return hfk_fault_handler_leave(event->model, event->raw);
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "xe_sched_job_exec", on_exec },
 	{ "xe_sched_job_set_error", on_error },
 	{ "pf_queue_work_func__enter", on_faults },
@@ -165,7 +164,7 @@ static const struct hfk_module_rule rules[] = {
 	{ "xe_pagefault_queue_work__return", on_faults_served },
 };
 
-const struct hfk_module_reader hfk_reader_xe = {
+const struct hfk_driver_ops hfk_xe_ops = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

@@ -73,15 +73,15 @@ static u32 tid_of(const struct hfk_event *event)
 	return event->task ? event->task->host_tid : 0;
 }
 
-static int on_invalidate(const struct hfk_module_report *report)
+static int on_invalidate(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
+	struct state *state = event->state;
 	u64 *time = hfk_zalloc(sizeof(*time));
 
 	if (!time)
 		return -1;
-	*time = report->event->time;
-	return hfk_recent_put(&state->invalidators, tid_of(report->event), time);
+	*time = event->raw->time;
+	return hfk_recent_put(&state->invalidators, tid_of(event->raw), time);
 }
 
 /* One that queued no work found the queues stopped already, or found none. */
@@ -105,16 +105,16 @@ static int note_notifier(struct hfk_model *model, struct state *state,
 	return hfk_recent_put(&state->stops, event->owner_pid, stop);
 }
 
-static int on_enter(const struct hfk_module_report *report)
+static int on_enter(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
+	struct state *state = event->state;
 	struct rebind *rebind = hfk_zalloc(sizeof(*rebind));
 
 	if (!rebind)
 		return -1;
-	rebind->model = report->model;
-	rebind->begin = report->event->time;
-	return hfk_recent_put(&state->rebinds, tid_of(report->event), rebind);
+	rebind->model = event->model;
+	rebind->begin = event->raw->time;
+	return hfk_recent_put(&state->rebinds, tid_of(event->raw), rebind);
 }
 
 static int note_owner(struct rebind *rebind, const struct hfk_event *event)
@@ -146,10 +146,10 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 	return 0;
 }
 
-static int on_exit_worker(const struct hfk_module_report *report)
+static int on_exit_worker(const struct hfk_driver_event *event)
 {
-	struct state *state = report->state;
-	struct rebind *rebind = hfk_recent_take(&state->rebinds, tid_of(report->event));
+	struct state *state = event->state;
+	struct rebind *rebind = hfk_recent_take(&state->rebinds, tid_of(event->raw));
 	struct stop *stop = NULL;
 	int result = 0;
 
@@ -157,22 +157,22 @@ static int on_exit_worker(const struct hfk_module_report *report)
 		return 0;
 	if (rebind->process)
 		stop = hfk_recent_take(&state->stops, rebind->process->host_pid);
-	if (stop && rebind->restarted && report->event->task &&
+	if (stop && rebind->restarted && event->raw->task &&
 	    rebind->begin < stop->paging.end + LATEST_REBIND_NS)
-		result = hfk_workers_add_stop(report->model, rebind->process, stop->paging,
-					      stop->served_before_ns, report->event);
+		result = hfk_workers_add_stop(event->model, rebind->process, stop->paging,
+					      stop->served_before_ns, event->raw);
 	free_stop(stop);
 	free_rebind(rebind);
 	return result;
 }
 
-static const struct hfk_module_rule rules[] = {
+static const struct hfk_event_rule rules[] = {
 	{ "xe_vma_userptr_invalidate", on_invalidate },
 	{ "xe_vm_rebind_worker_enter", on_enter },
 	{ "xe_vm_rebind_worker_exit", on_exit_worker },
 };
 
-const struct hfk_module_reader hfk_reader_xe_rebind = {
+const struct hfk_driver_ops hfk_xe_rebind_ops = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

@@ -173,8 +173,8 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 			spots,
 			"The end of a range may have been lost or unreadable, so some jobs may lack their range's name.");
 	check_rings(spots, &analysis->model);
-	for (i = 0; i < analysis->model.readers.gap_count; i++)
-		hfk_add_blind_spot(spots, "%s", analysis->model.readers.gaps[i]);
+	for (i = 0; i < analysis->model.drivers.gap_count; i++)
+		hfk_add_blind_spot(spots, "%s", analysis->model.drivers.gaps[i]);
 	if (analysis->unfinished_paging_ns >= NS_PER_MS)
 		hfk_add_blind_spot(
 			spots,

@@ -29,7 +29,7 @@ static void check_for_twin(const struct hfk_hosts *hosts, const struct hfk_host_
 	}
 }
 
-static int read_hosts(struct hfk_report *whole, struct hfk_input *input, hfk_host_reader reader,
+static int read_hosts(struct hfk_report *whole, struct hfk_input *input, hfk_host_filler fill_host,
 		      void *owner)
 {
 	size_t count = input->merged->count;
@@ -45,7 +45,7 @@ static int read_hosts(struct hfk_report *whole, struct hfk_input *input, hfk_hos
 		host->member = &hosts->merged.members[hosts->count++];
 		host->report = hfk_zalloc(sizeof(*host->report));
 		input->member = host->member;
-		if (!host->report || reader(owner, input, host->report))
+		if (!host->report || fill_host(owner, input, host->report))
 			return -1;
 		hfk_bin_stalls(host->report, hosts->merged.span, host->bins, HFK_HOST_BINS);
 		check_for_twin(hosts, host);
@@ -60,16 +60,16 @@ static int read_hosts(struct hfk_report *whole, struct hfk_input *input, hfk_hos
 	return 0;
 }
 
-int hfk_read_each_host(struct hfk_report *report, int fd, const char *name, hfk_host_reader reader,
-		       void *owner)
+int hfk_read_each_host(struct hfk_report *report, int fd, const char *name,
+		       hfk_host_filler fill_host, void *owner)
 {
 	struct hfk_input input;
 	int result;
 
 	if (hfk_input_start(&input, fd, name))
 		return -1;
-	result = input.merged ? read_hosts(report, &input, reader, owner) :
-				reader(owner, &input, report);
+	result = input.merged ? read_hosts(report, &input, fill_host, owner) :
+				fill_host(owner, &input, report);
 	hfk_input_close(&input);
 	return result;
 }

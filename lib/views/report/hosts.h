@@ -20,11 +20,11 @@ struct hfk_hosts {
 };
 
 /* Must fill in @report, which is zeroed, from the input's present host. */
-typedef int (*hfk_host_reader)(void *owner, struct hfk_input *input, struct hfk_report *report);
+typedef int (*hfk_host_filler)(void *owner, struct hfk_input *input, struct hfk_report *report);
 
-/* Has @reader fill in @report, or if the input is merged a report for each host under it. */
-int hfk_read_each_host(struct hfk_report *report, int fd, const char *name, hfk_host_reader reader,
-		       void *owner);
+/* Has @fill_host fill in @report, or if the input is merged a report for each host under it. */
+int hfk_read_each_host(struct hfk_report *report, int fd, const char *name,
+		       hfk_host_filler fill_host, void *owner);
 void hfk_hosts_free(struct hfk_hosts *hosts);
 
 #define hfk_for_each_host(host, hosts) \
