@@ -18,7 +18,7 @@ static int begin_path(const struct hfk_analysis *analysis, const struct hfk_job 
 	return path->detail ? 0 : -1;
 }
 
-static int settle(void *owner, struct hfk_job *job)
+static int walk_before_fold(void *owner, struct hfk_job *job)
 {
 	struct hfk_analysis *analysis = owner;
 
@@ -28,8 +28,8 @@ static int settle(void *owner, struct hfk_job *job)
 	return hfk_walk_from_submit(&analysis->walker, job, job->path);
 }
 
-static int walk_unless_settled(struct hfk_analysis *analysis, const struct hfk_job *job,
-			       struct hfk_path *path)
+static int walk_unless_walked(struct hfk_analysis *analysis, const struct hfk_job *job,
+			      struct hfk_path *path)
 {
 	return job->submitter && !job->path ? hfk_walk_from_submit(&analysis->walker, job, path) :
 					      0;
@@ -39,7 +39,7 @@ static int blame(struct hfk_analysis *analysis, struct hfk_job *job, struct hfk_
 {
 	if ((!job->path && begin_path(analysis, job, path)) ||
 	    hfk_walk_from_done(&analysis->walker, job, path) ||
-	    walk_unless_settled(analysis, job, path) ||
+	    walk_unless_walked(analysis, job, path) ||
 	    hfk_inherit(&analysis->dependencies, job, path) ||
 	    hfk_charge_moves(&analysis->dependencies, &analysis->model, job, path) ||
 	    hfk_charge_device_paging(job, path))
@@ -77,7 +77,7 @@ static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct h
 	if (!job->done) {
 		/* Nothing is charged to it, but its paging must not pass for a bystander's. */
 		if ((job->ring->call && hfk_walk_from_done(&analysis->walker, job, path)) ||
-		    walk_unless_settled(analysis, job, path))
+		    walk_unless_walked(analysis, job, path))
 			return -1;
 		analysis->unfinished_paging_ns += path->paging_ns + hfk_take_unfinished_paging(job);
 		leaves_out(analysis, job, path);
@@ -99,7 +99,7 @@ static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct h
 	return analysis->listener.on_job(analysis->listener.owner, job, path);
 }
 
-static int finish(void *owner, struct hfk_job *job)
+static int complete(void *owner, struct hfk_job *job)
 {
 	struct hfk_path path = job->path ? *job->path : (struct hfk_path){ 0 };
 	int result = conclude(owner, job, &path);
@@ -160,7 +160,7 @@ static int read_events(struct hfk_analysis *analysis, struct hfk_input *input)
 
 void hfk_analysis_init(struct hfk_analysis *analysis, const struct hfk_listener *listener)
 {
-	const struct hfk_observer observer = { settle, finish, analysis };
+	const struct hfk_observer observer = { walk_before_fold, complete, analysis };
 
 	*analysis =
 		(struct hfk_analysis){ .listener = *listener, .walker.model = &analysis->model };

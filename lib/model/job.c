@@ -82,18 +82,18 @@ int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hf
 	if (!job->in_call && hfk_threads_note_submit(&model->threads, thread, event->time))
 		return -1;
 	job->submitter = thread->serial;
-	job->unsettled = true;
-	TAILQ_INSERT_TAIL(&model->unsettled, job, unsettled_link);
+	job->unwalked = true;
+	TAILQ_INSERT_TAIL(&model->unwalked, job, unwalked_link);
 	if (!job->call.ignores_device)
 		hfk_job_join_process(job, thread->process);
 	return 0;
 }
 
-static void take_off_unsettled(struct hfk_model *model, struct hfk_job *job)
+static void take_off_unwalked(struct hfk_model *model, struct hfk_job *job)
 {
-	if (job->unsettled)
-		TAILQ_REMOVE(&model->unsettled, job, unsettled_link);
-	job->unsettled = false;
+	if (job->unwalked)
+		TAILQ_REMOVE(&model->unwalked, job, unwalked_link);
+	job->unwalked = false;
 }
 
 void hfk_jobs_check_coverage(struct hfk_model *model)
@@ -154,13 +154,13 @@ static int count_job(struct hfk_model *model, const struct hfk_job *job)
 		       0;
 }
 
-static int judge(struct hfk_model *model, struct hfk_job *job)
+static int complete(struct hfk_model *model, struct hfk_job *job)
 {
 	struct hfk_process *process = job->process;
 	int result;
 
-	take_off_unsettled(model, job);
-	result = job->submit ? model->observer.finish(model->observer.owner, job) : 0;
+	take_off_unwalked(model, job);
+	result = job->submit ? model->observer.complete(model->observer.owner, job) : 0;
 	if (job->submit && !job->left_out && count_job(model, job))
 		result = -1;
 	if (process) {
@@ -212,14 +212,14 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 		note_outlasting_bursts(job, &process->device_paging);
 		process->device_paging.epoch++;
 	}
-	/* Behind a job that waits, so that the first to finish is still the first to be judged. */
+	/* Behind a job that waits, so that the first to finish is still the first to be completed. */
 	if (job->done &&
 	    (!TAILQ_EMPTY(&model->finished) ||
 	     (process && (process->device_paging.count || process->device_paging.serving)))) {
 		TAILQ_INSERT_TAIL(&model->finished, job, link);
 		return result;
 	}
-	return judge(model, job) ?: result;
+	return complete(model, job) ?: result;
 }
 
 /* A queue runs again before the work that restores it has ended, and that may be held up. */
@@ -229,7 +229,7 @@ static u64 grace_for(const struct hfk_job *job)
 									   HFK_GRACE_NS;
 }
 
-int hfk_jobs_judge(struct hfk_model *model, u64 time)
+int hfk_jobs_complete(struct hfk_model *model, u64 time)
 {
 	struct hfk_job *job;
 	int result = 0;
@@ -237,19 +237,19 @@ int hfk_jobs_judge(struct hfk_model *model, u64 time)
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE moves the head on */
 	while ((job = TAILQ_FIRST(&model->finished)) && job->done + grace_for(job) < time) {
 		TAILQ_REMOVE(&model->finished, job, link);
-		if (judge(model, job))
+		if (complete(model, job))
 			result = -1;
 	}
 	return result;
 }
 
-int hfk_jobs_settle(struct hfk_model *model, u64 time)
+int hfk_jobs_walk_before_fold(struct hfk_model *model, u64 time)
 {
 	struct hfk_job *job;
 
-	while ((job = TAILQ_FIRST(&model->unsettled)) && job->submit <= time) {
-		take_off_unsettled(model, job);
-		if (model->observer.settle(model->observer.owner, job))
+	while ((job = TAILQ_FIRST(&model->unwalked)) && job->submit <= time) {
+		take_off_unwalked(model, job);
+		if (model->observer.walk_before_fold(model->observer.owner, job))
 			return -1;
 	}
 	return 0;

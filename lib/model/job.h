@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* One piece of device work, and its way from submit to judgement. */
+/* One piece of device work, and its way from submit to completion. */
 #ifndef HFK_MODEL_JOB_H
 #define HFK_MODEL_JOB_H
 
@@ -8,7 +8,7 @@
 #include "model/threads.h"
 
 #define HFK_MAX_DEPENDENCIES 256
-/* How long a job waits to be judged, to see whether the device's paging goes on without it. */
+/* How long a job waits to be completed, to see whether the device's paging goes on without it. */
 #define HFK_GRACE_NS (2 * NS_PER_MS)
 
 struct hfk_model;
@@ -57,7 +57,7 @@ struct hfk_job {
 	bool untimed; /* its fence signals as it begins, so that bound is a lower one */
 	bool signalled_by_stranger; /* by a program whose paging is not recorded */
 	bool loads_ring;
-	bool unsettled;
+	bool unwalked;
 	bool left_out; /* by the observer, of its ring's figures */
 
 	struct hfk_call call; /* if its ring is a call's */
@@ -86,7 +86,7 @@ struct hfk_job {
 	u64 due; /* when a synthetic job ends, unless more paging comes */
 
 	TAILQ_ENTRY(hfk_job) link; /* in the model's live, synthetic or finished jobs */
-	TAILQ_ENTRY(hfk_job) unsettled_link;
+	TAILQ_ENTRY(hfk_job) unwalked_link;
 	TAILQ_ENTRY(hfk_job) loading_link;
 	TAILQ_ENTRY(hfk_job) process_link;
 };
@@ -111,8 +111,8 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time);
 /* Takes back the jobs counted as unfinished whose end may lie in a buffer that began later. */
 void hfk_jobs_check_coverage(struct hfk_model *model);
 /* Hands the observer the finished jobs that are due by @time. */
-int hfk_jobs_judge(struct hfk_model *model, u64 time);
+int hfk_jobs_complete(struct hfk_model *model, u64 time);
 /* Has the observer walk every job that history up to @time matters to. */
-int hfk_jobs_settle(struct hfk_model *model, u64 time);
+int hfk_jobs_walk_before_fold(struct hfk_model *model, u64 time);
 
 #endif

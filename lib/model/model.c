@@ -6,7 +6,7 @@
 
 static int before_folding(void *model, u64 time)
 {
-	return hfk_jobs_settle(model, time);
+	return hfk_jobs_walk_before_fold(model, time);
 }
 
 void hfk_model_init(struct hfk_model *model, const struct hfk_observer *observer)
@@ -21,7 +21,7 @@ void hfk_model_init(struct hfk_model *model, const struct hfk_observer *observer
 	TAILQ_INIT(&model->live);
 	TAILQ_INIT(&model->loading);
 	TAILQ_INIT(&model->finished);
-	TAILQ_INIT(&model->unsettled);
+	TAILQ_INIT(&model->unwalked);
 }
 
 void hfk_model_begin(struct hfk_model *model, const struct hfk_capture *capture)
@@ -83,7 +83,7 @@ int hfk_model_hold_up(struct hfk_model *model, struct hfk_thread *thread, struct
 /* A loss sorts before its gap, so the history so far is still whole. */
 static int on_loss(struct hfk_model *model, const struct hfk_event *event)
 {
-	if (hfk_jobs_judge(model, UINT64_MAX) || hfk_jobs_settle(model, UINT64_MAX))
+	if (hfk_jobs_complete(model, UINT64_MAX) || hfk_jobs_walk_before_fold(model, UINT64_MAX))
 		return -1;
 	model->trusted_since = max_u64(model->trusted_since, event->lost.until);
 	hfk_drivers_forget(model);
@@ -140,7 +140,7 @@ int hfk_model_add(struct hfk_model *model, struct hfk_event *event)
 	model->now = event->time;
 	if ((!TAILQ_EMPTY(&model->synthetic_jobs.open) &&
 	     hfk_synthetic_jobs_end(model, event->time)) ||
-	    (!TAILQ_EMPTY(&model->finished) && hfk_jobs_judge(model, event->time)) ||
+	    (!TAILQ_EMPTY(&model->finished) && hfk_jobs_complete(model, event->time)) ||
 	    hfk_threads_add(&model->threads, event, &thread) || hfk_calls_add(model, event, thread))
 		return -1;
 	if (model->drivers.observers && event->type != HFK_RECORD_MODULE &&
@@ -176,7 +176,7 @@ int hfk_model_end(struct hfk_model *model)
 	hfk_workers_forget(model);
 	hfk_fault_handlers_forget(model);
 	result |= hfk_synthetic_jobs_end(model, UINT64_MAX);
-	result |= hfk_jobs_judge(model, UINT64_MAX);
+	result |= hfk_jobs_complete(model, UINT64_MAX);
 	result |= hfk_calls_end(model);
 	/* Last of all, since the ends of their rings' work are not known. */
 	while (!TAILQ_EMPTY(&model->live))

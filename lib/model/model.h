@@ -19,9 +19,9 @@
 
 struct hfk_observer {
 	/* The history before this job's submit is about to lose detail. At most once a job. */
-	int (*settle)(void *owner, struct hfk_job *job);
+	int (*walk_before_fold)(void *owner, struct hfk_job *job);
 	/* Once for every job that was submitted. If it never finished, done is 0. */
-	int (*finish)(void *owner, struct hfk_job *job);
+	int (*complete)(void *owner, struct hfk_job *job);
 	void *owner;
 };
 
@@ -43,8 +43,8 @@ struct hfk_model {
 	struct hfk_recent other_fences; /* the same, for those that are no jobs */
 	struct hfk_job_list live;
 	struct hfk_job_list loading; /* those that keep their rings busy */
-	struct hfk_job_list finished; /* and not yet judged */
-	struct hfk_job_list unsettled; /* in the order of their submits */
+	struct hfk_job_list finished; /* and not yet completed */
+	struct hfk_job_list unwalked; /* in the order of their submits */
 	struct hfk_map rings_by_name;
 	struct hfk_ring **rings;
 	size_t ring_count;

@@ -64,8 +64,8 @@ static bool extends_previous(const struct hfk_thread *thread, const struct hfk_t
 	return true;
 }
 
-void hfk_judge_sleep(struct hfk_thread *thread, struct hfk_step *step,
-		     const struct hfk_thread *waker, bool by_interrupt)
+void hfk_sleep_classify(struct hfk_thread *thread, struct hfk_step *step,
+			const struct hfk_thread *waker, bool by_interrupt)
 {
 	struct hfk_sleep_step *sleep = &step->sleep;
 	bool interruptible = thread->interruptible && thread->asleep_since;

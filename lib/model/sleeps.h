@@ -6,8 +6,8 @@
 #include "model/threads.h"
 
 /* Fills in @step, the thread's latest, for the sleep that has just ended. @waker may be NULL. */
-void hfk_judge_sleep(struct hfk_thread *thread, struct hfk_step *step,
-		     const struct hfk_thread *waker, bool by_interrupt);
+void hfk_sleep_classify(struct hfk_thread *thread, struct hfk_step *step,
+			const struct hfk_thread *waker, bool by_interrupt);
 /* Whether @step soon follows a timeout, as in a loop that polls. */
 bool hfk_polls(const struct hfk_history *history, const struct hfk_step *step);
 

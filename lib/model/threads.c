@@ -313,7 +313,7 @@ static int on_wake(struct hfk_threads *threads, struct hfk_thread *waker,
 			event->time);
 	if (!step)
 		return -1;
-	hfk_judge_sleep(thread, step, waker, event->flags & HFK_CONTEXT_INTERRUPT);
+	hfk_sleep_classify(thread, step, waker, event->flags & HFK_CONTEXT_INTERRUPT);
 	if (waker && step->sleep.extends)
 		note_extension(waker, thread, event->time);
 	thread->asleep_since = 0;

@@ -33,7 +33,7 @@ struct hfk_process {
 	struct hfk_startup *startup;
 	bool has_fed; /* a job of another process has waited for it */
 	struct hfk_thread_list pagers; /* its threads that have paged, the latest first */
-	struct hfk_job_list jobs; /* submitted and not yet judged, the oldest first */
+	struct hfk_job_list jobs; /* submitted and not yet completed, the oldest first */
 	unsigned int in_flight; /* those of them that have not ended, and are not synthetic */
 	struct hfk_synthetic_slot synthetic_slots[4];
 	const struct hfk_ring *last_ring;

@@ -232,7 +232,7 @@ static int on_event(void *owner, const struct hfk_event *event)
 	}
 }
 
-/* A job may be judged a little after its fence has been destroyed. */
+/* A job may be completed a little after its fence has been destroyed. */
 static struct hfk_fence *fence_of(const struct ledger *ledger, const struct hfk_job *job)
 {
 	struct hfk_fence *fence;

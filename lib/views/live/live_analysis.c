@@ -48,7 +48,8 @@ int hfk_tally_advance(struct hfk_tally *tally, u64 now)
 	u64 before = tally->aged_at;
 
 	tally->now = max_u64(tally->now, now);
-	if (hfk_synthetic_jobs_end(&analysis->model, now) || hfk_jobs_judge(&analysis->model, now))
+	if (hfk_synthetic_jobs_end(&analysis->model, now) ||
+	    hfk_jobs_complete(&analysis->model, now))
 		return -1;
 	if (now < before + MEMORY_NS)
 		return 0;

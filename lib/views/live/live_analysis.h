@@ -14,7 +14,7 @@ struct hfk_tally {
 	u64 min_stall_ns;
 	u64 now; /* all events before this have been added */
 	u64 aged_at;
-	/* Hears of each job that was judged. May be NULL. */
+	/* Hears of each job that was completed. May be NULL. */
 	void (*on_job)(void *owner, const struct hfk_job *job, const struct hfk_path *path);
 	void *owner;
 };
@@ -23,7 +23,7 @@ struct hfk_tally {
 void hfk_tally_init(struct hfk_tally *tally, const struct hfk_monitor_options *options);
 /* Once the capture's facts are known. */
 void hfk_tally_begin(struct hfk_tally *tally);
-/* Judges the jobs that are due by @now though no event came, and forgets what is old. */
+/* Completes the jobs that are due by @now though no event came, and forgets what is old. */
 int hfk_tally_advance(struct hfk_tally *tally, u64 now);
 /* hfk_model_end() is due before it. */
 void hfk_tally_release(struct hfk_tally *tally);

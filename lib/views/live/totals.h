@@ -59,7 +59,7 @@ void hfk_totals_init(struct hfk_totals *totals, size_t max_labels);
 /* For every job of a program. */
 void hfk_totals_add_to_ring(struct hfk_totals *totals, const struct hfk_job *job,
 			    const struct hfk_path *path);
-/* For those that were judged. */
+/* For those that were completed. */
 int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
 		   const struct hfk_path *path, bool is_stall);
 void hfk_totals_release(struct hfk_totals *totals);
