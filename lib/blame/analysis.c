@@ -40,8 +40,8 @@ static int blame(struct hfk_analysis *analysis, struct hfk_job *job, struct hfk_
 	if ((!job->path && begin_path(analysis, job, path)) ||
 	    hfk_walk_from_done(&analysis->walker, job, path) ||
 	    walk_unless_walked(analysis, job, path) ||
-	    hfk_inherit(&analysis->dependencies, job, path) ||
-	    hfk_charge_moves(&analysis->dependencies, &analysis->model, job, path) ||
+	    hfk_dependencies_inherit(&analysis->dependencies, job, path) ||
+	    hfk_dependencies_charge_moves(&analysis->dependencies, &analysis->model, job, path) ||
 	    hfk_charge_device_paging(job, path))
 		return -1;
 	analysis->charged_startup_ns += path->startup_ns;
@@ -86,7 +86,7 @@ static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct h
 	if (!job->own && blame(analysis, job, path))
 		return -1;
 	if (analysis->model.scheduler.is_used && !job->synthetic &&
-	    hfk_bequeath(&analysis->dependencies, job, path))
+	    hfk_dependencies_save(&analysis->dependencies, job, path))
 		return -1;
 	if (leaves_out(analysis, job, path)) {
 		analysis->left_out_ns += job->own ? 0 : path->paging_ns;

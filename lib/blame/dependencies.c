@@ -43,8 +43,8 @@ void hfk_dependencies_release(struct hfk_dependencies *dependencies)
 	hfk_recent_clear(&dependencies->outcomes);
 }
 
-int hfk_inherit(const struct hfk_dependencies *dependencies, struct hfk_job *job,
-		struct hfk_path *path)
+int hfk_dependencies_inherit(const struct hfk_dependencies *dependencies, struct hfk_job *job,
+			     struct hfk_path *path)
 {
 	const struct outcome *last = NULL;
 	size_t i;
@@ -97,8 +97,9 @@ static bool find_own_jobs(const struct hfk_dependencies *dependencies, const str
 	return all_known || job->run <= job->dependency_done + HFK_GRACE_NS;
 }
 
-int hfk_charge_moves(const struct hfk_dependencies *dependencies, struct hfk_model *model,
-		     const struct hfk_job *job, struct hfk_path *path)
+int hfk_dependencies_charge_moves(const struct hfk_dependencies *dependencies,
+				  struct hfk_model *model, const struct hfk_job *job,
+				  struct hfk_path *path)
 {
 	struct hfk_fence_name fences[HFK_MAX_DEPENDENCIES];
 	struct hfk_move_wait wait = { fences, .begin = job->submit, .end = job->done };
@@ -131,8 +132,8 @@ int hfk_charge_moves(const struct hfk_dependencies *dependencies, struct hfk_mod
 	return 0;
 }
 
-int hfk_bequeath(struct hfk_dependencies *dependencies, const struct hfk_job *job,
-		 const struct hfk_path *path)
+int hfk_dependencies_save(struct hfk_dependencies *dependencies, const struct hfk_job *job,
+			  const struct hfk_path *path)
 {
 	struct outcome *outcome =
 		hfk_zalloc(sizeof(*outcome) + path->count * sizeof(*path->charges));

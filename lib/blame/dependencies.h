@@ -17,13 +17,14 @@ void hfk_dependencies_init(struct hfk_dependencies *dependencies);
 void hfk_dependencies_age(struct hfk_dependencies *dependencies, u64 now);
 void hfk_dependencies_release(struct hfk_dependencies *dependencies);
 /* Fills in the job's dependency_done and its numbers. */
-int hfk_inherit(const struct hfk_dependencies *dependencies, struct hfk_job *job,
-		struct hfk_path *path);
+int hfk_dependencies_inherit(const struct hfk_dependencies *dependencies, struct hfk_job *job,
+			     struct hfk_path *path);
 /* After that: charges the buffer moves that the job waited for, once nothing else held it. */
-int hfk_charge_moves(const struct hfk_dependencies *dependencies, struct hfk_model *model,
-		     const struct hfk_job *job, struct hfk_path *path);
+int hfk_dependencies_charge_moves(const struct hfk_dependencies *dependencies,
+				  struct hfk_model *model, const struct hfk_job *job,
+				  struct hfk_path *path);
 /* For every finished job, in case a later one depends on it. */
-int hfk_bequeath(struct hfk_dependencies *dependencies, const struct hfk_job *job,
-		 const struct hfk_path *path);
+int hfk_dependencies_save(struct hfk_dependencies *dependencies, const struct hfk_job *job,
+			  const struct hfk_path *path);
 
 #endif
