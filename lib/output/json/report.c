@@ -113,7 +113,7 @@ static bool fill_finding(struct hfk_json *json, json_object *item, const struct 
 	hfk_json_number(json, item, "faults", finding->faults);
 	hfk_json_number(json, item, "jobs", finding->jobs);
 	hfk_json_string(json, item, "summary",
-			hfk_finding_story(finding, &report->analysis.capture).s);
+			hfk_finding_summary(finding, &report->analysis.capture).s);
 	hfk_json_string(json, item, "advice",
 			hfk_finding_advice(finding, &report->analysis.capture).s);
 	return true;
@@ -137,7 +137,7 @@ static bool fill_copies(struct hfk_json *json, json_object *item, const struct h
 	hfk_json_number(json, item, "ns", copies->ns);
 	hfk_json_number(json, item, "paging_inside_ns", copies->inside_ns);
 	hfk_json_number(json, item, "faults_inside", copies->faults_inside);
-	hfk_json_string(json, item, "summary", hfk_copies_story(copies).s);
+	hfk_json_string(json, item, "summary", hfk_copies_summary(copies).s);
 	hfk_json_string(json, item, "advice", hfk_copies_advice(copies).s);
 	return true;
 }

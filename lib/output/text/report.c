@@ -273,7 +273,7 @@ void hfk_offer_finding(struct hfk_finding_printer *printer, const struct hfk_rep
 	printer->shown++;
 	fputc('\n', out);
 	hfk_print_wrapped(out, 0, 0, "%s%s%s%s", host ? "On " : "", host ?: "", host ? ", " : "",
-			  hfk_finding_story(finding, capture).s);
+			  hfk_finding_summary(finding, capture).s);
 	hfk_print_stack(out, printer->symbols, finding->worst.paging.stack, 4, SHOWN_FRAMES);
 	hfk_print_styled(out, HFK_STYLE_ADVICE, 2, 2, "%s", hfk_finding_advice(finding, capture).s);
 }
@@ -309,7 +309,7 @@ static void print_copies(const struct hfk_report *report, FILE *out)
 	size_t shown = min_u64(report->copies_count, SHOWN_COPIES), i;
 
 	for (i = 0; i < shown; i++) {
-		hfk_print_wrapped(out, 0, 0, "%s", hfk_copies_story(&report->copies[i]).s);
+		hfk_print_wrapped(out, 0, 0, "%s", hfk_copies_summary(&report->copies[i]).s);
 		hfk_print_styled(out, HFK_STYLE_ADVICE, 2, 2, "%s",
 				 hfk_copies_advice(&report->copies[i]).s);
 		fputc('\n', out);

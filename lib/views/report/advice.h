@@ -12,8 +12,8 @@ const char *hfk_compaction_outcome(const struct hfk_paging *paging);
 struct hfk_long_text hfk_cause_detail(const struct hfk_paging *paging);
 
 /* Names are as they were recorded; an output escapes them. */
-struct hfk_long_text hfk_finding_story(const struct hfk_finding *finding,
-				       const struct hfk_capture *capture);
+struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
+					 const struct hfk_capture *capture);
 struct hfk_long_text hfk_finding_advice(const struct hfk_finding *finding,
 					const struct hfk_capture *capture);
 

@@ -52,7 +52,7 @@ bool hfk_is_staged_copy(const struct hfk_job *job, const struct hfk_path *path)
 	       hfk_call_paging(path).inside_ns < mul_div(ns, MOST_PAGING_PERCENT, 100);
 }
 
-struct hfk_long_text hfk_copies_story(const struct hfk_copies *copies)
+struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies)
 {
 	const struct hfk_stall *slowest = &copies->slowest;
 	struct hfk_long_text text = { "" };

@@ -167,8 +167,8 @@ static void tell_gain(struct hfk_long_text *text, const struct hfk_finding *find
 			   hfk_format_duration(finding->starved_ns).s);
 }
 
-struct hfk_long_text hfk_finding_story(const struct hfk_finding *finding,
-				       const struct hfk_capture *capture)
+struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
+					 const struct hfk_capture *capture)
 {
 	static const char *const when[] = {
 		[HFK_LINK_SUBMIT] = "inside the submit",
