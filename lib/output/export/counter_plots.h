@@ -6,20 +6,20 @@
 #include "output/counters.h"
 
 /* A zeroed one is empty. */
-struct hfk_counter_strips {
+struct hfk_counter_plots {
 	struct hfk_counter_sums sums;
-	struct hfk_counter_strip *items; /* one for each sum */
+	struct hfk_counter_plot *items; /* one for each sum */
 	size_t count;
 	size_t capacity;
 	u64 bin_ns; /* it doubles as the capture turns out longer */
 };
 
-int hfk_counter_strips_add(struct hfk_counter_strips *strips, const struct hfk_capture *capture,
-			   const struct hfk_counter_event *sample);
+int hfk_counter_plots_add(struct hfk_counter_plots *plots, const struct hfk_capture *capture,
+			  const struct hfk_counter_event *sample);
 /* Adds the key "counters". */
-void hfk_json_counter_strips(struct hfk_json *json, json_object *parent,
-			     const struct hfk_counter_strips *strips,
-			     const struct hfk_capture *capture);
-void hfk_counter_strips_release(struct hfk_counter_strips *strips);
+void hfk_json_counter_plots(struct hfk_json *json, json_object *parent,
+			    const struct hfk_counter_plots *plots,
+			    const struct hfk_capture *capture);
+void hfk_counter_plots_release(struct hfk_counter_plots *plots);
 
 #endif

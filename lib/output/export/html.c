@@ -10,7 +10,7 @@
 #include "output/json/items.h"
 #include "output/outputs.h"
 
-#define STRIP_BINS 240
+#define HISTOGRAM_BINS 240
 #define LATENCY_BINS 64
 #define MAX_CAUSES 12
 
@@ -38,7 +38,7 @@ struct writer {
 	const struct hfk_export *export;
 	struct hfk_json json;
 	struct hfk_map latencies; /* by ring */
-	struct hfk_counter_strips counters;
+	struct hfk_counter_plots counters;
 	const struct list *list;
 	size_t items;
 	size_t bytes;
@@ -50,8 +50,8 @@ static int on_event(void *owner, const struct hfk_event *event)
 
 	if (!hfk_export_takes_counter(writer->export, event))
 		return 0;
-	return hfk_counter_strips_add(&writer->counters, &writer->export->report->analysis.capture,
-				      &event->counter);
+	return hfk_counter_plots_add(&writer->counters, &writer->export->report->analysis.capture,
+				     &event->counter);
 }
 
 static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
@@ -170,13 +170,15 @@ static int put_item(void *owner, json_object *item, size_t index)
 }
 
 /* How much of each part of the capture lay in the paging of stalls, listed on the page or not. */
-static void add_strip(struct hfk_json *json, json_object *object, const struct hfk_report *report)
+static void add_stall_histogram(struct hfk_json *json, json_object *object,
+				const struct hfk_report *report)
 {
 	const struct hfk_capture *capture = &report->analysis.capture;
-	u64 bins[STRIP_BINS] = { 0 };
+	u64 bins[HISTOGRAM_BINS] = { 0 };
 
-	hfk_bin_stalls(report, sub_sat(capture->end, capture->begin), bins, STRIP_BINS);
-	add_numbers(json, object, "strip", bins, STRIP_BINS);
+	hfk_stall_histogram_fill(report, sub_sat(capture->end, capture->begin), bins,
+				 HISTOGRAM_BINS);
+	add_numbers(json, object, "strip", bins, HISTOGRAM_BINS);
 }
 
 static int put_summary(struct writer *writer)
@@ -194,8 +196,8 @@ static int put_summary(struct writer *writer)
 	hfk_json_number(json, object, "span_ns", sub_sat(capture->end, capture->begin));
 	hfk_json_number(json, object, "stall_count", report->delayed_jobs);
 	hfk_json_number(json, object, "finding_count", report->finding_count);
-	add_strip(json, object, report);
-	hfk_json_counter_strips(json, object, &writer->counters, capture);
+	add_stall_histogram(json, object, report);
+	hfk_json_counter_plots(json, object, &writer->counters, capture);
 	text = text_of(writer, object);
 	if (text)
 		put_text(writer->export->out, text);
@@ -241,6 +243,6 @@ int hfk_export_html(const struct hfk_export *export)
 	int result = hfk_export_read(export, &listener) ?: put_page(&writer);
 
 	hfk_map_clear(&writer.latencies, free);
-	hfk_counter_strips_release(&writer.counters);
+	hfk_counter_plots_release(&writer.counters);
 	return result;
 }

@@ -32,17 +32,19 @@ static void print_host(FILE *out, const struct hfk_host_report *host, int name_w
 {
 	const struct hfk_report *report = host->report;
 	bool was_judged = hfk_report_jobs(report);
-	char strip[HFK_HOST_BINS];
+	char histogram[HFK_HOST_BINS];
 	int length = 0, bin;
 
 	for (bin = 0; bin < HFK_HOST_BINS; bin++) {
-		strip[bin] = mark_of(host, bin, hfk_bin_width(span, HFK_HOST_BINS));
-		length = strip[bin] == ' ' ? length : bin + 1;
+		histogram[bin] =
+			mark_of(host, bin, hfk_stall_histogram_bin_ns(span, HFK_HOST_BINS));
+		length = histogram[bin] == ' ' ? length : bin + 1;
 	}
 	fprintf(out, "%-*s  %9s  %9s  %.*s\n", name_width,
 		hfk_fitted(host->member->name, HFK_HOST_WIDTH).s,
 		was_judged ? hfk_format_count(report->delayed_jobs).s : "unknown",
-		was_judged ? hfk_format_duration(report->delay_ns).s : "unknown", length, strip);
+		was_judged ? hfk_format_duration(report->delay_ns).s : "unknown", length,
+		histogram);
 }
 
 /* The most delayed are shown, in the order in which they were merged. */

@@ -47,7 +47,8 @@ static int read_hosts(struct hfk_report *whole, struct hfk_input *input, hfk_hos
 		input->member = host->member;
 		if (!host->report || fill_host(owner, input, host->report))
 			return -1;
-		hfk_bin_stalls(host->report, hosts->merged.span, host->bins, HFK_HOST_BINS);
+		hfk_stall_histogram_fill(host->report, hosts->merged.span, host->bins,
+					 HFK_HOST_BINS);
 		check_for_twin(hosts, host);
 		if (hfk_report_shrink(host->report, count))
 			return -1;

@@ -14,7 +14,7 @@ static void add_paging(const struct hfk_capture *capture, const struct hfk_pagin
 	}
 }
 
-void hfk_bin_stalls(const struct hfk_report *report, u64 span, u64 bins[], size_t count)
+void hfk_stall_histogram_fill(const struct hfk_report *report, u64 span, u64 bins[], size_t count)
 {
 	const struct hfk_path *path;
 	size_t i, j;
@@ -24,6 +24,6 @@ void hfk_bin_stalls(const struct hfk_report *report, u64 span, u64 bins[], size_
 		for (j = 0; j < path->count; j++)
 			if (!hfk_is_inherited(&path->charges[j]))
 				add_paging(&report->analysis.capture, &path->charges[j].paging,
-					   hfk_bin_width(span, count), bins, count);
+					   hfk_stall_histogram_bin_ns(span, count), bins, count);
 	}
 }

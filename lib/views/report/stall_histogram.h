@@ -5,12 +5,12 @@
 
 #include "views/report/report.h"
 
-static inline u64 hfk_bin_width(u64 span, size_t count)
+static inline u64 hfk_stall_histogram_bin_ns(u64 span, size_t count)
 {
 	return span / count + 1;
 }
 
 /* Adds the paging in each of @count parts of @span, which begins with the (merged) capture. */
-void hfk_bin_stalls(const struct hfk_report *report, u64 span, u64 bins[], size_t count);
+void hfk_stall_histogram_fill(const struct hfk_report *report, u64 span, u64 bins[], size_t count);
 
 #endif
