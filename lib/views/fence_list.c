@@ -9,31 +9,31 @@
 /* A shorter wait for an unknown fence is only a check of one that signalled long ago. */
 #define LEAST_UNKNOWN_WAIT_NS NS_PER_MS
 
-struct ledger {
+struct fence_list {
 	struct hfk_analysis analysis;
 	struct hfk_blind_spots blind_spots;
 	const struct hfk_fence_printer *printer;
 	struct hfk_map by_id;
-	struct hfk_fence_list live;
-	struct hfk_fence_list ended;
+	struct hfk_fence_queue live;
+	struct hfk_fence_queue ended;
 	size_t count;
 	struct hfk_shared_overlaps shared;
 };
 
-static void forget_id(struct ledger *ledger, const struct hfk_fence *fence)
+static void forget_id(struct fence_list *list, const struct hfk_fence *fence)
 {
-	if (hfk_map_get(&ledger->by_id, fence->id) == fence)
-		hfk_map_remove(&ledger->by_id, fence->id);
+	if (hfk_map_get(&list->by_id, fence->id) == fence)
+		hfk_map_remove(&list->by_id, fence->id);
 }
 
-static void free_fence(struct ledger *ledger, struct hfk_fence *fence)
+static void free_fence(struct fence_list *list, struct hfk_fence *fence)
 {
 	size_t i;
 
-	forget_id(ledger, fence);
-	TAILQ_REMOVE(fence->end ? &ledger->ended : &ledger->live, fence, link);
-	ledger->count--;
-	ledger->shared.sharers -= fence->shares;
+	forget_id(list, fence);
+	TAILQ_REMOVE(fence->end ? &list->ended : &list->live, fence, link);
+	list->count--;
+	list->shared.sharers -= fence->shares;
 	for (i = 0; i < fence->waiter_count; i++)
 		hfk_put(fence->waiters[i].task);
 	hfk_overlaps_drop(fence->overlaps, fence->overlap_count);
@@ -46,25 +46,24 @@ static void free_fence(struct ledger *ledger, struct hfk_fence *fence)
 	free(fence);
 }
 
-static int print_and_free(struct ledger *ledger, struct hfk_fence *fence)
+static int print_and_free(struct fence_list *list, struct hfk_fence *fence)
 {
-	int result = hfk_overlaps_stop_sharing(&ledger->shared, fence);
+	int result = hfk_overlaps_stop_sharing(&list->shared, fence);
 
 	hfk_overlaps_subtract_charged(fence);
 	if (!result)
-		result = ledger->printer->fence(ledger->printer->owner, fence,
-						&ledger->analysis.capture);
-	free_fence(ledger, fence);
+		result = list->printer->fence(list->printer->owner, fence, &list->analysis.capture);
+	free_fence(list, fence);
 	return result;
 }
 
-static int on_paging(struct ledger *ledger, const struct hfk_event *event)
+static int on_paging(struct fence_list *list, const struct hfk_event *event)
 {
 	struct hfk_fence *fence;
 
-	if (hfk_overlap_live(&ledger->shared, &ledger->live, event))
+	if (hfk_overlap_live(&list->shared, &list->live, event))
 		return -1;
-	TAILQ_FOREACH_REVERSE(fence, &ledger->ended, hfk_fence_list, link) {
+	TAILQ_FOREACH_REVERSE(fence, &list->ended, hfk_fence_queue, link) {
 		if (fence->end <= event->paging.begin)
 			break;
 		if (hfk_overlap(fence, event->task, &event->paging))
@@ -105,8 +104,8 @@ static int begin_wait(struct hfk_fence *fence, const struct hfk_event *event, bo
 	return 0;
 }
 
-static void end_wait(struct ledger *ledger, struct hfk_fence *fence, const struct hfk_event *event,
-		     bool syncobj)
+static void end_wait(struct fence_list *list, struct hfk_fence *fence,
+		     const struct hfk_event *event, bool syncobj)
 {
 	struct hfk_waiter *waiter = find_waiter(fence, event->task, syncobj);
 
@@ -116,36 +115,36 @@ static void end_wait(struct ledger *ledger, struct hfk_fence *fence, const struc
 	waiter->waiting_since = 0;
 	if (!fence->init && !fence->end && fence->waiter_count == 1 &&
 	    waiter->ns < LEAST_UNKNOWN_WAIT_NS)
-		free_fence(ledger, fence);
+		free_fence(list, fence);
 }
 
-static int end_lifetime(struct ledger *ledger, struct hfk_fence *fence, u64 time)
+static int end_lifetime(struct fence_list *list, struct hfk_fence *fence, u64 time)
 {
 	if (fence->end)
 		return 0;
-	TAILQ_REMOVE(&ledger->live, fence, link);
-	TAILQ_INSERT_TAIL(&ledger->ended, fence, link);
+	TAILQ_REMOVE(&list->live, fence, link);
+	TAILQ_INSERT_TAIL(&list->ended, fence, link);
 	fence->end = max_u64(time, 1);
-	return hfk_overlaps_stop_sharing(&ledger->shared, fence);
+	return hfk_overlaps_stop_sharing(&list->shared, fence);
 }
 
-static struct hfk_fence *new_fence(struct ledger *ledger, const struct hfk_event *event)
+static struct hfk_fence *new_fence(struct fence_list *list, const struct hfk_event *event)
 {
 	struct hfk_fence *fence = hfk_zalloc(sizeof(*fence));
 
-	if (!fence || hfk_map_put(&ledger->by_id, event->fence.id, fence)) {
+	if (!fence || hfk_map_put(&list->by_id, event->fence.id, fence)) {
 		free(fence);
 		return NULL;
 	}
-	TAILQ_INSERT_TAIL(&ledger->live, fence, link);
-	ledger->count++;
+	TAILQ_INSERT_TAIL(&list->live, fence, link);
+	list->count++;
 	fence->id = event->fence.id;
 	fence->context = event->fence.context;
 	fence->first_seen = event->time;
 	return fence;
 }
 
-static int update(struct ledger *ledger, struct hfk_fence *fence, const struct hfk_event *event)
+static int update(struct fence_list *list, struct hfk_fence *fence, const struct hfk_event *event)
 {
 	fence->seqno = event->fence.seqno;
 	switch (event->type) {
@@ -162,11 +161,11 @@ static int update(struct ledger *ledger, struct hfk_fence *fence, const struct h
 			break;
 		fence->signal = event->time;
 		fence->signaller = hfk_get(event->task);
-		return end_lifetime(ledger, fence, event->time);
+		return end_lifetime(list, fence, event->time);
 	case HFK_RECORD_FENCE_DESTROY:
 		fence->destroy = event->time;
-		forget_id(ledger, fence);
-		return end_lifetime(ledger, fence, event->time);
+		forget_id(list, fence);
+		return end_lifetime(list, fence, event->time);
 	case HFK_RECORD_WAIT_BEGIN:
 	case HFK_RECORD_SYNCOBJ_BEGIN:
 		if (event->task)
@@ -175,7 +174,7 @@ static int update(struct ledger *ledger, struct hfk_fence *fence, const struct h
 	case HFK_RECORD_WAIT_END:
 	case HFK_RECORD_SYNCOBJ_END:
 		if (event->task)
-			end_wait(ledger, fence, event, event->type == HFK_RECORD_SYNCOBJ_END);
+			end_wait(list, fence, event, event->type == HFK_RECORD_SYNCOBJ_END);
 		break;
 	default:
 		break;
@@ -183,15 +182,15 @@ static int update(struct ledger *ledger, struct hfk_fence *fence, const struct h
 	return 0;
 }
 
-static int on_fence(struct ledger *ledger, const struct hfk_event *event)
+static int on_fence(struct fence_list *list, const struct hfk_event *event)
 {
-	struct hfk_fence *fence = hfk_map_get(&ledger->by_id, event->fence.id);
+	struct hfk_fence *fence = hfk_map_get(&list->by_id, event->fence.id);
 
 	/* The address has passed to another fence, and the destroy was lost. */
 	if (fence &&
 	    (event->type == HFK_RECORD_FENCE_INIT || fence->context != event->fence.context)) {
-		forget_id(ledger, fence);
-		if (end_lifetime(ledger, fence, event->time))
+		forget_id(list, fence);
+		if (end_lifetime(list, fence, event->time))
 			return -1;
 		fence = NULL;
 	}
@@ -199,45 +198,45 @@ static int on_fence(struct ledger *ledger, const struct hfk_event *event)
 	    (event->type == HFK_RECORD_FENCE_DESTROY || event->type == HFK_RECORD_FENCE_ENABLE ||
 	     event->type == HFK_RECORD_WAIT_END || event->type == HFK_RECORD_SYNCOBJ_END))
 		return 0;
-	fence = fence ?: new_fence(ledger, event);
-	return fence ? update(ledger, fence, event) : -1;
+	fence = fence ?: new_fence(list, event);
+	return fence ? update(list, fence, event) : -1;
 }
 
-static struct hfk_fence *next_due(const struct ledger *ledger, u64 now)
+static struct hfk_fence *next_due(const struct fence_list *list, u64 now)
 {
-	struct hfk_fence *oldest = TAILQ_FIRST(&ledger->ended);
+	struct hfk_fence *oldest = TAILQ_FIRST(&list->ended);
 
-	if (oldest && (now > oldest->end + HOLD_NS || ledger->count > MAX_HELD))
+	if (oldest && (now > oldest->end + HOLD_NS || list->count > MAX_HELD))
 		return oldest;
-	return ledger->count > HFK_MAX_LIVE_JOBS ? TAILQ_FIRST(&ledger->live) : NULL;
+	return list->count > HFK_MAX_LIVE_JOBS ? TAILQ_FIRST(&list->live) : NULL;
 }
 
 static int on_event(void *owner, const struct hfk_event *event)
 {
-	struct ledger *ledger = owner;
+	struct fence_list *list = owner;
 	struct hfk_fence *due;
 
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): TAILQ_REMOVE moves the head on */
-	while ((due = next_due(ledger, event->time)))
-		if (print_and_free(ledger, due))
+	while ((due = next_due(list, event->time)))
+		if (print_and_free(list, due))
 			return -1;
 	switch (hfk_event_types[event->type].shape) {
 	case HFK_SHAPE_FENCE_START:
 	case HFK_SHAPE_FENCE:
-		return event->type == HFK_RECORD_FENCE_MEMBER ? 0 : on_fence(ledger, event);
+		return event->type == HFK_RECORD_FENCE_MEMBER ? 0 : on_fence(list, event);
 	case HFK_SHAPE_PAGING:
-		return on_paging(ledger, event);
+		return on_paging(list, event);
 	default:
 		return 0;
 	}
 }
 
 /* A job may be completed a little after its fence has been destroyed. */
-static struct hfk_fence *fence_of(const struct ledger *ledger, const struct hfk_job *job)
+static struct hfk_fence *fence_of(const struct fence_list *list, const struct hfk_job *job)
 {
 	struct hfk_fence *fence;
 
-	TAILQ_FOREACH_REVERSE(fence, &ledger->ended, hfk_fence_list, link) {
+	TAILQ_FOREACH_REVERSE(fence, &list->ended, hfk_fence_queue, link) {
 		if (job->synthetic || job->ring->call || fence->end < job->done)
 			break;
 		if (fence->id == job->fence_id && fence->init == job->init)
@@ -258,43 +257,42 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 }
 
 /* Prints a list's fences unless something has already failed, and frees them either way. */
-static int drain(struct ledger *ledger, const struct hfk_fence_list *list, int result)
+static int drain(struct fence_list *list, const struct hfk_fence_queue *queue, int result)
 {
 	struct hfk_fence *fence, *next;
 
-	for (fence = TAILQ_FIRST(list); fence; fence = next) {
+	for (fence = TAILQ_FIRST(queue); fence; fence = next) {
 		next = TAILQ_NEXT(fence, link);
 		if (result)
-			free_fence(ledger, fence);
+			free_fence(list, fence);
 		else
-			result = print_and_free(ledger, fence);
+			result = print_and_free(list, fence);
 	}
 	return result;
 }
 
-int hfk_list_fences(int fd, const char *name, const struct hfk_fence_printer *printer)
+int hfk_fence_list_print(int fd, const char *name, const struct hfk_fence_printer *printer)
 {
-	struct ledger *ledger = hfk_zalloc(sizeof(*ledger));
+	struct fence_list *list = hfk_zalloc(sizeof(*list));
 	const struct hfk_listener listener = { .on_event = on_event,
 					       .on_job = on_job,
-					       .owner = ledger };
+					       .owner = list };
 	int result;
 
-	if (!ledger)
+	if (!list)
 		return -1;
-	ledger->printer = printer;
-	TAILQ_INIT(&ledger->live);
-	TAILQ_INIT(&ledger->ended);
-	result = hfk_analyse(&ledger->analysis, fd, name, &listener);
-	result = drain(ledger, &ledger->live, drain(ledger, &ledger->ended, result));
+	list->printer = printer;
+	TAILQ_INIT(&list->live);
+	TAILQ_INIT(&list->ended);
+	result = hfk_analyse(&list->analysis, fd, name, &listener);
+	result = drain(list, &list->live, drain(list, &list->ended, result));
 	if (!result && printer->end) {
-		hfk_find_blind_spots(&ledger->blind_spots, &ledger->analysis);
-		result = printer->end(printer->owner, &ledger->analysis.capture,
-				      &ledger->blind_spots);
+		hfk_find_blind_spots(&list->blind_spots, &list->analysis);
+		result = printer->end(printer->owner, &list->analysis.capture, &list->blind_spots);
 	}
-	hfk_overlaps_drop(ledger->shared.sums, ledger->shared.count);
-	hfk_map_clear(&ledger->by_id, NULL);
-	hfk_analysis_release(&ledger->analysis);
-	free(ledger);
+	hfk_overlaps_drop(list->shared.sums, list->shared.count);
+	hfk_map_clear(&list->by_id, NULL);
+	hfk_analysis_release(&list->analysis);
+	free(list);
 	return result;
 }

@@ -51,7 +51,7 @@ struct hfk_fence {
 	TAILQ_ENTRY(hfk_fence) link;
 };
 
-TAILQ_HEAD(hfk_fence_list, hfk_fence);
+TAILQ_HEAD(hfk_fence_queue, hfk_fence);
 
 struct hfk_fence_printer {
 	/* In the order in which they ended, and then those that never did. */
@@ -61,6 +61,6 @@ struct hfk_fence_printer {
 	void *owner;
 };
 
-int hfk_list_fences(int fd, const char *name, const struct hfk_fence_printer *printer);
+int hfk_fence_list_print(int fd, const char *name, const struct hfk_fence_printer *printer);
 
 #endif

@@ -120,7 +120,7 @@ static void share(struct hfk_shared_overlaps *shared, const struct hfk_event *ev
 }
 
 /* From here on, all share. */
-static int hand_out(struct hfk_shared_overlaps *shared, struct hfk_fence_list *live)
+static int hand_out(struct hfk_shared_overlaps *shared, struct hfk_fence_queue *live)
 {
 	struct hfk_fence *fence;
 
@@ -136,14 +136,14 @@ static int hand_out(struct hfk_shared_overlaps *shared, struct hfk_fence_list *l
 	return 0;
 }
 
-int hfk_overlap_live(struct hfk_shared_overlaps *shared, struct hfk_fence_list *live,
+int hfk_overlap_live(struct hfk_shared_overlaps *shared, struct hfk_fence_queue *live,
 		     const struct hfk_event *event)
 {
 	struct hfk_fence *fence;
 
 	if (!event->paging.ns)
 		return 0;
-	TAILQ_FOREACH_REVERSE(fence, live, hfk_fence_list, link) {
+	TAILQ_FOREACH_REVERSE(fence, live, hfk_fence_queue, link) {
 		if (fence->shares && fence->first_seen <= event->paging.begin)
 			break;
 		if (hfk_overlaps_stop_sharing(shared, fence) ||

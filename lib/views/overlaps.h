@@ -19,7 +19,7 @@ struct hfk_shared_overlaps {
 };
 
 /* @live is in the order of first sight. */
-int hfk_overlap_live(struct hfk_shared_overlaps *shared, struct hfk_fence_list *live,
+int hfk_overlap_live(struct hfk_shared_overlaps *shared, struct hfk_fence_queue *live,
 		     const struct hfk_event *event);
 /* For a fence that does not share. */
 int hfk_overlap(struct hfk_fence *fence, struct hfk_task *task, const struct hfk_paging *paging);

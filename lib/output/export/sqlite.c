@@ -222,7 +222,7 @@ static int add_all(struct writer *writer)
 	const struct hfk_export *export = writer->export;
 	off_t begin = lseek(export->fd, 0, SEEK_CUR);
 
-	if (begin >= 0 && hfk_list_fences(export->fd, export->name, &printer))
+	if (begin >= 0 && hfk_fence_list_print(export->fd, export->name, &printer))
 		return -1;
 	if (begin < 0 || lseek(export->fd, begin, SEEK_SET) < 0)
 		return hfk_fail("cannot read %s twice: %s; give a file",

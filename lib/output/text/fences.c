@@ -114,6 +114,6 @@ int hfk_fences_text(int fd, const char *name, FILE *out)
 {
 	struct printer printer = { .out = out };
 
-	return hfk_list_fences(fd, name,
-			       &(struct hfk_fence_printer){ print_fence, print_end, &printer });
+	return hfk_fence_list_print(
+		fd, name, &(struct hfk_fence_printer){ print_fence, print_end, &printer });
 }
