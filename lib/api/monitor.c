@@ -25,7 +25,7 @@ struct hfk_monitor {
 	bool is_open;
 	bool has_ended;
 	u64 events; /* read from the relay, losses included */
-	struct hfk_tally tally;
+	struct hfk_live_analysis live;
 	struct hfk_flight *flight;
 };
 
@@ -47,7 +47,7 @@ static struct hfk_monitor *new_monitor(const struct hfk_monitor_options *options
 	monitor = hfk_zalloc(sizeof(*monitor));
 	if (!monitor)
 		return NULL;
-	hfk_tally_init(&monitor->tally, options);
+	hfk_live_analysis_init(&monitor->live, options);
 	monitor->relay = memfd_create("hfk", MFD_CLOEXEC);
 	if (monitor->relay >= 0)
 		return monitor;
@@ -64,7 +64,7 @@ static int rewind_relay(const struct hfk_monitor *monitor)
 /* The reader takes up again where it found the end, since only whole chunks are ever there. */
 static int drain_relay(struct hfk_monitor *monitor)
 {
-	struct hfk_analysis *analysis = &monitor->tally.analysis;
+	struct hfk_analysis *analysis = &monitor->live.analysis;
 	struct hfk_event event;
 	int result;
 
@@ -80,12 +80,12 @@ static struct hfk_monitor *begin(struct hfk_monitor *monitor)
 {
 	monitor->is_open = (monitor->recorder || monitor->replayer) && !rewind_relay(monitor) &&
 			   !hfk_input_open(&monitor->input, monitor->relay, "the recording",
-					   &monitor->tally.analysis.capture);
+					   &monitor->live.analysis.capture);
 	if (!monitor->is_open || drain_relay(monitor)) {
 		hfk_monitor_free(monitor);
 		return NULL;
 	}
-	hfk_tally_begin(&monitor->tally);
+	hfk_live_analysis_begin(&monitor->live);
 	return monitor;
 }
 
@@ -122,7 +122,7 @@ static int keep_span(struct hfk_monitor *monitor, size_t size, u64 time)
 
 	if (!span)
 		return -1;
-	span->begin = monitor->tally.now;
+	span->begin = monitor->live.now;
 	span->end = time;
 	span->events_before = monitor->events;
 	span->size = size;
@@ -141,17 +141,17 @@ static int take_pass(struct hfk_monitor *monitor, u64 time)
 	if (size > 0 && ((monitor->flight && keep_span(monitor, size, time)) ||
 			 rewind_relay(monitor) || drain_relay(monitor)))
 		return -1;
-	return hfk_tally_advance(&monitor->tally, time);
+	return hfk_live_analysis_advance(&monitor->live, time);
 }
 
 static int end(struct hfk_monitor *monitor)
 {
-	struct hfk_analysis *analysis = &monitor->tally.analysis;
+	struct hfk_analysis *analysis = &monitor->live.analysis;
 	int result = hfk_model_end(&analysis->model);
 
 	monitor->has_ended = true;
 	if (monitor->flight)
-		hfk_flight_advance(monitor->flight, monitor->tally.now, true);
+		hfk_flight_advance(monitor->flight, monitor->live.now, true);
 	if (monitor->replayer) {
 		const struct hfk_capture *original = hfk_replayer_capture(monitor->replayer);
 
@@ -172,12 +172,12 @@ int hfk_monitor_read(struct hfk_monitor *monitor)
 	       hfk_recorder_pass(monitor->recorder, &time) ?:
 							     1;
 	if (monitor->replayer)
-		monitor->tally.analysis.capture.covered_since =
+		monitor->live.analysis.capture.covered_since =
 			hfk_replayer_capture(monitor->replayer)->covered_since;
 	if (more < 0 || take_pass(monitor, time))
 		return -1;
 	if (monitor->flight && more)
-		hfk_flight_advance(monitor->flight, monitor->tally.now, false);
+		hfk_flight_advance(monitor->flight, monitor->live.now, false);
 	return more ?: end(monitor);
 }
 
@@ -193,7 +193,7 @@ int hfk_monitor_finish(struct hfk_monitor *monitor)
 
 uint64_t hfk_monitor_elapsed_ns(const struct hfk_monitor *monitor)
 {
-	return monitor->tally.now - monitor->tally.analysis.capture.begin;
+	return monitor->live.now - monitor->live.analysis.capture.begin;
 }
 
 static void show_to_flight(void *flight, const struct hfk_job *job, const struct hfk_path *path)
@@ -209,11 +209,11 @@ int hfk_monitor_keep_captures(struct hfk_monitor *monitor, const struct hfk_flig
 	if (monitor->flight || monitor->events)
 		return hfk_fail(
 			"a flight recorder is set up once, before the monitor's first read");
-	monitor->flight = hfk_flight_new(options, &monitor->tally.analysis.capture);
+	monitor->flight = hfk_flight_new(options, &monitor->live.analysis.capture);
 	if (!monitor->flight)
 		return -1;
-	monitor->tally.on_job = show_to_flight;
-	monitor->tally.owner = monitor->flight;
+	monitor->live.on_job = show_to_flight;
+	monitor->live.owner = monitor->flight;
 	return 0;
 }
 
@@ -224,14 +224,14 @@ int hfk_monitor_save(struct hfk_monitor *monitor)
 	/* Or the capture could end before what has just happened. */
 	if (monitor->recorder && hfk_monitor_read(monitor) < 0)
 		return -1;
-	hfk_flight_request(monitor->flight, monitor->tally.now);
-	hfk_flight_advance(monitor->flight, monitor->tally.now, monitor->has_ended);
+	hfk_flight_request(monitor->flight, monitor->live.now);
+	hfk_flight_advance(monitor->flight, monitor->live.now, monitor->has_ended);
 	return 0;
 }
 
 int hfk_monitor_sample(struct hfk_monitor *monitor)
 {
-	return hfk_activity_sample(&monitor->tally.activity, monitor->tally.now);
+	return hfk_activity_sample(&monitor->live.activity, monitor->live.now);
 }
 
 static int print_blind_spots(const struct hfk_analysis *analysis, FILE *out)
@@ -250,15 +250,15 @@ int hfk_monitor_print(const struct hfk_monitor *monitor, enum hfk_monitor_view v
 {
 	switch (view) {
 	case HFK_VIEW_SUMMARY:
-		hfk_top_summary(&monitor->tally, out);
+		hfk_top_summary(&monitor->live, out);
 		break;
 	case HFK_VIEW_BLIND_SPOTS:
-		if (print_blind_spots(&monitor->tally.analysis, out))
+		if (print_blind_spots(&monitor->live.analysis, out))
 			return -1;
 		break;
 	case HFK_VIEW_OPENMETRICS:
 	case HFK_VIEW_PROMETHEUS:
-		hfk_print_metrics(&monitor->tally,
+		hfk_print_metrics(&monitor->live,
 				  monitor->flight ? hfk_flight_counts(monitor->flight) : NULL,
 				  view == HFK_VIEW_OPENMETRICS, out);
 		break;
@@ -275,14 +275,14 @@ int hfk_monitor_print_processes(struct hfk_monitor *monitor, enum hfk_order orde
 
 	if ((unsigned int)order > HFK_BY_NAME)
 		return hfk_fail("libhfk %s has no order %d; upgrade it", hfk_version(), order);
-	hfk_activity_sort(&monitor->tally.activity, order);
-	count = hfk_top_processes(&monitor->tally, !pids, pids, out);
+	hfk_activity_sort(&monitor->live.activity, order);
+	count = hfk_top_processes(&monitor->live, !pids, pids, out);
 	return hfk_check_output(out, true) ?: (int)count;
 }
 
 int hfk_monitor_print_stalls(const struct hfk_monitor *monitor, pid_t pid, FILE *out)
 {
-	hfk_top_stalls(&monitor->tally, pid, out);
+	hfk_top_stalls(&monitor->live, pid, out);
 	return hfk_check_output(out, true);
 }
 
@@ -299,6 +299,6 @@ void hfk_monitor_free(struct hfk_monitor *monitor)
 		hfk_input_close(&monitor->input);
 	if (monitor->relay >= 0)
 		close(monitor->relay);
-	hfk_tally_release(&monitor->tally);
+	hfk_live_analysis_release(&monitor->live);
 	free(monitor);
 }

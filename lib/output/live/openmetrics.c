@@ -248,23 +248,23 @@ static void put_captures(struct page *page, const struct hfk_flight_counts *capt
 	put_count(page, label("result", "skipped"), captures->skipped);
 }
 
-void hfk_print_metrics(const struct hfk_tally *tally, const struct hfk_flight_counts *captures,
-		       bool is_open, FILE *out)
+void hfk_print_metrics(const struct hfk_live_analysis *live,
+		       const struct hfk_flight_counts *captures, bool is_open, FILE *out)
 {
 	struct page page = { .out = out, .is_open = is_open };
 
-	put_sums(&page, &tally->totals, JOBS);
+	put_sums(&page, &live->totals, JOBS);
 	/* Zeros would read as health. */
-	if (!hfk_capture_fact(&tally->analysis.capture, HFK_FACT_ABSENT "paging")) {
-		put_sums(&page, &tally->totals, STALLS);
-		put_sums(&page, &tally->totals, PAGING);
-		put_sums(&page, &tally->totals, STARVED);
+	if (!hfk_capture_fact(&live->analysis.capture, HFK_FACT_ABSENT "paging")) {
+		put_sums(&page, &live->totals, STALLS);
+		put_sums(&page, &live->totals, PAGING);
+		put_sums(&page, &live->totals, STARVED);
 		begin_family(&page, "stall_seconds", "histogram",
 			     "The paging of each stall, its own and inherited.");
-		put_histogram(&page, no_labels, &tally->totals.stalls);
+		put_histogram(&page, no_labels, &live->totals.stalls);
 	}
-	put_rings(&page, &tally->totals);
-	put_health(&page, &tally->analysis);
+	put_rings(&page, &live->totals);
+	put_health(&page, &live->analysis);
 	if (captures)
 		put_captures(&page, captures);
 	fputs("# EOF\n", out);

@@ -7,7 +7,7 @@
 #include "output/live/flight.h"
 
 /* @captures is NULL without a flight recorder. */
-void hfk_print_metrics(const struct hfk_tally *tally, const struct hfk_flight_counts *captures,
-		       bool is_open, FILE *out);
+void hfk_print_metrics(const struct hfk_live_analysis *live,
+		       const struct hfk_flight_counts *captures, bool is_open, FILE *out);
 
 #endif

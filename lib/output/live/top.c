@@ -44,12 +44,12 @@ static struct hfk_text rate(u64 count, u64 ns)
 			      brief((tenths + 5) / 10);
 }
 
-void hfk_top_summary(const struct hfk_tally *tally, FILE *out)
+void hfk_top_summary(const struct hfk_live_analysis *live, FILE *out)
 {
-	const struct hfk_capture *capture = &tally->analysis.capture;
-	const struct hfk_sums *host = &tally->totals.host;
+	const struct hfk_capture *capture = &live->analysis.capture;
+	const struct hfk_sums *host = &live->totals.host;
 
-	fprintf(out, "At %s s: ", hfk_format_seconds(sub_sat(tally->now, capture->begin), 1).s);
+	fprintf(out, "At %s s: ", hfk_format_seconds(sub_sat(live->now, capture->begin), 1).s);
 	if (hfk_capture_fact(capture, HFK_FACT_ABSENT "paging"))
 		fprintf(out, "%s job%s; paging is not recorded", hfk_format_count(host->jobs).s,
 			hfk_plural(host->jobs));
@@ -58,17 +58,16 @@ void hfk_top_summary(const struct hfk_tally *tally, FILE *out)
 	else
 		fprintf(out, "%s job%s, %s stall%s, %s of paging", hfk_format_count(host->jobs).s,
 			hfk_plural(host->jobs), hfk_format_count(host->stalls).s,
-			hfk_plural(host->stalls),
-			hfk_format_duration(tally->analysis.charged_ns).s);
+			hfk_plural(host->stalls), hfk_format_duration(live->analysis.charged_ns).s);
 	fprintf(out, "; lost %s of %s events.\n", hfk_format_count(capture->lost).s,
 		hfk_format_count(capture->events + capture->lost).s);
 }
 
-static void print_process(const struct hfk_tally *tally, const struct hfk_figures *figures,
+static void print_process(const struct hfk_live_analysis *live, const struct hfk_figures *figures,
 			  FILE *out)
 {
-	bool lacks_paging = hfk_capture_fact(&tally->analysis.capture, HFK_FACT_ABSENT "paging");
-	const struct hfk_activity *activity = &tally->activity;
+	bool lacks_paging = hfk_capture_fact(&live->analysis.capture, HFK_FACT_ABSENT "paging");
+	const struct hfk_activity *activity = &live->activity;
 
 	fprintf(out, PROCESS_ROW, number(figures->pid, "").s,
 		rate(figures->interval_jobs, activity->interval_ns).s,
@@ -81,9 +80,10 @@ static void print_process(const struct hfk_tally *tally, const struct hfk_figure
 		hfk_printable(figures->name).s);
 }
 
-size_t hfk_top_processes(const struct hfk_tally *tally, bool only_busy, pid_t *pids, FILE *out)
+size_t hfk_top_processes(const struct hfk_live_analysis *live, bool only_busy, pid_t *pids,
+			 FILE *out)
 {
-	const struct hfk_activity *activity = &tally->activity;
+	const struct hfk_activity *activity = &live->activity;
 	size_t count = 0, i;
 
 	for (i = 0; i < activity->sample_count; i++) {
@@ -92,7 +92,7 @@ size_t hfk_top_processes(const struct hfk_tally *tally, bool only_busy, pid_t *p
 		if (!count)
 			fprintf(out, PROCESS_ROW, "PID", "JOBS/S", "P99", "PAGING", "STALLS", "AGO",
 				"CUT", "CAUSE", "PROCESS");
-		print_process(tally, &activity->sample[i], out);
+		print_process(live, &activity->sample[i], out);
 		if (pids)
 			pids[count] = (pid_t)activity->sample[i].pid;
 		count++;
@@ -119,9 +119,9 @@ static void print_stall(const struct hfk_latest_stall *stall, u64 origin, FILE *
 	fprintf(out, "    in %s\n", hfk_buffer_text(&stall->worst.paging).s);
 }
 
-void hfk_top_stalls(const struct hfk_tally *tally, u32 pid, FILE *out)
+void hfk_top_stalls(const struct hfk_live_analysis *live, u32 pid, FILE *out)
 {
-	const struct hfk_active_process *process = hfk_activity_find(&tally->activity, pid);
+	const struct hfk_active_process *process = hfk_activity_find(&live->activity, pid);
 	u64 stalls = process ? process->figures.stalls : 0, i;
 
 	if (!stalls) {
@@ -134,5 +134,5 @@ void hfk_top_stalls(const struct hfk_tally *tally, u32 pid, FILE *out)
 	fprintf(out, STALL_ROW, "JOB", "AT", "TOTAL", "PAGING", "CAUSE", "", "");
 	for (i = 1; i <= min_u64(stalls, HFK_LATEST_STALLS); i++)
 		print_stall(&process->stalls[(stalls - i) % HFK_LATEST_STALLS],
-			    tally->analysis.capture.begin, out);
+			    live->analysis.capture.begin, out);
 }

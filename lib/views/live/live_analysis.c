@@ -8,60 +8,61 @@
 
 static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 {
-	struct hfk_tally *tally = owner;
-	bool is_stall = hfk_path_is_stall(path, tally->min_stall_ns);
+	struct hfk_live_analysis *live = owner;
+	bool is_stall = hfk_path_is_stall(path, live->min_stall_ns);
 
-	hfk_totals_add_to_ring(&tally->totals, job, path);
+	hfk_totals_add_to_ring(&live->totals, job, path);
 	if (!hfk_was_watched(job, path))
 		return 0;
-	if (tally->on_job)
-		tally->on_job(tally->owner, job, path);
-	if (tally->wants_activity && hfk_activity_add(&tally->activity, job, path, is_stall))
+	if (live->on_job)
+		live->on_job(live->owner, job, path);
+	if (live->wants_activity && hfk_activity_add(&live->activity, job, path, is_stall))
 		return -1;
-	return hfk_totals_add(&tally->totals, job, path, is_stall);
+	return hfk_totals_add(&live->totals, job, path, is_stall);
 }
 
-void hfk_tally_init(struct hfk_tally *tally, const struct hfk_monitor_options *options)
+void hfk_live_analysis_init(struct hfk_live_analysis *live,
+			    const struct hfk_monitor_options *options)
 {
-	const struct hfk_listener listener = { .on_job = on_job, .owner = tally };
+	const struct hfk_listener listener = { .on_job = on_job, .owner = live };
 
-	hfk_analysis_init(&tally->analysis, &listener);
-	tally->analysis.model.skips_percentiles = true;
-	tally->analysis.model.threads.exited_budget = EXITED_STEPS;
-	hfk_totals_init(&tally->totals, options->max_labels);
-	hfk_activity_init(&tally->activity);
-	tally->wants_activity = options->flags & HFK_WITH_PROCESSES;
-	tally->min_stall_ns = options->min_stall_ns;
+	hfk_analysis_init(&live->analysis, &listener);
+	live->analysis.model.skips_percentiles = true;
+	live->analysis.model.threads.exited_budget = EXITED_STEPS;
+	hfk_totals_init(&live->totals, options->max_labels);
+	hfk_activity_init(&live->activity);
+	live->wants_activity = options->flags & HFK_WITH_PROCESSES;
+	live->min_stall_ns = options->min_stall_ns;
 }
 
-void hfk_tally_begin(struct hfk_tally *tally)
+void hfk_live_analysis_begin(struct hfk_live_analysis *live)
 {
-	hfk_model_begin(&tally->analysis.model, &tally->analysis.capture);
-	tally->now = tally->analysis.capture.begin;
-	tally->aged_at = tally->now;
-	tally->activity.sampled_at = tally->now;
+	hfk_model_begin(&live->analysis.model, &live->analysis.capture);
+	live->now = live->analysis.capture.begin;
+	live->aged_at = live->now;
+	live->activity.sampled_at = live->now;
 }
 
-int hfk_tally_advance(struct hfk_tally *tally, u64 now)
+int hfk_live_analysis_advance(struct hfk_live_analysis *live, u64 now)
 {
-	struct hfk_analysis *analysis = &tally->analysis;
-	u64 before = tally->aged_at;
+	struct hfk_analysis *analysis = &live->analysis;
+	u64 before = live->aged_at;
 
-	tally->now = max_u64(tally->now, now);
+	live->now = max_u64(live->now, now);
 	if (hfk_synthetic_jobs_end(&analysis->model, now) ||
 	    hfk_jobs_complete(&analysis->model, now))
 		return -1;
 	if (now < before + MEMORY_NS)
 		return 0;
-	tally->aged_at = now;
+	live->aged_at = now;
 	hfk_unproven_release(&analysis->walker.unproven);
 	hfk_dependencies_age(&analysis->dependencies, now);
 	return hfk_threads_forget_exited(&analysis->model.threads, before, now);
 }
 
-void hfk_tally_release(struct hfk_tally *tally)
+void hfk_live_analysis_release(struct hfk_live_analysis *live)
 {
-	hfk_activity_release(&tally->activity);
-	hfk_totals_release(&tally->totals);
-	hfk_analysis_release(&tally->analysis);
+	hfk_activity_release(&live->activity);
+	hfk_totals_release(&live->totals);
+	hfk_analysis_release(&live->analysis);
 }

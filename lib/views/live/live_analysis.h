@@ -6,7 +6,7 @@
 #include "views/live/activity.h"
 #include "views/live/totals.h"
 
-struct hfk_tally {
+struct hfk_live_analysis {
 	struct hfk_analysis analysis;
 	struct hfk_totals totals;
 	struct hfk_activity activity; /* empty unless it is wanted */
@@ -19,13 +19,14 @@ struct hfk_tally {
 	void *owner;
 };
 
-/* @tally must not move. Events go to its analysis, once hfk_tally_begin() has been called. */
-void hfk_tally_init(struct hfk_tally *tally, const struct hfk_monitor_options *options);
+/* @live must not move. Events go to its analysis, once hfk_live_analysis_begin() has been called. */
+void hfk_live_analysis_init(struct hfk_live_analysis *live,
+			    const struct hfk_monitor_options *options);
 /* Once the capture's facts are known. */
-void hfk_tally_begin(struct hfk_tally *tally);
+void hfk_live_analysis_begin(struct hfk_live_analysis *live);
 /* Completes the jobs that are due by @now though no event came, and forgets what is old. */
-int hfk_tally_advance(struct hfk_tally *tally, u64 now);
+int hfk_live_analysis_advance(struct hfk_live_analysis *live, u64 now);
 /* hfk_model_end() is due before it. */
-void hfk_tally_release(struct hfk_tally *tally);
+void hfk_live_analysis_release(struct hfk_live_analysis *live);
 
 #endif

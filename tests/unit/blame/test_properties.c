@@ -16,7 +16,7 @@ struct window {
 	u64 end;
 };
 
-struct tally {
+struct totals {
 	u64 *by_buffer; /* by inode. Past a job's limit of buffers, the rest have none */
 	u64 *by_seqno;
 	u64 total_ns;
@@ -48,7 +48,7 @@ static void check_charge(const struct hfk_job *job, const struct hfk_charge *cha
 	assert_in_range(paging->end, paging->begin, job->done);
 }
 
-static void note_windows(struct tally *tally, const struct hfk_path_detail *detail)
+static void note_windows(struct totals *totals, const struct hfk_path_detail *detail)
 {
 	size_t i;
 
@@ -58,16 +58,16 @@ static void note_windows(struct tally *tally, const struct hfk_path_detail *deta
 		/* A worker's records share their buffer. */
 		if (!detail->pieces[i].charged || paging->via == HFK_VIA_DEVICE)
 			continue;
-		assert_false(hfk_grow(&tally->windows, &tally->window_capacity, tally->window_count,
-				      sizeof(*tally->windows)));
-		tally->windows[tally->window_count++] =
+		assert_false(hfk_grow(&totals->windows, &totals->window_capacity,
+				      totals->window_count, sizeof(*totals->windows)));
+		totals->windows[totals->window_count++] =
 			(struct window){ paging->mapping->inode, paging->begin, paging->end };
 	}
 }
 
 static int check_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 {
-	struct tally *tally = owner;
+	struct totals *totals = owner;
 	u64 sum = 0;
 	size_t i;
 
@@ -77,18 +77,18 @@ static int check_job(void *owner, const struct hfk_job *job, struct hfk_path *pa
 		if (hfk_is_inherited(charge))
 			continue;
 		check_charge(job, charge);
-		tally->by_buffer[charge->paging.mapping->inode] += charge->paging.ns;
+		totals->by_buffer[charge->paging.mapping->inode] += charge->paging.ns;
 		sum += charge->paging.ns;
 	}
 	assert_int_equal(sum, path->paging_ns);
 	assert_in_range(path->paging_ns, 0, job->done - hfk_path_begin(job, path));
 	assert_in_range(path->starved_ns, 0, path->paging_ns);
-	assert_int_equal(path->inherited_ns, tally->by_seqno[job->dependency_seqno]);
+	assert_int_equal(path->inherited_ns, totals->by_seqno[job->dependency_seqno]);
 	if (!job->synthetic)
-		tally->by_seqno[job->seqno] = sum;
-	tally->total_ns += sum;
+		totals->by_seqno[job->seqno] = sum;
+	totals->total_ns += sum;
 	if (path->detail)
-		note_windows(tally, path->detail);
+		note_windows(totals, path->detail);
 	return 0;
 }
 
@@ -105,17 +105,17 @@ static int compare_windows(const void *first, const void *second)
 }
 
 /* No buffer is charged more than it paged, and no two charges of one record overlap. */
-static void check_that_nothing_is_charged_twice(const struct tally *tally)
+static void check_that_nothing_is_charged_twice(const struct totals *totals)
 {
-	const struct window *windows = tally->windows;
+	const struct window *windows = totals->windows;
 	size_t i;
 
 	for (i = 0; i < world.buffer_count; i++)
-		assert_in_range(tally->by_buffer[i + 1], 0,
+		assert_in_range(totals->by_buffer[i + 1], 0,
 				world.buffers[i].paged_ns + world.buffers[i].paused_ns);
-	if (tally->window_count)
-		qsort(tally->windows, tally->window_count, sizeof(*windows), compare_windows);
-	for (i = 1; i < tally->window_count; i++)
+	if (totals->window_count)
+		qsort(totals->windows, totals->window_count, sizeof(*windows), compare_windows);
+	for (i = 1; i < totals->window_count; i++)
 		if (windows[i].inode == windows[i - 1].inode)
 			assert_in_range(windows[i - 1].end, 0, windows[i].begin);
 }
@@ -123,26 +123,26 @@ static void check_that_nothing_is_charged_twice(const struct tally *tally)
 /* Leaves the sum of charged and uncharged paging in the scene. */
 static void check_charges(void)
 {
-	struct tally tally = {
+	struct totals totals = {
 		.by_buffer = calloc(world.buffer_count + 1, sizeof(u64)),
 		.by_seqno = calloc(world.last_seqno + 1, sizeof(u64)),
 	};
 	const struct hfk_listener listener = {
 		.on_job = check_job,
 		.wants_detail = has_a_buffer_per_record,
-		.owner = &tally,
+		.owner = &totals,
 	};
 	struct hfk_analysis analysis;
 
-	assert_true(tally.by_buffer && tally.by_seqno);
+	assert_true(totals.by_buffer && totals.by_seqno);
 	assert_int_equal(lseek(scene.fd, 0, SEEK_SET), 0);
 	assert_false(hfk_analyse(&analysis, scene.fd, "scene.hfk", &listener));
-	check_that_nothing_is_charged_twice(&tally);
-	scene.paging_ns = tally.total_ns + hfk_uncharged_ns(&analysis);
+	check_that_nothing_is_charged_twice(&totals);
+	scene.paging_ns = totals.total_ns + hfk_uncharged_ns(&analysis);
 	hfk_analysis_release(&analysis);
-	free(tally.by_buffer);
-	free(tally.by_seqno);
-	free(tally.windows);
+	free(totals.by_buffer);
+	free(totals.by_seqno);
+	free(totals.windows);
 }
 
 /* Exactly, unless there are pauses, which may overlap. */
