@@ -81,7 +81,7 @@ static int summarise(struct summary *summary, struct hfk_symbols *symbols,
 		    add_sample(summary, sample, &name))
 			return -1;
 		summary->has_many_threads |=
-			!hfk_same_thread(sample->task, explanation->chosen.job.task);
+			!hfk_same_thread(sample->task, explanation->lookup.job.task);
 	}
 	summary->rows = hfk_map_sorted(&summary->by_key, compare_rows);
 	return summary->rows ? 0 : -1;
@@ -98,7 +98,7 @@ static void release(struct summary *summary)
 static u64 rate_of(const struct hfk_explanation *explanation)
 {
 	const char *hz =
-		hfk_capture_fact(&explanation->chosen.analysis.capture, HFK_FACT_SAMPLE_HZ);
+		hfk_capture_fact(&explanation->lookup.analysis.capture, HFK_FACT_SAMPLE_HZ);
 
 	return hz ? strtoull(hz, NULL, 10) : 0;
 }

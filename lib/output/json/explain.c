@@ -29,10 +29,10 @@ static const char *const place_names[] = {
 	[HFK_PLACE_RING] = "ring",
 };
 
-static const char *const choice_names[] = {
-	[HFK_CHOSEN_BY_NAME] = "name",
-	[HFK_CHOSEN_IN_PROGRESS] = "in-progress",
-	[HFK_CHOSEN_NEAREST] = "nearest",
+static const char *const found_by_names[] = {
+	[HFK_FOUND_BY_NAME] = "name",
+	[HFK_FOUND_IN_PROGRESS] = "in-progress",
+	[HFK_FOUND_NEAREST] = "nearest",
 };
 
 static json_object *describe_capture(struct hfk_json *json, const struct hfk_analysis *analysis)
@@ -45,43 +45,43 @@ static json_object *describe_capture(struct hfk_json *json, const struct hfk_ana
 	return object;
 }
 
-static json_object *describe_choice(struct hfk_json *json, const struct hfk_chosen *chosen)
+static json_object *describe_lookup(struct hfk_json *json, const struct hfk_job_lookup *lookup)
 {
 	json_object *object = json_object_new_object();
 
-	hfk_json_string(json, object, "by", choice_names[chosen->by]);
+	hfk_json_string(json, object, "by", found_by_names[lookup->by]);
 	hfk_json_number(json, object, "time_ns",
-			chosen->by == HFK_CHOSEN_BY_NAME ? HFK_UNKNOWN : chosen->time);
-	hfk_json_number(json, object, "candidates", chosen->candidates);
+			lookup->by == HFK_FOUND_BY_NAME ? HFK_UNKNOWN : lookup->time);
+	hfk_json_number(json, object, "candidates", lookup->candidates);
 	return object;
 }
 
 static void add_dependency(struct hfk_json *json, json_object *parent,
-			   const struct hfk_chosen *chosen)
+			   const struct hfk_job_lookup *lookup)
 {
 	json_object *object, *causes;
 	size_t i;
 
-	if (!chosen->job.dependency_done) {
+	if (!lookup->job.dependency_done) {
 		hfk_json_number(json, parent, "dependency", HFK_UNKNOWN);
 		return;
 	}
 	object = hfk_json_object(json, parent, "dependency");
-	hfk_json_number(json, object, "context", chosen->job.dependency_context);
-	hfk_json_number(json, object, "seqno", chosen->job.dependency_seqno);
-	hfk_json_number(json, object, "end_ns", chosen->job.dependency_done);
+	hfk_json_number(json, object, "context", lookup->job.dependency_context);
+	hfk_json_number(json, object, "seqno", lookup->job.dependency_seqno);
+	hfk_json_number(json, object, "end_ns", lookup->job.dependency_done);
 	causes = hfk_json_array(json, object, "causes");
-	for (i = 0; i < chosen->path.count; i++)
-		if (hfk_is_inherited(&chosen->path.charges[i]))
+	for (i = 0; i < lookup->path.count; i++)
+		if (hfk_is_inherited(&lookup->path.charges[i]))
 			hfk_json_charge(json, hfk_json_object(json, causes, NULL),
-					&chosen->path.charges[i]);
+					&lookup->path.charges[i]);
 }
 
 static json_object *describe_job(struct hfk_json *json, const struct hfk_explanation *explanation)
 {
-	const struct hfk_chosen *chosen = &explanation->chosen;
+	const struct hfk_job_lookup *lookup = &explanation->lookup;
 	json_object *object = json_object_new_object();
-	const struct hfk_job *job = &chosen->job;
+	const struct hfk_job *job = &lookup->job;
 
 	hfk_json_task(json, object, job->task);
 	hfk_json_string(json, object, "driver", hfk_ring_driver_name(job->ring));
@@ -90,19 +90,19 @@ static json_object *describe_job(struct hfk_json *json, const struct hfk_explana
 	hfk_json_string(json, object, "range", job->range ? job->range->text : NULL);
 	hfk_json_number(json, object, "context", job->context);
 	hfk_json_number(json, object, "seqno", job->seqno);
-	hfk_json_number(json, object, "begin_ns", chosen->begin);
+	hfk_json_number(json, object, "begin_ns", lookup->begin);
 	hfk_json_number(json, object, "submit_ns", job->submit);
 	hfk_json_number(json, object, "handed_over_ns", job->run ?: HFK_UNKNOWN);
 	hfk_json_number(json, object, "end_ns", job->done);
-	hfk_json_number(json, object, "paging_ns", chosen->path.paging_ns);
-	hfk_json_call_paging(json, object, job->ring, &chosen->path);
-	hfk_json_number(json, object, "inherited_ns", chosen->path.inherited_ns);
+	hfk_json_number(json, object, "paging_ns", lookup->path.paging_ns);
+	hfk_json_call_paging(json, object, job->ring, &lookup->path);
+	hfk_json_number(json, object, "inherited_ns", lookup->path.inherited_ns);
 	hfk_json_number(json, object, "earlier_startup_ns", explanation->earlier_startup_ns);
-	hfk_json_bool(json, object, "watched", hfk_was_watched(job, &chosen->path));
-	hfk_json_bool(json, object, "inexact", hfk_is_inexact(job, &chosen->path));
+	hfk_json_bool(json, object, "watched", hfk_was_watched(job, &lookup->path));
+	hfk_json_bool(json, object, "inexact", hfk_is_inexact(job, &lookup->path));
 	hfk_json_bool(json, object, "estimated", hfk_is_estimate(&explanation->phases));
 	hfk_json_bool(json, object, "by_thread", explanation->phases.by_thread);
-	add_dependency(json, object, chosen);
+	add_dependency(json, object, lookup);
 	return object;
 }
 
@@ -156,19 +156,19 @@ static int print_counters(struct hfk_json *json, const struct hfk_explanation *e
 	}
 	return hfk_json_print(
 		json, "],\n \"absent_counters\": ",
-		hfk_json_absent_counters(json, sums, &explanation->chosen.analysis.capture));
+		hfk_json_absent_counters(json, sums, &explanation->lookup.analysis.capture));
 }
 
 static int print(const struct hfk_explanation *explanation, struct hfk_symbols *symbols, FILE *out)
 {
-	const struct hfk_chosen *chosen = &explanation->chosen;
+	const struct hfk_job_lookup *lookup = &explanation->lookup;
 	struct hfk_json json = { .out = out, .symbols = symbols };
 	size_t i;
 
 	fprintf(out, "{\"schema\": %d", HFK_JSON_SCHEMA);
 	if (hfk_json_print(&json,
-			   ",\n \"capture\": ", describe_capture(&json, &chosen->analysis)) ||
-	    hfk_json_print(&json, ",\n \"chosen\": ", describe_choice(&json, chosen)) ||
+			   ",\n \"capture\": ", describe_capture(&json, &lookup->analysis)) ||
+	    hfk_json_print(&json, ",\n \"chosen\": ", describe_lookup(&json, lookup)) ||
 	    hfk_json_print(&json, ",\n \"job\": ", describe_job(&json, explanation)))
 		return -1;
 	fputs(",\n \"phases\": [", out);

@@ -11,12 +11,12 @@
 #include "model/selection.h"
 #include "output/print.h"
 
-#define MAX_CHOSEN_FENCES (1U << 18)
+#define MAX_SELECTED_FENCES (1U << 18)
 
 struct printer {
 	const struct hfk_read_options *options;
 	struct hfk_decoder decoder;
-	struct hfk_recent chosen_fences;
+	struct hfk_recent selected_fences;
 };
 
 static void print_task(FILE *out, const struct hfk_task *task)
@@ -202,7 +202,7 @@ static int print_event(FILE *out, struct hfk_decoder *decoder, const struct hfk_
 }
 
 /* A fence's later events go with its creation, in whichever thread or interrupt they happen. */
-static int is_chosen(struct printer *printer, const struct hfk_event *event)
+static int is_selected(struct printer *printer, const struct hfk_event *event)
 {
 	const struct hfk_read_options *options = printer->options;
 	enum hfk_event_shape shape = hfk_event_types[event->type].shape;
@@ -211,27 +211,27 @@ static int is_chosen(struct printer *printer, const struct hfk_event *event)
 	if (shape == HFK_SHAPE_LOSS || !(options->process || options->driver || options->ring))
 		return 1;
 	if (event->type == HFK_RECORD_FENCE_INIT) {
-		hfk_recent_take(&printer->chosen_fences, event->fence.id);
+		hfk_recent_take(&printer->selected_fences, event->fence.id);
 		if (hfk_selects_task(options, event->task) &&
 		    hfk_selects_timeline(options, event->fence.timeline))
-			return hfk_recent_put(&printer->chosen_fences, event->fence.id, printer) ?:
-												   1;
+			return hfk_recent_put(&printer->selected_fences, event->fence.id, printer) ?:
+				       1;
 	}
-	if (is_fence && hfk_recent_get(&printer->chosen_fences, event->fence.id))
+	if (is_fence && hfk_recent_get(&printer->selected_fences, event->fence.id))
 		return 1;
 	return hfk_selects_timeline(options, NULL) &&
 	       (hfk_selects_task(options, event->task) ||
 		(shape == HFK_SHAPE_TARGET && hfk_selects_task(options, event->target)));
 }
 
-static int print_if_chosen(struct printer *printer, const struct hfk_capture *capture,
-			   const struct hfk_event *event, FILE *out)
+static int print_if_selected(struct printer *printer, const struct hfk_capture *capture,
+			     const struct hfk_event *event, FILE *out)
 {
-	int chosen = is_chosen(printer, event);
+	int selected = is_selected(printer, event);
 
-	if (chosen > 0 && hfk_selects_time(printer->options, capture, event->time, event->time))
+	if (selected > 0 && hfk_selects_time(printer->options, capture, event->time, event->time))
 		return print_event(out, &printer->decoder, event);
-	return chosen < 0 ? -1 : 0;
+	return selected < 0 ? -1 : 0;
 }
 
 static int print_all(struct hfk_input *input, struct printer *printer, FILE *out)
@@ -246,7 +246,7 @@ static int print_all(struct hfk_input *input, struct printer *printer, FILE *out
 		fprintf(out, "# %s: %s\n", hfk_printable(capture->facts[i].key).s,
 			hfk_printable(capture->facts[i].value).s);
 	for (; result > 0; result = hfk_input_next(input, &event))
-		if (print_if_chosen(printer, capture, &event, out))
+		if (print_if_selected(printer, capture, &event, out))
 			return -1;
 	if (result)
 		return -1;
@@ -259,7 +259,8 @@ static int print_all(struct hfk_input *input, struct printer *printer, FILE *out
 int hfk_print_events_with(int fd, const char *name, const struct hfk_read_options *options,
 			  FILE *out)
 {
-	struct printer printer = { .options = options, .chosen_fences.limit = MAX_CHOSEN_FENCES };
+	struct printer printer = { .options = options,
+				   .selected_fences.limit = MAX_SELECTED_FENCES };
 	struct hfk_capture capture = { 0 };
 	struct hfk_input input;
 	int result = hfk_check_read_options(options) ?: hfk_input_open(&input, fd, name, &capture);
@@ -268,7 +269,7 @@ int hfk_print_events_with(int fd, const char *name, const struct hfk_read_option
 		result = print_all(&input, &printer, out);
 		hfk_input_close(&input);
 	}
-	hfk_recent_clear(&printer.chosen_fences);
+	hfk_recent_clear(&printer.selected_fences);
 	hfk_decoder_release(&printer.decoder);
 	hfk_capture_release(&capture);
 	return result;

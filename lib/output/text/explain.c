@@ -54,7 +54,7 @@ static struct hfk_text job_name(u64 context, u64 seqno)
 /* From the start of the capture, and finely enough for the length of the job. */
 static struct hfk_text time_text(const struct table *table, u64 time)
 {
-	return hfk_format_seconds(sub_sat(time, table->explanation->chosen.analysis.capture.begin),
+	return hfk_format_seconds(sub_sat(time, table->explanation->lookup.analysis.capture.begin),
 				  table->total_ns >= 20 * NS_PER_MS ? 3 : 6);
 }
 
@@ -228,7 +228,7 @@ static void print_phase(const struct table *table, const struct hfk_phase *phase
 
 		/* The job's main cause is named, even where little of its time was paging. */
 		if (is_small(table, charge->paging.ns) &&
-		    charge->paging.ns <= table->explanation->chosen.path.paging_ns / 2)
+		    charge->paging.ns <= table->explanation->lookup.path.paging_ns / 2)
 			break;
 		print_step(table, charge->paging.ns, true,
 			   paging_text(charge, phase->place.task).s);
@@ -253,50 +253,50 @@ static void print_table(const struct table *table)
 						     ", or earlier");
 }
 
-static void print_choice(const struct table *table)
+static void print_lookup(const struct table *table)
 {
-	const struct hfk_chosen *chosen = &table->explanation->chosen;
+	const struct hfk_job_lookup *lookup = &table->explanation->lookup;
 	char when[128];
 
 	snprintf(when, sizeof(when), "%s s %s", hfk_format_seconds(table->choice->time_ns, 3).s,
-		 chosen->time_was_monotonic ? "on CLOCK_MONOTONIC" : "into the capture");
-	if (chosen->by == HFK_CHOSEN_NEAREST)
+		 lookup->time_was_monotonic ? "on CLOCK_MONOTONIC" : "into the capture");
+	if (lookup->by == HFK_FOUND_NEAREST)
 		hfk_print_wrapped(table->out, 0, 0,
 				  "No job was in progress at %s. This is the nearest.", when);
-	else if (chosen->by == HFK_CHOSEN_IN_PROGRESS && chosen->candidates == 1)
+	else if (lookup->by == HFK_FOUND_IN_PROGRESS && lookup->candidates == 1)
 		hfk_print_wrapped(table->out, 0, 0, "This job was in progress at %s.", when);
-	else if (chosen->by == HFK_CHOSEN_IN_PROGRESS)
+	else if (lookup->by == HFK_FOUND_IN_PROGRESS)
 		hfk_print_wrapped(table->out, 0, 0,
 				  "Of %s jobs in progress at %s, this had the most paging.",
-				  hfk_format_count(chosen->candidates).s, when);
-	else if (chosen->candidates > 1)
+				  hfk_format_count(lookup->candidates).s, when);
+	else if (lookup->candidates > 1)
 		hfk_print_wrapped(table->out, 0, 0,
 				  "Of %s jobs with these numbers, this had the most paging.",
-				  hfk_format_count(chosen->candidates).s);
+				  hfk_format_count(lookup->candidates).s);
 }
 
 static void print_verdict(const struct table *table)
 {
-	const struct hfk_chosen *chosen = &table->explanation->chosen;
+	const struct hfk_job_lookup *lookup = &table->explanation->lookup;
 	const struct hfk_job *job = table->job;
 	char paging[128] = "with no host paging of its own";
 
-	if (!hfk_was_watched(job, &chosen->path))
+	if (!hfk_was_watched(job, &lookup->path))
 		strcpy(paging, "and its process's paging was not watched");
-	else if (hfk_capture_fact(&chosen->analysis.capture, HFK_FACT_ABSENT "paging"))
+	else if (hfk_capture_fact(&lookup->analysis.capture, HFK_FACT_ABSENT "paging"))
 		strcpy(paging, "and paging was not recorded");
-	else if (chosen->path.paging_ns)
+	else if (lookup->path.paging_ns)
 		snprintf(paging, sizeof(paging), "of which %s was host paging",
-			 hfk_format_duration(chosen->path.paging_ns).s);
+			 hfk_format_duration(lookup->path.paging_ns).s);
 	hfk_print_styled(table->out, HFK_STYLE_HEADING, 0, 0, "Job %s of %s%s%s took %s%s, %s.",
 			 job_name(job->context, job->seqno).s, hfk_thread_text(job->task).s,
 			 hfk_range_text(job->range).s, job->range ? "," : "",
-			 hfk_is_inexact(job, &chosen->path) ? "about " : "",
+			 hfk_is_inexact(job, &lookup->path) ? "about " : "",
 			 hfk_format_duration(table->total_ns).s, paging);
 	if (job->ring->call)
 		hfk_print_wrapped(
 			table->out, 0, 0, "%s.",
-			hfk_call_text(job->ring, &job->call, job->done - job->submit, &chosen->path)
+			hfk_call_text(job->ring, &job->call, job->done - job->submit, &lookup->path)
 				.s);
 }
 
@@ -341,16 +341,16 @@ static bool has_state(const struct hfk_phases *phases, enum hfk_state state)
 
 static void print_notes(const struct hfk_explanation *explanation, FILE *out)
 {
-	const struct hfk_chosen *chosen = &explanation->chosen;
-	const struct hfk_charge *inherited = largest(&chosen->path, true, UINT64_MAX);
-	const struct hfk_job *job = &chosen->job;
+	const struct hfk_job_lookup *lookup = &explanation->lookup;
+	const struct hfk_charge *inherited = largest(&lookup->path, true, UINT64_MAX);
+	const struct hfk_job *job = &lookup->job;
 	struct hfk_text dependency = job_name(job->dependency_context, job->dependency_seqno);
 	bool any = false;
 
 	if (inherited)
 		note(out, &any,
 		     "Inherited: %s of paging delayed job %s, most of all %s. Explain that job to see it.",
-		     hfk_format_duration(chosen->path.inherited_ns).s, dependency.s,
+		     hfk_format_duration(lookup->path.inherited_ns).s, dependency.s,
 		     hfk_cause_name(inherited->paging.cause));
 	if (explanation->earlier_startup_ns)
 		note(out, &any, "Start-up: %s of paging came earlier on this path, uncharged.",
@@ -361,33 +361,34 @@ static void print_notes(const struct hfk_explanation *explanation, FILE *out)
 		note(out, &any, "Inexact: its return is only a bound on when its work was done.");
 	else if (job->inexact)
 		note(out, &any, "Inexact: its signal is only a bound on when it was done.");
-	if (chosen->path.cut)
+	if (lookup->path.cut)
 		note(out, &any,
 		     "Inexact: part of its path is missing, so there may have been more paging.");
-	if (chosen->path.ambiguous)
+	if (lookup->path.ambiguous)
 		note(out, &any, "Inexact: the device's faults may have been another job's.");
-	if (chosen->path.before_exec_ns >= NS_PER_MS)
+	if (lookup->path.before_exec_ns >= NS_PER_MS)
 		note(out, &any, "Inexact: %s of paging came before an exec, and is not charged.",
-		     hfk_format_duration(chosen->path.before_exec_ns).s);
+		     hfk_format_duration(lookup->path.before_exec_ns).s);
 	if (explanation->phases.by_thread)
 		note(out, &any, "Its many phases are summed by thread, each at its first time.");
 	if (hfk_is_estimate(&explanation->phases))
 		note(out, &any, "The paging is exact, but the split of the rest is an estimate.");
-	if (hfk_capture_fact(&chosen->analysis.capture, HFK_FACT_ABSENT "sleeps"))
+	if (hfk_capture_fact(&lookup->analysis.capture, HFK_FACT_ABSENT "sleeps"))
 		note(out, &any, "Sleeps were not recorded, so they count as running.");
 	else if (has_state(&explanation->phases, HFK_STATE_AWAKE))
 		note(out, &any, "In this capture, running and runnable cannot be told apart.");
 }
 
 /* Those of the paging that matters. */
-static void print_stacks(const struct hfk_chosen *chosen, struct hfk_symbols *symbols, FILE *out)
+static void print_stacks(const struct hfk_job_lookup *lookup, struct hfk_symbols *symbols,
+			 FILE *out)
 {
 	const struct hfk_charge *charge;
 	u64 below = UINT64_MAX;
 	size_t shown = 0;
 
-	while (shown < MOST_STACKS && (charge = largest(&chosen->path, false, below)) &&
-	       charge->paging.ns >= chosen->path.paging_ns / 10) {
+	while (shown < MOST_STACKS && (charge = largest(&lookup->path, false, below)) &&
+	       charge->paging.ns >= lookup->path.paging_ns / 10) {
 		below = charge->paging.ns;
 		if (!charge->paging.stack)
 			continue;
@@ -402,7 +403,7 @@ static void print_stacks(const struct hfk_chosen *chosen, struct hfk_symbols *sy
 
 static void print_page(const struct table *table)
 {
-	print_choice(table);
+	print_lookup(table);
 	print_verdict(table);
 	fputc('\n', table->out);
 	print_table(table);
@@ -456,13 +457,13 @@ static int fit_screen(struct table *table, struct hfk_phases *phases)
 static int print(struct hfk_explanation *explanation, const struct hfk_job_choice *choice,
 		 FILE *out)
 {
-	const struct hfk_chosen *chosen = &explanation->chosen;
+	const struct hfk_job_lookup *lookup = &explanation->lookup;
 	struct table table = {
 		.out = out,
 		.explanation = explanation,
 		.choice = choice,
-		.job = &chosen->job,
-		.total_ns = chosen->job.done - chosen->begin,
+		.job = &lookup->job,
+		.total_ns = lookup->job.done - lookup->begin,
 	};
 	struct hfk_symbols *symbols;
 	int result;
@@ -473,9 +474,9 @@ static int print(struct hfk_explanation *explanation, const struct hfk_job_choic
 	if (!symbols)
 		return -1;
 	print_page(&table);
-	print_stacks(chosen, symbols, out);
+	print_stacks(lookup, symbols, out);
 	result = hfk_print_profile(out, symbols, explanation);
-	hfk_print_counters(out, &explanation->counters, &chosen->analysis.capture);
+	hfk_print_counters(out, &explanation->counters, &lookup->analysis.capture);
 	hfk_symbols_free(symbols);
 	return result;
 }

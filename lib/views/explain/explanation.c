@@ -15,14 +15,14 @@ static int compare_pieces(const void *first, const void *second)
 
 static int place_paging(struct hfk_explanation *explanation)
 {
-	const struct hfk_chosen *chosen = &explanation->chosen;
+	const struct hfk_job_lookup *lookup = &explanation->lookup;
 	struct hfk_piece *pieces;
 	size_t count, i;
 
-	if (!chosen->path.detail || !chosen->path.detail->piece_count)
+	if (!lookup->path.detail || !lookup->path.detail->piece_count)
 		return 0;
-	pieces = chosen->path.detail->pieces;
-	count = chosen->path.detail->piece_count;
+	pieces = lookup->path.detail->pieces;
+	count = lookup->path.detail->piece_count;
 	for (i = 0; i < count; i++) {
 		struct hfk_paging *paging = &pieces[i].paging;
 
@@ -30,8 +30,8 @@ static int place_paging(struct hfk_explanation *explanation)
 			continue;
 		if (pieces[i].startup)
 			explanation->earlier_startup_ns +=
-				hfk_paging_within(paging, 0, chosen->begin).ns;
-		*paging = hfk_paging_within(paging, chosen->begin, chosen->job.done);
+				hfk_paging_within(paging, 0, lookup->begin).ns;
+		*paging = hfk_paging_within(paging, lookup->begin, lookup->job.done);
 	}
 	/* The largest first, since a phase lists only so many. */
 	qsort(pieces, count, sizeof(*pieces), compare_pieces);
@@ -39,14 +39,14 @@ static int place_paging(struct hfk_explanation *explanation)
 }
 
 /* Samples count whole, since nothing says when in one a counter rose. */
-static bool is_around(const struct hfk_counter_event *sample, const struct hfk_chosen *chosen)
+static bool is_around(const struct hfk_counter_event *sample, const struct hfk_job_lookup *lookup)
 {
 	u64 end = sample->end;
 
 	/* So that the last level before the job is among them. */
 	if (sample->kind == HFK_COUNTER_LEVEL)
 		end += sample->end - sample->begin;
-	return sample->begin < chosen->job.done && end > chosen->begin;
+	return sample->begin < lookup->job.done && end > lookup->begin;
 }
 
 static int sum_counters(struct hfk_explanation *explanation, const struct hfk_reread *file)
@@ -56,13 +56,13 @@ static int sum_counters(struct hfk_explanation *explanation, const struct hfk_re
 	struct hfk_event event;
 	int result;
 
-	if (!hfk_capture_fact(&explanation->chosen.analysis.capture, HFK_FACT_COUNTERS))
+	if (!hfk_capture_fact(&explanation->lookup.analysis.capture, HFK_FACT_COUNTERS))
 		return 0;
 	result = hfk_rewind(file) ?: hfk_input_open(&input, file->fd, file->name, &capture);
 	if (!result) {
 		while (result >= 0 && (result = hfk_input_next(&input, &event)) > 0)
 			if (event.type == HFK_EVENT_COUNTER &&
-			    is_around(&event.counter, &explanation->chosen))
+			    is_around(&event.counter, &explanation->lookup))
 				result = hfk_counter_sums_add(&explanation->counters,
 							      &event.counter, NULL);
 		hfk_input_close(&input);
@@ -76,8 +76,8 @@ static int explain(struct hfk_explanation *explanation, int fd, const char *name
 {
 	struct hfk_reread file = { fd, lseek(fd, 0, SEEK_CUR), name };
 
-	if (hfk_choose_job(&explanation->chosen, &file, choice) ||
-	    hfk_replay(&explanation->chosen, &file, &explanation->phases, &explanation->profile) ||
+	if (hfk_job_lookup_run(&explanation->lookup, &file, choice) ||
+	    hfk_replay(&explanation->lookup, &file, &explanation->phases, &explanation->profile) ||
 	    sum_counters(explanation, &file))
 		return -1;
 	return place_paging(explanation);
@@ -100,6 +100,6 @@ void hfk_explanation_free(struct hfk_explanation *explanation)
 	hfk_counter_sums_release(&explanation->counters);
 	hfk_profile_release(&explanation->profile);
 	hfk_phases_release(&explanation->phases);
-	hfk_chosen_release(&explanation->chosen);
+	hfk_job_lookup_release(&explanation->lookup);
 	free(explanation);
 }

@@ -9,7 +9,7 @@
 #include "views/counters.h"
 
 struct hfk_explanation {
-	struct hfk_chosen chosen;
+	struct hfk_job_lookup lookup;
 	struct hfk_phases phases; /* they add up to the job's done, less its begin */
 	u64 earlier_startup_ns; /* on the path, before the job's begin */
 	struct hfk_counter_sums counters; /* of the samples around the job */

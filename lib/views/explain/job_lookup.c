@@ -31,7 +31,7 @@ struct time_search {
 };
 
 struct name_search {
-	struct hfk_chosen *chosen;
+	struct hfk_job_lookup *lookup;
 	u64 context;
 	u64 seqno;
 	u64 submit; /* or 0 for any */
@@ -93,28 +93,28 @@ static int consider_job(void *owner, const struct hfk_job *job, struct hfk_path 
 	return 0;
 }
 
-static int analyse(struct hfk_chosen *chosen, const struct hfk_reread *file,
+static int analyse(struct hfk_job_lookup *lookup, const struct hfk_reread *file,
 		   const struct hfk_listener *listener)
 {
 	if (hfk_rewind(file))
 		return -1;
-	if (chosen->analysed)
-		hfk_analysis_release(&chosen->analysis);
-	chosen->analysed = true;
-	return hfk_analyse(&chosen->analysis, file->fd, file->name, listener);
+	if (lookup->analysed)
+		hfk_analysis_release(&lookup->analysis);
+	lookup->analysed = true;
+	return hfk_analyse(&lookup->analysis, file->fd, file->name, listener);
 }
 
 /* A pass of its own, so that no detail need be kept for the jobs that lose. */
 static int find_by_time(struct name_search *found, const struct hfk_reread *file, u64 time)
 {
-	struct hfk_chosen *chosen = found->chosen;
-	const struct hfk_capture *capture = &chosen->analysis.capture;
+	struct hfk_job_lookup *lookup = found->lookup;
+	const struct hfk_capture *capture = &lookup->analysis.capture;
 	struct time_search search = { .capture = capture, .time = time };
 	const struct hfk_listener listener = { .on_job = consider_job, .owner = &search };
 	bool fits_from_start, fits_monotonic;
 	const struct reading *reading;
 
-	if (analyse(chosen, file, &listener))
+	if (analyse(lookup, file, &listener))
 		return -1;
 	fits_from_start = time <= capture->end - capture->begin;
 	fits_monotonic = time >= capture->begin && time <= capture->end;
@@ -126,15 +126,15 @@ static int find_by_time(struct name_search *found, const struct hfk_reread *file
 			hfk_format_seconds(capture->begin + NS_PER_MS - 1, 3).s,
 			hfk_format_seconds(capture->end, 3).s);
 	/* Soon after a boot both can fit. A round time is then taken to be the report's. */
-	chosen->time_was_monotonic = fits_monotonic && (!fits_from_start || time % REPORT_GRAIN_NS);
-	chosen->time = chosen->time_was_monotonic ? time : capture->begin + time;
-	reading = chosen->time_was_monotonic ? &search.monotonic : &search.from_start;
+	lookup->time_was_monotonic = fits_monotonic && (!fits_from_start || time % REPORT_GRAIN_NS);
+	lookup->time = lookup->time_was_monotonic ? time : capture->begin + time;
+	reading = lookup->time_was_monotonic ? &search.monotonic : &search.from_start;
 	if (!reading->best.submit)
 		return hfk_fail(
 			"%s holds no finished job of a watched process; 'hfkread report' says what it could not see",
 			hfk_printable(file->name).s);
-	chosen->by = reading->in_progress ? HFK_CHOSEN_IN_PROGRESS : HFK_CHOSEN_NEAREST;
-	chosen->candidates = reading->in_progress;
+	lookup->by = reading->in_progress ? HFK_FOUND_IN_PROGRESS : HFK_FOUND_NEAREST;
+	lookup->candidates = reading->in_progress;
 	found->context = reading->best.context;
 	found->seqno = reading->best.seqno;
 	found->submit = reading->best.submit;
@@ -154,7 +154,7 @@ static int note_event(void *owner, const struct hfk_event *event)
 	enum hfk_event_shape shape = hfk_event_types[event->type].shape;
 	struct name_search *search = owner;
 
-	search->chosen->shows_runs |= event->type == HFK_RECORD_RUN;
+	search->lookup->shows_runs |= event->type == HFK_RECORD_RUN;
 	if ((shape == HFK_SHAPE_FENCE_START || event->type == HFK_RECORD_FENCE_SIGNAL) &&
 	    event->fence.context == search->context && event->fence.seqno == search->seqno) {
 		search->created |= shape == HFK_SHAPE_FENCE_START;
@@ -163,29 +163,29 @@ static int note_event(void *owner, const struct hfk_event *event)
 	return 0;
 }
 
-static void release_job(struct hfk_chosen *chosen)
+static void release_job(struct hfk_job_lookup *lookup)
 {
-	hfk_put(chosen->job.task);
-	hfk_put(chosen->job.range);
-	hfk_path_release(&chosen->path);
+	hfk_put(lookup->job.task);
+	hfk_put(lookup->job.range);
+	hfk_path_release(&lookup->path);
 }
 
 /* A driver may give two fences the same numbers. Then the job with more paging stays. */
 static int keep_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 {
-	struct hfk_chosen *chosen = ((struct name_search *)owner)->chosen;
+	struct hfk_job_lookup *lookup = ((struct name_search *)owner)->lookup;
 
 	if (!is_wanted(owner, job))
 		return 0;
-	chosen->candidates += chosen->by == HFK_CHOSEN_BY_NAME;
-	if (chosen->job.submit && delay_of(path) <= delay_of(&chosen->path))
+	lookup->candidates += lookup->by == HFK_FOUND_BY_NAME;
+	if (lookup->job.submit && delay_of(path) <= delay_of(&lookup->path))
 		return 0;
-	release_job(chosen);
-	chosen->job = *job;
+	release_job(lookup);
+	lookup->job = *job;
 	hfk_get(job->task);
 	hfk_get(job->range);
-	chosen->begin = hfk_path_begin(job, path);
-	chosen->path = *path;
+	lookup->begin = hfk_path_begin(job, path);
+	lookup->path = *path;
 	*path = (struct hfk_path){ 0 };
 	return 0;
 }
@@ -201,11 +201,11 @@ static const char *why_missing(const struct name_search *search)
 	return "is not in the capture; 'hfkread report' lists the stalls, and 'hfkread fences' every fence";
 }
 
-int hfk_choose_job(struct hfk_chosen *chosen, const struct hfk_reread *file,
-		   const struct hfk_job_choice *choice)
+int hfk_job_lookup_run(struct hfk_job_lookup *lookup, const struct hfk_reread *file,
+		       const struct hfk_job_choice *choice)
 {
 	struct name_search search = {
-		.chosen = chosen,
+		.lookup = lookup,
 		.context = choice->context,
 		.seqno = choice->seqno,
 	};
@@ -217,17 +217,17 @@ int hfk_choose_job(struct hfk_chosen *chosen, const struct hfk_reread *file,
 	};
 
 	if ((choice->by_time && find_by_time(&search, file, choice->time_ns)) ||
-	    analyse(chosen, file, &listener))
+	    analyse(lookup, file, &listener))
 		return -1;
-	if (chosen->job.submit)
+	if (lookup->job.submit)
 		return 0;
 	return hfk_fail("%s: %" PRIu64 ":%" PRIu64 " %s", hfk_printable(file->name).s,
 			search.context, search.seqno, why_missing(&search));
 }
 
-void hfk_chosen_release(struct hfk_chosen *chosen)
+void hfk_job_lookup_release(struct hfk_job_lookup *lookup)
 {
-	release_job(chosen);
-	if (chosen->analysed)
-		hfk_analysis_release(&chosen->analysis);
+	release_job(lookup);
+	if (lookup->analysed)
+		hfk_analysis_release(&lookup->analysis);
 }

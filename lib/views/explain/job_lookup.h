@@ -16,13 +16,13 @@ struct hfk_reread {
 	const char *name;
 };
 
-enum hfk_chosen_by {
-	HFK_CHOSEN_BY_NAME,
-	HFK_CHOSEN_IN_PROGRESS,
-	HFK_CHOSEN_NEAREST,
+enum hfk_found_by {
+	HFK_FOUND_BY_NAME,
+	HFK_FOUND_IN_PROGRESS,
+	HFK_FOUND_NEAREST,
 };
 
-struct hfk_chosen {
+struct hfk_job_lookup {
 	struct hfk_analysis analysis;
 	bool analysed;
 	bool shows_runs; /* the capture has the moments at which threads got a CPU */
@@ -31,16 +31,16 @@ struct hfk_chosen {
 	struct hfk_path path;
 	u64 begin; /* the earlier of the submit and the first paging charged */
 
-	enum hfk_chosen_by by;
+	enum hfk_found_by by;
 	u64 candidates; /* jobs of that name, or in progress then */
 	u64 time; /* that was asked for, as CLOCK_MONOTONIC */
 	bool time_was_monotonic;
 };
 
 int hfk_rewind(const struct hfk_reread *file);
-/* @chosen must be zeroed, and not move until hfk_chosen_release(), which is always due. */
-int hfk_choose_job(struct hfk_chosen *chosen, const struct hfk_reread *file,
-		   const struct hfk_job_choice *choice);
-void hfk_chosen_release(struct hfk_chosen *chosen);
+/* @lookup must be zeroed, and not move until hfk_job_lookup_release(), which is always due. */
+int hfk_job_lookup_run(struct hfk_job_lookup *lookup, const struct hfk_reread *file,
+		       const struct hfk_job_choice *choice);
+void hfk_job_lookup_release(struct hfk_job_lookup *lookup);
 
 #endif

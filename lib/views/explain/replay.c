@@ -28,7 +28,7 @@ struct change {
 };
 
 struct replay {
-	const struct hfk_chosen *chosen;
+	const struct hfk_job_lookup *lookup;
 	struct hfk_phases *phases;
 	struct hfk_profile *profile;
 	enum hfk_state running; /* or merely awake */
@@ -126,7 +126,7 @@ static enum hfk_state state_in_flight(const struct hfk_job *job, u64 time)
 
 static int sweep_until(struct replay *replay, u64 time)
 {
-	const struct hfk_job *job = &replay->chosen->job;
+	const struct hfk_job *job = &replay->lookup->job;
 
 	while (replay->now < time) {
 		struct hfk_place place = { .after_submit = replay->now >= job->submit };
@@ -221,7 +221,7 @@ static int on_wake(struct replay *replay, struct thread *thread, u64 time)
 	else if (thread->latest != HFK_STATE_ASLEEP)
 		return 0;
 	return change_state(replay, thread, time,
-			    replay->chosen->shows_runs ? HFK_STATE_RUNNABLE : HFK_STATE_AWAKE);
+			    replay->lookup->shows_runs ? HFK_STATE_RUNNABLE : HFK_STATE_AWAKE);
 }
 
 /* Each thread's next event will tell what it has been doing since. */
@@ -242,9 +242,9 @@ static int on_event(struct replay *replay, const struct hfk_event *event)
 
 	if (event->type == HFK_RECORD_LOST)
 		return on_loss(replay, event->time);
-	if (event->type == HFK_EVENT_SAMPLES_LOST && event->lost.until >= replay->chosen->begin)
+	if (event->type == HFK_EVENT_SAMPLES_LOST && event->lost.until >= replay->lookup->begin)
 		replay->profile->lost += event->lost.count;
-	if (thread && event->time >= replay->chosen->begin &&
+	if (thread && event->time >= replay->lookup->begin &&
 	    hfk_profile_add(replay->profile, event))
 		return -1;
 	if (hfk_is_annotation(event))
@@ -267,7 +267,7 @@ static int read_events(struct replay *replay, const struct hfk_reread *file)
 	result = hfk_rewind(file) ?: hfk_input_open(&input, file->fd, file->name, &capture);
 	if (!result) {
 		while (!result && (result = hfk_input_next(&input, &event)) > 0 &&
-		       event.time <= replay->chosen->job.done)
+		       event.time <= replay->lookup->job.done)
 			result = on_event(replay, &event);
 		hfk_input_close(&input);
 	}
@@ -284,13 +284,13 @@ static int compare_stretches(const void *first, const void *second)
 
 static int replay_path(struct replay *replay, const struct hfk_reread *file)
 {
-	const struct hfk_chosen *chosen = replay->chosen;
+	const struct hfk_job_lookup *lookup = replay->lookup;
 	size_t i;
 
-	if (chosen->path.detail && chosen->path.detail->stretch_count) {
-		replay->stretches = chosen->path.detail->stretches;
-		replay->stretch_count = chosen->path.detail->stretch_count;
-		qsort(chosen->path.detail->stretches, replay->stretch_count,
+	if (lookup->path.detail && lookup->path.detail->stretch_count) {
+		replay->stretches = lookup->path.detail->stretches;
+		replay->stretch_count = lookup->path.detail->stretch_count;
+		qsort(lookup->path.detail->stretches, replay->stretch_count,
 		      sizeof(*replay->stretches), compare_stretches);
 	}
 	for (i = 0; i < replay->stretch_count; i++) {
@@ -299,15 +299,15 @@ static int replay_path(struct replay *replay, const struct hfk_reread *file)
 			return -1;
 	}
 	replay->around = hfk_zalloc((replay->depths + 1) * sizeof(void *));
-	if (!replay->around || add_thread(replay, chosen->job.task) || read_events(replay, file))
+	if (!replay->around || add_thread(replay, lookup->job.task) || read_events(replay, file))
 		return -1;
 	while (replay->swept < replay->queued)
 		if (sweep_change(replay))
 			return -1;
-	return sweep_until(replay, chosen->job.done);
+	return sweep_until(replay, lookup->job.done);
 }
 
-int hfk_replay(const struct hfk_chosen *chosen, const struct hfk_reread *file,
+int hfk_replay(const struct hfk_job_lookup *lookup, const struct hfk_reread *file,
 	       struct hfk_phases *phases, struct hfk_profile *profile)
 {
 	struct replay *replay = hfk_zalloc(sizeof(*replay));
@@ -315,11 +315,11 @@ int hfk_replay(const struct hfk_chosen *chosen, const struct hfk_reread *file,
 
 	if (!replay)
 		return -1;
-	replay->chosen = chosen;
+	replay->lookup = lookup;
 	replay->phases = phases;
 	replay->profile = profile;
-	replay->running = chosen->shows_runs ? HFK_STATE_RUNNING : HFK_STATE_AWAKE;
-	replay->now = chosen->begin;
+	replay->running = lookup->shows_runs ? HFK_STATE_RUNNING : HFK_STATE_AWAKE;
+	replay->now = lookup->begin;
 	result = replay_path(replay, file);
 	hfk_map_clear(&replay->threads, free);
 	free(replay->around);

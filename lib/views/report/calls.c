@@ -139,7 +139,8 @@ static bool was_called(const struct hfk_model *model, const char *symbol)
 	return false;
 }
 
-static void check_chosen(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis)
+static void check_requested_calls(struct hfk_blind_spots *spots,
+				  const struct hfk_analysis *analysis)
 {
 	size_t i;
 
@@ -163,7 +164,7 @@ void hfk_find_call_spots(struct hfk_blind_spots *spots, const struct hfk_analysi
 
 	for (i = 0; i < calls->gap_count; i++)
 		add_gap(spots, &calls->gaps[i]);
-	check_chosen(spots, analysis);
+	check_requested_calls(spots, analysis);
 	if (calls->untimed)
 		hfk_add_blind_spot(
 			spots,
