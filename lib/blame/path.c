@@ -99,8 +99,9 @@ int hfk_path_charge(struct hfk_path *path, const struct hfk_job *job,
 	path->starved_ns += charge->starved_ns;
 	if (!path->detail)
 		return 0;
-	return hfk_path_note_piece(path, &(struct hfk_piece){ charge->paging, charge->task,
-							      charge->link, .charged = true });
+	return hfk_path_note_paging(path,
+				    &(struct hfk_path_paging){ charge->paging, charge->task,
+							       charge->link, .charged = true });
 }
 
 int hfk_path_inherit(struct hfk_path *path, const struct hfk_charge *charge)
@@ -114,31 +115,32 @@ int hfk_path_inherit(struct hfk_path *path, const struct hfk_charge *charge)
 	return 0;
 }
 
-int hfk_path_note_piece(struct hfk_path *path, const struct hfk_piece *piece)
+int hfk_path_note_paging(struct hfk_path *path, const struct hfk_path_paging *entry)
 {
 	struct hfk_path_detail *detail = path->detail;
 
-	if (!detail || !piece->paging.ns)
+	if (!detail || !entry->paging.ns)
 		return 0;
-	if (hfk_grow(&detail->pieces, &detail->piece_capacity, detail->piece_count, sizeof(*piece)))
+	if (hfk_grow(&detail->entries, &detail->entry_capacity, detail->entry_count,
+		     sizeof(*entry)))
 		return -1;
-	hfk_paging_hold(&piece->paging);
-	hfk_get(piece->task);
-	detail->pieces[detail->piece_count++] = *piece;
+	hfk_paging_hold(&entry->paging);
+	hfk_get(entry->task);
+	detail->entries[detail->entry_count++] = *entry;
 	return 0;
 }
 
-int hfk_path_note_stretch(struct hfk_path *path, const struct hfk_stretch *stretch)
+int hfk_path_note_segment(struct hfk_path *path, const struct hfk_path_segment *segment)
 {
 	struct hfk_path_detail *detail = path->detail;
 
-	if (!detail || stretch->begin >= stretch->end)
+	if (!detail || segment->begin >= segment->end)
 		return 0;
-	if (hfk_grow(&detail->stretches, &detail->stretch_capacity, detail->stretch_count,
-		     sizeof(*stretch)))
+	if (hfk_grow(&detail->segments, &detail->segment_capacity, detail->segment_count,
+		     sizeof(*segment)))
 		return -1;
-	hfk_get(stretch->task);
-	detail->stretches[detail->stretch_count++] = *stretch;
+	hfk_get(segment->task);
+	detail->segments[detail->segment_count++] = *segment;
 	return 0;
 }
 
@@ -169,14 +171,14 @@ static void free_detail(struct hfk_path_detail *detail)
 {
 	size_t i;
 
-	for (i = 0; i < detail->stretch_count; i++)
-		hfk_put(detail->stretches[i].task);
-	for (i = 0; i < detail->piece_count; i++) {
-		hfk_paging_drop(&detail->pieces[i].paging);
-		hfk_put(detail->pieces[i].task);
+	for (i = 0; i < detail->segment_count; i++)
+		hfk_put(detail->segments[i].task);
+	for (i = 0; i < detail->entry_count; i++) {
+		hfk_paging_drop(&detail->entries[i].paging);
+		hfk_put(detail->entries[i].task);
 	}
-	free(detail->stretches);
-	free(detail->pieces);
+	free(detail->segments);
+	free(detail->entries);
 	free(detail);
 }
 

@@ -29,7 +29,7 @@ struct hfk_charge {
 };
 
 /* A window over which the walk followed a thread. A deeper one lies inside it, and comes first. */
-struct hfk_stretch {
+struct hfk_path_segment {
 	struct hfk_task *task;
 	u64 begin;
 	u64 end;
@@ -38,7 +38,7 @@ struct hfk_stretch {
 	bool in_turns; /* it stands for several sleeps, between which the sleeper was on the path */
 };
 
-struct hfk_piece {
+struct hfk_path_paging {
 	struct hfk_paging paging;
 	struct hfk_task *task;
 	enum hfk_link link;
@@ -48,12 +48,12 @@ struct hfk_piece {
 
 /* Everything that the walk met, in no order. It holds its names. */
 struct hfk_path_detail {
-	struct hfk_stretch *stretches;
-	size_t stretch_count;
-	size_t stretch_capacity;
-	struct hfk_piece *pieces;
-	size_t piece_count;
-	size_t piece_capacity;
+	struct hfk_path_segment *segments;
+	size_t segment_count;
+	size_t segment_capacity;
+	struct hfk_path_paging *entries;
+	size_t entry_count;
+	size_t entry_capacity;
 };
 
 struct hfk_path {
@@ -79,8 +79,8 @@ int hfk_path_charge(struct hfk_path *path, const struct hfk_job *job,
 /* Adds a copy of another path's charge. */
 int hfk_path_inherit(struct hfk_path *path, const struct hfk_charge *charge);
 /* These two do nothing for a path without detail. */
-int hfk_path_note_piece(struct hfk_path *path, const struct hfk_piece *piece);
-int hfk_path_note_stretch(struct hfk_path *path, const struct hfk_stretch *stretch);
+int hfk_path_note_paging(struct hfk_path *path, const struct hfk_path_paging *entry);
+int hfk_path_note_segment(struct hfk_path *path, const struct hfk_path_segment *segment);
 /* The earlier of the submit and the first paging charged. */
 u64 hfk_path_begin(const struct hfk_job *job, const struct hfk_path *path);
 /* Whether its starved_ns can be believed. */

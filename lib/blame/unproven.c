@@ -47,12 +47,12 @@ void hfk_unproven_withdraw(struct hfk_unproven_list *list, const struct hfk_thre
 
 static u64 uncharged_ns(const struct hfk_paging_step *step, u64 begin, u64 end)
 {
-	struct hfk_paging pieces[2];
+	struct hfk_paging parts[2];
 
 	if (!step->charged_end && begin <= step->faults.begin && end >= step->faults.end)
 		return step->faults.ns;
-	hfk_uncharged_within(step, begin, end, pieces);
-	return pieces[0].ns + pieces[1].ns;
+	hfk_uncharged_within(step, begin, end, parts);
+	return parts[0].ns + parts[1].ns;
 }
 
 static int note_unproven(struct hfk_unproven_list *list, struct hfk_thread *thread, u64 begin,

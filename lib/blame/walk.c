@@ -14,13 +14,13 @@ struct walk {
 	u64 threads[MAX_DEPTH]; /* those being walked, by depth */
 };
 
-static u64 starved_part(const struct walk *walk, const struct hfk_paging *piece)
+static u64 starved_part(const struct walk *walk, const struct hfk_paging *part)
 {
 	/* After its submit, the job itself is in flight. */
-	u64 idle = hfk_ring_time_with_at_most(walk->job->ring, walk->after_submit, piece->begin,
-					      piece->end);
+	u64 idle = hfk_ring_time_with_at_most(walk->job->ring, walk->after_submit, part->begin,
+					      part->end);
 
-	return mul_div(piece->ns, idle, piece->end - piece->begin);
+	return mul_div(part->ns, idle, part->end - part->begin);
 }
 
 static enum hfk_link link_of(struct walk *walk, const struct hfk_thread *thread,
@@ -52,15 +52,16 @@ static bool counts_inside_call(const struct walk *walk, const struct hfk_paging 
 					     (call->bytes == HFK_UNKNOWN ? 1 : call->bytes));
 }
 
-static void note_uncharged(struct walk *walk, const struct hfk_piece *piece, u64 begin, u64 end)
+static void note_uncharged(struct walk *walk, const struct hfk_path_paging *entry, u64 begin,
+			   u64 end)
 {
-	struct hfk_piece share;
+	struct hfk_path_paging share;
 
 	if (!walk->path->detail || begin >= end)
 		return;
-	share = *piece;
-	share.paging = hfk_paging_within(&piece->paging, begin, end);
-	walk->failed |= hfk_path_note_piece(walk->path, &share) != 0;
+	share = *entry;
+	share.paging = hfk_paging_within(&entry->paging, begin, end);
+	walk->failed |= hfk_path_note_paging(walk->path, &share) != 0;
 }
 
 static void charge_step(struct walk *walk, struct hfk_thread *thread, struct hfk_paging_step *step,
@@ -68,8 +69,8 @@ static void charge_step(struct walk *walk, struct hfk_thread *thread, struct hfk
 {
 	enum hfk_link link = link_of(walk, thread, &step->faults);
 	struct hfk_charge charge = { .task = thread->task, .owner = thread->task, .link = link };
-	struct hfk_piece whole = { step->faults, thread->task, link, .charged = false };
-	struct hfk_paging pieces[2];
+	struct hfk_path_paging whole = { step->faults, thread->task, link, .charged = false };
+	struct hfk_paging parts[2];
 	size_t i;
 
 	whole.startup = step->startup && link != HFK_LINK_SUBMIT &&
@@ -81,20 +82,20 @@ static void charge_step(struct walk *walk, struct hfk_thread *thread, struct hfk
 	}
 	note_uncharged(walk, &whole, max_u64(begin, step->charged_begin),
 		       min_u64(end, step->charged_end));
-	hfk_uncharged_within(step, begin, end, pieces);
-	for (i = 0; i < ARRAY_SIZE(pieces); i++) {
-		if (!pieces[i].ns)
+	hfk_uncharged_within(step, begin, end, parts);
+	for (i = 0; i < ARRAY_SIZE(parts); i++) {
+		if (!parts[i].ns)
 			continue;
-		charge.paging = pieces[i];
-		charge.starved_ns = starved_part(walk, &pieces[i]);
+		charge.paging = parts[i];
+		charge.starved_ns = starved_part(walk, &parts[i]);
 		walk->failed |= hfk_path_charge(walk->path, walk->job, &charge) != 0;
-		hfk_unproven_withdraw(&walk->walker->unproven, thread, step, pieces[i].ns);
+		hfk_unproven_withdraw(&walk->walker->unproven, thread, step, parts[i].ns);
 		if (step->startup)
-			walk->path->startup_ns += pieces[i].ns;
+			walk->path->startup_ns += parts[i].ns;
 		step->charged_begin = step->charged_end ?
-					      min_u64(step->charged_begin, pieces[i].begin) :
-					      pieces[i].begin;
-		step->charged_end = max_u64(step->charged_end, pieces[i].end);
+					      min_u64(step->charged_begin, parts[i].begin) :
+					      parts[i].begin;
+		step->charged_end = max_u64(step->charged_end, parts[i].end);
 		thread->history.charged_until =
 			max_u64(thread->history.charged_until, step->faults.end);
 	}
@@ -128,7 +129,7 @@ static bool is_being_walked(const struct walk *walk, u64 serial, unsigned int de
 }
 
 /* The walk of one thread: back from @from, at most to @floor. */
-struct leg {
+struct walk_range {
 	u64 serial;
 	u64 from;
 	u64 floor;
@@ -136,7 +137,7 @@ struct leg {
 	bool in_turns;
 };
 
-static u64 walk_thread(struct walk *walk, struct leg leg);
+static u64 walk_thread(struct walk *walk, struct walk_range range);
 
 static bool runs_into_the_unknown(const struct walk *walk, const struct hfk_history *history,
 				  bool at_its_start, u64 floor)
@@ -151,17 +152,18 @@ static bool runs_into_the_unknown(const struct walk *walk, const struct hfk_hist
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
-static u64 walk_history(struct walk *walk, struct hfk_thread *thread, struct leg leg)
+static u64 walk_history(struct walk *walk, struct hfk_thread *thread, struct walk_range range)
 {
-	u64 limit = max_u64(leg.floor, walk->walker->model->trusted_since);
+	u64 limit = max_u64(range.floor, walk->walker->model->trusted_since);
 	struct hfk_history *history = &thread->history;
-	size_t left = hfk_history_before(history, leg.from);
-	u64 run_begin = UINT64_MAX, from = leg.from;
+	size_t left = hfk_history_before(history, range.from);
+	u64 run_begin = UINT64_MAX, from = range.from;
 
 	while (left && history->steps[left - 1].end > limit) {
 		struct hfk_step *step = &history->steps[--left];
 		const struct hfk_sleep_step *sleep = &step->sleep;
-		struct leg next = { .from = min_u64(step->end, from), .depth = leg.depth + 1 };
+		struct walk_range next = { .from = min_u64(step->end, from),
+					   .depth = range.depth + 1 };
 
 		switch (step->kind) {
 		case HFK_STEP_PAGING:
@@ -172,11 +174,11 @@ static u64 walk_history(struct walk *walk, struct hfk_thread *thread, struct leg
 			return step->end;
 		case HFK_STEP_BIRTH:
 			next.serial = sleep->waker;
-			next.floor = leg.floor;
+			next.floor = range.floor;
 			return walk_thread(walk, next);
 		case HFK_STEP_SLEEP:
 			if (sleep->waker && step->begin < run_begin) {
-				run_begin = start_of_run(history, step, leg.floor);
+				run_begin = start_of_run(history, step, range.floor);
 				next.serial = sleep->waker;
 				next.floor = run_begin;
 				next.in_turns = run_begin < sleep->walk_to;
@@ -190,35 +192,35 @@ static u64 walk_history(struct walk *walk, struct hfk_thread *thread, struct leg
 			break;
 		}
 	}
-	if (from > leg.floor && runs_into_the_unknown(walk, history, !left, leg.floor))
+	if (from > range.floor && runs_into_the_unknown(walk, history, !left, range.floor))
 		walk->path->cut = true;
 	return limit;
 }
 
 /* Returns where the walk ended. */
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
-static u64 walk_thread(struct walk *walk, struct leg leg)
+static u64 walk_thread(struct walk *walk, struct walk_range range)
 {
-	struct hfk_thread *thread = hfk_thread_find(&walk->walker->model->threads, leg.serial);
-	struct hfk_stretch stretch = { .end = leg.from,
-				       .depth = leg.depth,
-				       .after_submit = walk->after_submit,
-				       .in_turns = leg.in_turns };
+	struct hfk_thread *thread = hfk_thread_find(&walk->walker->model->threads, range.serial);
+	struct hfk_path_segment segment = { .end = range.from,
+					    .depth = range.depth,
+					    .after_submit = walk->after_submit,
+					    .in_turns = range.in_turns };
 	u64 end;
 
-	if (leg.from <= leg.floor || is_being_walked(walk, leg.serial, leg.depth))
-		return leg.from;
-	if (!thread || leg.depth == MAX_DEPTH) {
+	if (range.from <= range.floor || is_being_walked(walk, range.serial, range.depth))
+		return range.from;
+	if (!thread || range.depth == MAX_DEPTH) {
 		walk->path->cut = true;
-		return leg.from;
+		return range.from;
 	}
-	walk->threads[leg.depth] = leg.serial;
+	walk->threads[range.depth] = range.serial;
 	/* A helper process submits nothing: its first job is the first that waits for it. */
 	thread->process->has_fed |= is_foreign(walk, thread);
-	end = walk_history(walk, thread, leg);
-	stretch.task = thread->task;
-	stretch.begin = max_u64(end, leg.floor);
-	walk->failed |= hfk_path_note_stretch(walk->path, &stretch) != 0;
+	end = walk_history(walk, thread, range);
+	segment.task = thread->task;
+	segment.begin = max_u64(end, range.floor);
+	walk->failed |= hfk_path_note_segment(walk->path, &segment) != 0;
 	return end;
 }
 
@@ -231,7 +233,8 @@ int hfk_walk_from_submit(struct hfk_walker *walker, const struct hfk_job *job,
 
 	if (job->in_call)
 		return 0;
-	end = walk_thread(&walk, (struct leg){ .serial = job->submitter, .from = job->submit });
+	end = walk_thread(&walk,
+			  (struct walk_range){ .serial = job->submitter, .from = job->submit });
 	if (walk.failed || !submitter)
 		return walk.failed ? -1 : 0;
 	return hfk_unproven_note(&walker->unproven, submitter, end, job->submit);
@@ -245,9 +248,9 @@ int hfk_walk_from_done(struct hfk_walker *walker, const struct hfk_job *job, str
 	path->cut = job->process &&
 		    (job->signalled_by_stranger || walker->model->trusted_since > job->submit);
 	if (job->signaller && !job->within_wait)
-		walk_thread(&walk, (struct leg){ .serial = job->signaller,
-						 .from = job->done ?: job->call.left,
-						 .floor = job->submit });
+		walk_thread(&walk, (struct walk_range){ .serial = job->signaller,
+							.from = job->done ?: job->call.left,
+							.floor = job->submit });
 	path->cut_inside = path->cut;
 	path->cut |= cut_before;
 	return walk.failed ? -1 : 0;

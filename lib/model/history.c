@@ -55,15 +55,15 @@ size_t hfk_history_before(const struct hfk_history *history, u64 time)
 }
 
 void hfk_uncharged_within(const struct hfk_paging_step *step, u64 begin, u64 end,
-			  struct hfk_paging pieces[2])
+			  struct hfk_paging parts[2])
 {
 	if (!step->charged_end) {
-		pieces[0] = hfk_paging_within(&step->faults, begin, end);
-		pieces[1] = (struct hfk_paging){ 0 };
+		parts[0] = hfk_paging_within(&step->faults, begin, end);
+		parts[1] = (struct hfk_paging){ 0 };
 		return;
 	}
-	pieces[0] = hfk_paging_within(&step->faults, begin, min_u64(end, step->charged_begin));
-	pieces[1] = hfk_paging_within(&step->faults, max_u64(begin, step->charged_end), end);
+	parts[0] = hfk_paging_within(&step->faults, begin, min_u64(end, step->charged_begin));
+	parts[1] = hfk_paging_within(&step->faults, max_u64(begin, step->charged_end), end);
 }
 
 static void release_step(struct hfk_step *step)
@@ -114,19 +114,19 @@ static bool same_sum(const struct hfk_paging_step *a, const struct hfk_paging_st
 /* What is charged needs no keeping. False if nothing is left. */
 static bool keep_uncharged(struct hfk_paging_step *step)
 {
-	struct hfk_paging pieces[2];
+	struct hfk_paging parts[2];
 
 	if (!step->charged_end)
 		return step->faults.ns;
 	if (hfk_is_all_charged(step))
 		return false;
-	hfk_uncharged_within(step, 0, UINT64_MAX, pieces);
-	step->faults.ns = pieces[0].ns + pieces[1].ns;
-	step->faults.faults = pieces[0].faults + pieces[1].faults;
-	step->faults.major = pieces[0].major + pieces[1].major;
-	step->faults.bytes = pieces[0].bytes + pieces[1].bytes;
-	step->faults.calls = pieces[0].calls + pieces[1].calls;
-	step->faults.failures = pieces[0].failures + pieces[1].failures;
+	hfk_uncharged_within(step, 0, UINT64_MAX, parts);
+	step->faults.ns = parts[0].ns + parts[1].ns;
+	step->faults.faults = parts[0].faults + parts[1].faults;
+	step->faults.major = parts[0].major + parts[1].major;
+	step->faults.bytes = parts[0].bytes + parts[1].bytes;
+	step->faults.calls = parts[0].calls + parts[1].calls;
+	step->faults.failures = parts[0].failures + parts[1].failures;
 	step->charged_begin = 0;
 	step->charged_end = 0;
 	return step->faults.ns;

@@ -87,8 +87,8 @@ static inline bool hfk_is_all_charged(const struct hfk_paging_step *step)
 	       step->faults.begin < step->faults.end;
 }
 
-/* The part of a step that lies in a window and has not been charged, in up to two pieces. */
+/* The part of a step that lies in a window and has not been charged, in up to two parts. */
 void hfk_uncharged_within(const struct hfk_paging_step *step, u64 begin, u64 end,
-			  struct hfk_paging pieces[2]);
+			  struct hfk_paging parts[2]);
 
 #endif

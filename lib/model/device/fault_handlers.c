@@ -8,7 +8,7 @@
 /* A driver lets the device go on before it returns, so a job may finish this much earlier. */
 #define TAIL_NS (250 * NS_PER_US)
 
-/* A stretch is the part of a handler call that is spent on one buffer of one process. */
+/* An interval is the part of a handler call that is spent on one buffer of one process. */
 struct hfk_fault_handler_call {
 	const struct hfk_fault_handler *handler;
 	struct hfk_task *worker;
@@ -17,7 +17,7 @@ struct hfk_fault_handler_call {
 	bool in_pin; /* of HMM or GUP */
 	u64 faults_in_pin_ns;
 
-	bool named; /* whose the stretch is has been told, though perhaps as nobody's */
+	bool named; /* whose the interval is has been told, though perhaps as nobody's */
 	struct hfk_process *process; /* these two are NULL for nobody's */
 	struct hfk_fault_burst *burst;
 	u64 paged_ns;
@@ -31,7 +31,7 @@ struct hfk_fault_handler_call *hfk_fault_handler_call_of(const struct hfk_model 
 			     NULL;
 }
 
-static void begin_stretch(struct hfk_fault_handler_call *call, u64 time)
+static void begin_interval(struct hfk_fault_handler_call *call, u64 time)
 {
 	hfk_put(call->rest.culprit);
 	call->rest = (struct hfk_paging){
@@ -152,7 +152,7 @@ static void count_ownerless(struct hfk_fault_handler_calls *handler_calls, const
 	handler_calls->ownerless_ns += ns;
 }
 
-static int end_stretch(struct hfk_model *model, struct hfk_fault_handler_call *call, u64 time)
+static int end_interval(struct hfk_model *model, struct hfk_fault_handler_call *call, u64 time)
 {
 	int result = 0;
 
@@ -162,7 +162,7 @@ static int end_stretch(struct hfk_model *model, struct hfk_fault_handler_call *c
 	else if (!call->prefetches)
 		count_ownerless(&model->handler_calls, call->handler->driver,
 				time - call->rest.begin);
-	begin_stretch(call, time);
+	begin_interval(call, time);
 	return result;
 }
 
@@ -178,7 +178,7 @@ static int turn_to(struct hfk_model *model, struct hfk_fault_handler_call *call,
 		return 0;
 	/* What came before the first owner, or before its first buffer, was spent on that. */
 	if (call->named && !(same && hfk_is_placeless(burst->mapping)) &&
-	    end_stretch(model, call, time))
+	    end_interval(model, call, time))
 		return -1;
 	call->named = true;
 	if (!same)
@@ -221,7 +221,7 @@ int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *eve
 	call->handler = handler;
 	call->worker = hfk_get(event->task);
 	call->prefetches = handler->prefetches;
-	begin_stretch(call, event->time);
+	begin_interval(call, event->time);
 	return 0;
 }
 
@@ -232,7 +232,7 @@ int hfk_fault_handler_leave(struct hfk_model *model, const struct hfk_event *eve
 
 	if (!call || call->depth--)
 		return 0;
-	result = end_stretch(model, call, event->time);
+	result = end_interval(model, call, event->time);
 	free_call(model, hfk_map_remove(&model->handler_calls.by_tid, event->task->host_tid));
 	return result;
 }
@@ -256,7 +256,7 @@ int hfk_fault_handler_resume(struct hfk_model *model, const struct hfk_event *ev
 
 	if (!call)
 		return 0;
-	result = end_stretch(model, call, event->time);
+	result = end_interval(model, call, event->time);
 	disown(model, call);
 	call->prefetches = true;
 	return result;
@@ -270,7 +270,7 @@ int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *p
 	hfk_device_paging_end_jobless_bursts(&process->device_paging);
 	while ((call = hfk_map_next(&model->handler_calls.by_tid, &cursor)))
 		if (call->process == process && call->burst && call->burst->over &&
-		    (end_stretch(model, call, model->now) ||
+		    (end_interval(model, call, model->now) ||
 		     join_burst(model, call, call->burst->mapping)))
 			return -1;
 	return 0;
@@ -348,7 +348,7 @@ int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handl
 	}
 	if (!call->burst)
 		return 0;
-	/* If a wait began in the middle of it, the earlier part is in that stretch's rest. */
+	/* If a wait began in the middle of it, the earlier part is in that interval's rest. */
 	*paging = hfk_paging_within(paging, call->rest.begin, UINT64_MAX);
 	return add_owned(call, paging);
 }

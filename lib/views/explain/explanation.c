@@ -6,9 +6,9 @@
 #include "views/explain/replay.h"
 #include "file/input.h"
 
-static int compare_pieces(const void *first, const void *second)
+static int compare_entries(const void *first, const void *second)
 {
-	const struct hfk_piece *a = first, *b = second;
+	const struct hfk_path_paging *a = first, *b = second;
 
 	return descending(a->paging.ns, b->paging.ns) ?: descending(b->paging.end, a->paging.end);
 }
@@ -16,26 +16,26 @@ static int compare_pieces(const void *first, const void *second)
 static int place_paging(struct hfk_explanation *explanation)
 {
 	const struct hfk_job_lookup *lookup = &explanation->lookup;
-	struct hfk_piece *pieces;
+	struct hfk_path_paging *entries;
 	size_t count, i;
 
-	if (!lookup->path.detail || !lookup->path.detail->piece_count)
+	if (!lookup->path.detail || !lookup->path.detail->entry_count)
 		return 0;
-	pieces = lookup->path.detail->pieces;
-	count = lookup->path.detail->piece_count;
+	entries = lookup->path.detail->entries;
+	count = lookup->path.detail->entry_count;
 	for (i = 0; i < count; i++) {
-		struct hfk_paging *paging = &pieces[i].paging;
+		struct hfk_paging *paging = &entries[i].paging;
 
-		if (pieces[i].charged)
+		if (entries[i].charged)
 			continue;
-		if (pieces[i].startup)
+		if (entries[i].startup)
 			explanation->earlier_startup_ns +=
 				hfk_paging_within(paging, 0, lookup->begin).ns;
 		*paging = hfk_paging_within(paging, lookup->begin, lookup->job.done);
 	}
 	/* The largest first, since a phase lists only so many. */
-	qsort(pieces, count, sizeof(*pieces), compare_pieces);
-	return hfk_phases_place(&explanation->phases, pieces, count);
+	qsort(entries, count, sizeof(*entries), compare_entries);
+	return hfk_phases_place(&explanation->phases, entries, count);
 }
 
 /* Samples count whole, since nothing says when in one a counter rose. */

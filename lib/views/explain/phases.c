@@ -222,7 +222,7 @@ static u64 take_any(struct hfk_phase *phase, u64 ns)
 	return ns;
 }
 
-/* How well a phase suits a piece. The best that overlap it share it. */
+/* How well a phase suits an entry. The best that overlap it share it. */
 enum fit {
 	FIT_NONE,
 	FIT_IN_TIME, /* as for a device's fault, which a worker serves */
@@ -235,29 +235,30 @@ static u64 overlap(const struct hfk_phase *phase, const struct hfk_paging *pagin
 	return sub_sat(min_u64(phase->end, paging->end), max_u64(phase->begin, paging->begin));
 }
 
-static enum fit fit_of(const struct hfk_phase *phase, const struct hfk_piece *piece)
+static enum fit fit_of(const struct hfk_phase *phase, const struct hfk_path_paging *entry)
 {
-	if (!overlap(phase, &piece->paging))
+	if (!overlap(phase, &entry->paging))
 		return FIT_NONE;
-	if (piece->paging.via == HFK_VIA_DEVICE)
+	if (entry->paging.via == HFK_VIA_DEVICE)
 		return FIT_IN_TIME;
-	if (hfk_same_thread(phase->place.task, piece->task))
+	if (hfk_same_thread(phase->place.task, entry->task))
 		return FIT_OWN;
 	return phase->place.kind == HFK_PLACE_OTHER_THREADS ? FIT_UNNAMED : FIT_IN_TIME;
 }
 
 /* Adds to @owed what is charged, and found no time to replace. */
 static int place_share(struct hfk_phases *phases, struct hfk_phase *phase,
-		       const struct hfk_piece *piece, const struct hfk_paging *share, u64 *owed)
+		       const struct hfk_path_paging *entry, const struct hfk_paging *share,
+		       u64 *owed)
 {
 	u64 left = share->ns;
 
-	if (fit_of(phase, piece) != FIT_IN_TIME) {
+	if (fit_of(phase, entry) != FIT_IN_TIME) {
 		left = take(phase, HFK_STATE_AWAKE, take(phase, HFK_STATE_RUNNING, left));
-		phases->misfit_ns += piece->charged ? left : 0;
+		phases->misfit_ns += entry->charged ? left : 0;
 	}
-	if (!piece->charged) {
-		phase->ns[piece->startup ? HFK_STATE_STARTUP : HFK_STATE_OTHER_JOB] +=
+	if (!entry->charged) {
+		phase->ns[entry->startup ? HFK_STATE_STARTUP : HFK_STATE_OTHER_JOB] +=
 			share->ns - left;
 		return 0;
 	}
@@ -265,18 +266,18 @@ static int place_share(struct hfk_phases *phases, struct hfk_phase *phase,
 	phase->ns[HFK_STATE_PAGING] += share->ns;
 	return list_charge(
 		phase,
-		&(struct hfk_charge){ .paging = *share, .task = piece->task, .link = piece->link });
+		&(struct hfk_charge){ .paging = *share, .task = entry->task, .link = entry->link });
 }
 
-static int place_piece(struct hfk_phases *phases, const struct hfk_piece *piece, u64 *owed)
+static int place_entry(struct hfk_phases *phases, const struct hfk_path_paging *entry, u64 *owed)
 {
-	const struct hfk_paging *paging = &piece->paging;
+	const struct hfk_paging *paging = &entry->paging;
 	u64 overlaps[FIT_OWN + 1] = { 0 }, passed = 0, from = paging->begin;
 	struct hfk_phase *phase;
 	enum fit best = FIT_OWN;
 
 	for (phase = phases->items; phase < end_of(phases); phase++)
-		overlaps[fit_of(phase, piece)] += overlap(phase, paging);
+		overlaps[fit_of(phase, entry)] += overlap(phase, paging);
 	while (best && !overlaps[best])
 		best--;
 	if (!best)
@@ -285,33 +286,33 @@ static int place_piece(struct hfk_phases *phases, const struct hfk_piece *piece,
 		struct hfk_paging share;
 		u64 to;
 
-		if (fit_of(phase, piece) != best)
+		if (fit_of(phase, entry) != best)
 			continue;
 		passed += overlap(phase, paging);
 		to = paging->begin + mul_div(paging->end - paging->begin, passed, overlaps[best]);
 		share = hfk_paging_within(paging, from, to);
 		from = to;
-		if (share.ns && place_share(phases, phase, piece, &share, owed))
+		if (share.ns && place_share(phases, phase, entry, &share, owed))
 			return -1;
 	}
 	return 0;
 }
 
-int hfk_phases_place(struct hfk_phases *phases, const struct hfk_piece *pieces, size_t count)
+int hfk_phases_place(struct hfk_phases *phases, const struct hfk_path_paging *entries, size_t count)
 {
 	struct hfk_phase *phase;
 	u64 owed = 0;
 	size_t i;
 
 	for (i = 0; i < count; i++)
-		if (pieces[i].charged && place_piece(phases, &pieces[i], &owed))
+		if (entries[i].charged && place_entry(phases, &entries[i], &owed))
 			return -1;
 	/* A phase may be too short for folded paging, or for a device's beside its own. */
 	phases->misfit_ns += owed;
 	for (phase = phases->items; phase < end_of(phases); phase++)
 		owed = take_any(phase, owed);
 	for (i = 0; i < count; i++)
-		if (!pieces[i].charged && place_piece(phases, &pieces[i], &owed))
+		if (!entries[i].charged && place_entry(phases, &entries[i], &owed))
 			return -1;
 	sort_charges(phases);
 	return 0;

@@ -63,11 +63,12 @@ struct hfk_phases {
 bool hfk_same_thread(const struct hfk_task *a, const struct hfk_task *b);
 u64 hfk_phase_ns(const struct hfk_phase *phase);
 
-/* Windows come in order. Paging counts as running, until the pieces are placed. */
+/* Windows come in order. Paging counts as running, until the entries are placed. */
 int hfk_phases_add_time(struct hfk_phases *phases, const struct hfk_place *place,
 			enum hfk_state state, u64 begin, u64 end);
 /* Turns time into paging. The sum of all phases stays, and what is charged is placed in full. */
-int hfk_phases_place(struct hfk_phases *phases, const struct hfk_piece *pieces, size_t count);
+int hfk_phases_place(struct hfk_phases *phases, const struct hfk_path_paging *entries,
+		     size_t count);
 /* Sums the phases by thread, and then the shortest of those, until @threads are named. */
 int hfk_phases_condense(struct hfk_phases *phases, size_t threads);
 void hfk_phases_release(struct hfk_phases *phases);

@@ -39,9 +39,9 @@ struct replay {
 	u64 swept;
 
 	u64 now; /* the sweep's time */
-	const struct hfk_stretch *stretches; /* those that it has not reached */
-	size_t stretch_count;
-	const struct hfk_stretch **around; /* the latest that it has, by depth */
+	const struct hfk_path_segment *segments; /* those that it has not reached */
+	size_t segment_count;
+	const struct hfk_path_segment **around; /* the latest that it has, by depth */
 	size_t depths;
 };
 
@@ -91,23 +91,23 @@ static const struct hfk_task *thread_on_path(struct replay *replay, u64 *end)
 	const struct hfk_task *task = NULL;
 	size_t depth;
 
-	for (; replay->stretch_count && replay->stretches->begin <= replay->now;
-	     replay->stretches++, replay->stretch_count--)
-		if (replay->stretches->end > replay->now)
-			replay->around[replay->stretches->depth] = replay->stretches;
-	if (replay->stretch_count)
-		stop_at(replay, replay->stretches->begin, end);
+	for (; replay->segment_count && replay->segments->begin <= replay->now;
+	     replay->segments++, replay->segment_count--)
+		if (replay->segments->end > replay->now)
+			replay->around[replay->segments->depth] = replay->segments;
+	if (replay->segment_count)
+		stop_at(replay, replay->segments->begin, end);
 
 	for (depth = 0; depth < replay->depths; depth++) {
-		const struct hfk_stretch *stretch = replay->around[depth];
+		const struct hfk_path_segment *segment = replay->around[depth];
 
-		if (!stretch || stretch->end <= replay->now)
+		if (!segment || segment->end <= replay->now)
 			continue;
 		/* Where two threads take turns, the sleeper has the path while it is awake. */
-		if (stretch->in_turns && task && state_of(replay, task) != HFK_STATE_ASLEEP)
+		if (segment->in_turns && task && state_of(replay, task) != HFK_STATE_ASLEEP)
 			break;
-		task = stretch->task;
-		stop_at(replay, stretch->end, end);
+		task = segment->task;
+		stop_at(replay, segment->end, end);
 	}
 	return task;
 }
@@ -275,9 +275,9 @@ static int read_events(struct replay *replay, const struct hfk_reread *file)
 	return result < 0 ? -1 : 0;
 }
 
-static int compare_stretches(const void *first, const void *second)
+static int compare_segments(const void *first, const void *second)
 {
-	const struct hfk_stretch *a = first, *b = second;
+	const struct hfk_path_segment *a = first, *b = second;
 
 	return descending(b->begin, a->begin) ?: descending(b->end, a->end);
 }
@@ -287,15 +287,15 @@ static int replay_path(struct replay *replay, const struct hfk_reread *file)
 	const struct hfk_job_lookup *lookup = replay->lookup;
 	size_t i;
 
-	if (lookup->path.detail && lookup->path.detail->stretch_count) {
-		replay->stretches = lookup->path.detail->stretches;
-		replay->stretch_count = lookup->path.detail->stretch_count;
-		qsort(lookup->path.detail->stretches, replay->stretch_count,
-		      sizeof(*replay->stretches), compare_stretches);
+	if (lookup->path.detail && lookup->path.detail->segment_count) {
+		replay->segments = lookup->path.detail->segments;
+		replay->segment_count = lookup->path.detail->segment_count;
+		qsort(lookup->path.detail->segments, replay->segment_count,
+		      sizeof(*replay->segments), compare_segments);
 	}
-	for (i = 0; i < replay->stretch_count; i++) {
-		replay->depths = max_u64(replay->depths, replay->stretches[i].depth + 1);
-		if (add_thread(replay, replay->stretches[i].task))
+	for (i = 0; i < replay->segment_count; i++) {
+		replay->depths = max_u64(replay->depths, replay->segments[i].depth + 1);
+		if (add_thread(replay, replay->segments[i].task))
 			return -1;
 	}
 	replay->around = hfk_zalloc((replay->depths + 1) * sizeof(void *));

@@ -7,7 +7,7 @@
 #include "views/explain/phases.h"
 #include "views/explain/profile.h"
 
-/* Adds all of the job's time to @phases, paging as running. Sorts the path's stretches. */
+/* Adds all of the job's time to @phases, paging as running. Sorts the path's segments. */
 int hfk_replay(const struct hfk_job_lookup *lookup, const struct hfk_reread *file,
 	       struct hfk_phases *phases, struct hfk_profile *profile);
 

@@ -52,11 +52,11 @@ static void note_windows(struct totals *totals, const struct hfk_path_detail *de
 {
 	size_t i;
 
-	for (i = 0; i < detail->piece_count; i++) {
-		const struct hfk_paging *paging = &detail->pieces[i].paging;
+	for (i = 0; i < detail->entry_count; i++) {
+		const struct hfk_paging *paging = &detail->entries[i].paging;
 
 		/* A worker's records share their buffer. */
-		if (!detail->pieces[i].charged || paging->via == HFK_VIA_DEVICE)
+		if (!detail->entries[i].charged || paging->via == HFK_VIA_DEVICE)
 			continue;
 		assert_false(hfk_grow(&totals->windows, &totals->window_capacity,
 				      totals->window_count, sizeof(*totals->windows)));
