@@ -36,7 +36,7 @@ static enum hfk_link link_of(struct walk *walk, const struct hfk_thread *thread,
 	return walk->in_ioctl ? HFK_LINK_SUBMIT : HFK_LINK_STAGING;
 }
 
-static bool is_foreign(const struct walk *walk, const struct hfk_thread *thread)
+static bool is_other_process(const struct walk *walk, const struct hfk_thread *thread)
 {
 	return thread->process->host_pid != walk->job->task->host_pid;
 }
@@ -75,7 +75,7 @@ static void charge_step(struct walk *walk, struct hfk_thread *thread, struct hfk
 
 	whole.startup = step->startup && link != HFK_LINK_SUBMIT &&
 			!counts_inside_call(walk, &step->faults) &&
-			!(step->feeds && is_foreign(walk, thread));
+			!(step->feeds && is_other_process(walk, thread));
 	if (whole.startup || (step->in_call && link != HFK_LINK_CALL)) {
 		note_uncharged(walk, &whole, begin, end);
 		return;
@@ -216,7 +216,7 @@ static u64 walk_thread(struct walk *walk, struct walk_range range)
 	}
 	walk->threads[range.depth] = range.serial;
 	/* A helper process submits nothing: its first job is the first that waits for it. */
-	thread->process->has_fed |= is_foreign(walk, thread);
+	thread->process->has_fed |= is_other_process(walk, thread);
 	end = walk_history(walk, thread, range);
 	segment.task = thread->task;
 	segment.begin = max_u64(end, range.floor);
@@ -246,7 +246,7 @@ int hfk_walk_from_done(struct hfk_walker *walker, const struct hfk_job *job, str
 	bool cut_before = path->cut;
 
 	path->cut = job->process &&
-		    (job->signalled_by_stranger || walker->model->trusted_since > job->submit);
+		    (job->signalled_by_unwatched || walker->model->trusted_since > job->submit);
 	if (job->signaller && !job->within_wait)
 		walk_thread(&walk, (struct walk_range){ .serial = job->signaller,
 							.from = job->done ?: job->call.left,

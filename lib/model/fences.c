@@ -84,7 +84,7 @@ static void note_signaller(const struct hfk_model *model, struct hfk_job *job,
 	if (thread)
 		job->signaller = thread->serial;
 	else
-		job->signalled_by_stranger = event->task && !(event->flags & HFK_CONTEXT_KERNEL);
+		job->signalled_by_unwatched = event->task && !(event->flags & HFK_CONTEXT_KERNEL);
 }
 
 /* A thread that enables a lazy fence and then signals it itself has found it done already. */

@@ -55,7 +55,7 @@ struct hfk_job {
 	bool inexact; /* done is only a bound */
 	bool coalesced; /* its engine reported only the end of a later job, which is close enough */
 	bool untimed; /* its fence signals as it begins, so that bound is a lower one */
-	bool signalled_by_stranger; /* by a program whose paging is not recorded */
+	bool signalled_by_unwatched; /* by a program whose paging is not recorded */
 	bool loads_ring;
 	bool unwalked;
 	bool left_out; /* by the observer, of its ring's figures */

@@ -137,7 +137,7 @@ static void test_nothing_seen_is_not_shown_as_health(void **state)
 	hfk_capture_note(&scene.capture, HFK_FACT_SOURCES, "tasks fences");
 	hfk_capture_note(&scene.capture, HFK_FACT_ABSENT "paging", "this kernel lacks it");
 	job(APP, 10, 1);
-	job(STRANGER, 20, 2);
+	job(UNWATCHED, 20, 2);
 	happens(APP, HFK_RECORD_LIBRARY, 30)->library =
 		(struct hfk_library_event){ scene.tasks[APP], NULL, HFK_LIBRARY_PAST_LIMIT };
 	show_metrics(10);

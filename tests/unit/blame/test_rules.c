@@ -18,7 +18,7 @@ static void unwatched_thread_is_no_waker(void **state)
 {
 	/* With a waker, a sleep of 3 ms would not end the walk. */
 	faults(APP, 0, 2);
-	sleeps(APP, 2, 5, STRANGER);
+	sleeps(APP, 2, 5, UNWATCHED);
 	job(APP, 6, 1);
 	report();
 	assert_ms(charged(1), 0);

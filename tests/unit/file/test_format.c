@@ -58,7 +58,7 @@ static struct bytes every_event(void)
 		.timeline = scene.ring,
 		.flags = HFK_FENCE_LAZY,
 	};
-	signals(STRANGER, 31, 5);
+	signals(UNWATCHED, 31, 5);
 	begins_range(APP, 31, "step 1");
 	ends_range(APP, 31);
 	is_sampled(APP, 31, 32, "k read_zero\n");

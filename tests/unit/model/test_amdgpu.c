@@ -223,9 +223,9 @@ static void only_moves_across_the_bus_count(void **state)
 static void job_waits_for_an_eviction_and_an_upload(void **state)
 {
 	use_amdgpu(true);
-	queued_move(STRANGER, 1, VRAM, GTT, 64 * MIB, 2, 20);
+	queued_move(UNWATCHED, 1, VRAM, GTT, 64 * MIB, 2, 20);
 	copy.seqno++;
-	queued_move(STRANGER, 3, GTT, VRAM, 32 * MIB, 4, 32);
+	queued_move(UNWATCHED, 3, GTT, VRAM, 32 * MIB, 4, 32);
 	own_job(update, APP, 9, CS);
 	run_job(update, 32.1, 33, 1);
 	submit(draw, APP, 10);
@@ -252,11 +252,11 @@ static void job_waits_for_an_eviction_and_an_upload(void **state)
 static void large_move_counts_its_bytes_once(void **state)
 {
 	use_amdgpu(true);
-	move(STRANGER, 1, 2, GTT, VRAM, 512 * MIB);
-	own_job(copy, STRANGER, 1.1, CS);
+	move(UNWATCHED, 1, 2, GTT, VRAM, 512 * MIB);
+	own_job(copy, UNWATCHED, 1.1, CS);
 	run_job(copy, 3, 10, 1);
 	copy.seqno++;
-	own_job(copy, STRANGER, 1.2, CS);
+	own_job(copy, UNWATCHED, 1.2, CS);
 	run_job(copy, 3.1, 17, 1);
 	submit(draw, APP, 2.5);
 	add_dependency(draw, copy, 2.6);
@@ -281,7 +281,7 @@ static void move_that_another_wait_hides(void **state)
 			submit(other, OTHER, 0);
 			run_job(other, 0.5, 40, 1);
 		}
-		queued_move(STRANGER, 1, GTT, VRAM, MIB, 2, 20);
+		queued_move(UNWATCHED, 1, GTT, VRAM, MIB, 2, 20);
 		submit(draw, APP, 3);
 		add_dependency(draw, copy, 3.1);
 		add_dependency(draw, other, 3.1);
@@ -300,7 +300,7 @@ static void move_goes_to_one_job_that_needed_it(void **state)
 	second = first_job("amdgpu", "comp_1.0.0", 41);
 	bystander = first_job("amdgpu", "comp_1.1.0", 51);
 	bystander.seqno = 2;
-	queued_move(STRANGER, 1, GTT, VRAM, MIB, 5, 20);
+	queued_move(UNWATCHED, 1, GTT, VRAM, MIB, 5, 20);
 	submit(bystander, CHILD, 2);
 	run_job(bystander, 2.5, 21, 1);
 	submit(draw, APP, 3);
@@ -320,9 +320,9 @@ static void thread_waits_for_moves(void **state)
 {
 	use_amdgpu(true);
 	faults(APP, 0, 4);
-	queued_move(STRANGER, 1, VRAM, GTT, 8 * MIB, 2, 15);
+	queued_move(UNWATCHED, 1, VRAM, GTT, 8 * MIB, 2, 15);
 	copy.seqno++;
-	queued_move(STRANGER, 3, GTT, VRAM, 4 * MIB, 4, 25);
+	queued_move(UNWATCHED, 3, GTT, VRAM, 4 * MIB, 4, 25);
 	waits_for(copy, APP, 5, 26);
 	submit(draw, APP, 27);
 	run_job(draw, 28, 29, 1);
@@ -339,7 +339,7 @@ static void wait_that_is_mostly_for_other_work(void **state)
 {
 	use_amdgpu(true);
 	faults(APP, 0, 4);
-	queued_move(STRANGER, 1, VRAM, GTT, 8 * MIB, 50, 52);
+	queued_move(UNWATCHED, 1, VRAM, GTT, 8 * MIB, 50, 52);
 	waits_for(copy, APP, 5, 52.1);
 	submit(draw, APP, 53);
 	run_job(draw, 54, 55, 1);
@@ -420,7 +420,7 @@ static void submit_is_stuck_behind_a_notifier(void **state)
 		in_notifier(KWORKER, 20.1, 40);
 		in_notifier(CHILD, 35, 40.5);
 		userptr_faults(APP, 5, 9);
-		submit_with_a_wait(10, second ? 41 : 40, second ? STRANGER : KWORKER);
+		submit_with_a_wait(10, second ? 41 : 40, second ? UNWATCHED : KWORKER);
 		scene.paging_ns = MS(34);
 		report();
 		assert_ms(charged_by(DRAW, "submit"), 34);
@@ -436,7 +436,7 @@ static void other_sleeps_are_not_behind_it(void **state)
 	use_amdgpu(true);
 	in_notifier(KWORKER, 1, 20);
 	blocks(APP, 2, 19, KWORKER);
-	submit_with_a_wait(21, 30, STRANGER);
+	submit_with_a_wait(21, 30, UNWATCHED);
 	report();
 	assert_ms(charged(DRAW), 0);
 }

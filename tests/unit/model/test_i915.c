@@ -237,10 +237,10 @@ static void low_level_events_give_run_and_done(void **state)
 	adds(first, APP, 10);
 	adds(second, APP, 11);
 	traces(first, IRQ, 12, 0, "i915_request_in", "");
-	traces(second, STRANGER, 15, 0, "i915_request_in", "");
-	traces(second, STRANGER, 17, 0, "i915_request_out", " completed=0");
+	traces(second, UNWATCHED, 15, 0, "i915_request_in", "");
+	traces(second, UNWATCHED, 17, 0, "i915_request_out", " completed=0");
 	traces(second, IRQ, 19, 0, "i915_request_in", "");
-	traces(second, STRANGER, 24, 0, "i915_request_out", " completed=1");
+	traces(second, UNWATCHED, 24, 0, "i915_request_out", " completed=1");
 	traces(second, IRQ, 25, 0, "i915_request_out", " completed=1");
 	retires(first, 500);
 	retires(second, 500);
@@ -260,7 +260,7 @@ static void events_need_no_fences(void **state)
 	tells(APP, 1, 0, "i915_request_retire", "dev=0 ring=2 ctx=5 seqno=40");
 	tells(APP, 2, 0, "i915_request_add", "dev=0 ring=2 ctx=5 seqno=41");
 	tells(APP, 3, 0, "i915_request_add", "dev=0 ring=2 ctx=5 seqno=42");
-	tells(STRANGER, 9, 0, "i915_request_retire", "dev=0 ring=2 ctx=5 seqno=41");
+	tells(UNWATCHED, 9, 0, "i915_request_retire", "dev=0 ring=2 ctx=5 seqno=41");
 	report();
 	assert_int_equal(ring_has("2", "jobs"), 1);
 	assert_int_equal(ring_has("2", "inexact"), 1);

@@ -111,7 +111,7 @@ static void exec_leaves_the_parent_behind(void **state)
 
 static void starved_only_while_the_ring_is_idle(void **state)
 {
-	submits(STRANGER, 0, 1);
+	submits(UNWATCHED, 0, 1);
 	signals(IRQ, 25, 1);
 	faults(APP, 10, 30);
 	job(APP, 31, 2);
@@ -119,7 +119,7 @@ static void starved_only_while_the_ring_is_idle(void **state)
 	faults(APP, 40, 48);
 	job(APP, 49, 3);
 	use_ring("gpu", "copy");
-	submits(STRANGER, 35, 4);
+	submits(UNWATCHED, 35, 4);
 	signals(IRQ, 60, 4);
 	report();
 	assert_int_equal(number_at("/stalls/0/seqno"), 3);
@@ -132,7 +132,7 @@ static void job_does_not_hide_its_own_execution(void **state)
 {
 	submits(APP, 0, 1);
 	faults(OTHER, 1, 11);
-	job(STRANGER, 4, 2);
+	job(UNWATCHED, 4, 2);
 	signals(OTHER, 12, 1);
 	report();
 	assert_ms(number_at("/stalls/0/starved_ns"), 9);
@@ -392,7 +392,7 @@ static void fence_of_a_fault_is_the_drivers(void **state)
 static void unseen_paging_clears_no_job(void **state)
 {
 	submits(APP, 0, 1);
-	signals(STRANGER, 200, 1);
+	signals(UNWATCHED, 200, 1);
 	submits(APP, 300, 2);
 	faults(KWORKER, 301, 499);
 	signals(IRQ, 500, 2);

@@ -19,7 +19,7 @@ enum trigger {
 
 static void about(enum actor actor, double at, const char *event, enum actor owner)
 {
-	if (owner != STRANGER)
+	if (owner != UNWATCHED)
 		happens(actor, HFK_RECORD_OWNER, at)->target = scene.tasks[owner];
 	tells(actor, at, 0, event, "owner=%u", scene.tasks[owner]->host_pid);
 }
@@ -50,9 +50,9 @@ static void requests(enum actor actor, double at, enum actor owner)
 /* By a task whose own time is not recorded. */
 static void quiesces(double at, enum actor owner, enum trigger trigger)
 {
-	about(STRANGER, at, "kgd2kfd_quiesce_mm__enter", owner);
-	evicts(STRANGER, at, QUEUES, trigger, 0);
-	invalidates(STRANGER, at - 0.2, at + 0.2, owner, HFK_REASON_MIGRATION, WORK);
+	about(UNWATCHED, at, "kgd2kfd_quiesce_mm__enter", owner);
+	evicts(UNWATCHED, at, QUEUES, trigger, 0);
+	invalidates(UNWATCHED, at - 0.2, at + 0.2, owner, HFK_REASON_MIGRATION, WORK);
 }
 
 static void resumes(double at, enum actor owner)
@@ -152,7 +152,7 @@ static void suspend_is_not_paging(void **state)
 		new_scene();
 		opens(APP, 0, QUEUES);
 		evicts(KWORKER, 5, QUEUES, TTM, 0);
-		evicts(STRANGER, 10, QUEUES, trigger, 0);
+		evicts(UNWATCHED, 10, QUEUES, trigger, 0);
 		restores(900, QUEUES);
 		restores(901, QUEUES);
 		evicts(KWORKER, 1000, QUEUES, TTM, 0);
@@ -200,7 +200,7 @@ static void owner_is_learnt_from_the_only_request(void **state)
 
 static void unknown_owner_is_a_blind_spot(void **state)
 {
-	requests(KWORKER, 3, STRANGER);
+	requests(KWORKER, 3, UNWATCHED);
 	requests(KWORKER, 4, APP);
 	evicts(KWORKER, 5, QUEUES, TTM, 0);
 	restores(15, QUEUES);
@@ -249,7 +249,7 @@ static void any_calls_are_survived(void **state)
 
 	for (at = 1; at < 3000; at++) {
 		enum actor actor = next_random(&seed) % ACTORS;
-		enum actor owner = APP + next_random(&seed) % STRANGER;
+		enum actor owner = APP + next_random(&seed) % UNWATCHED;
 		int queues = next_random(&seed) % 3;
 
 		switch (next_random(&seed) % 8) {

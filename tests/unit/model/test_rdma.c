@@ -180,7 +180,7 @@ static void the_programs_own_call_is_no_device_fault(void **state)
 
 static void refault_names_task_and_reason(void **state)
 {
-	takes(STRANGER, 1, 2, 4, HFK_REASON_RECLAIM);
+	takes(UNWATCHED, 1, 2, 4, HFK_REASON_RECLAIM);
 	nic_faults(10, 3, 2);
 	report();
 	assert_follows(1, "stranger", "reclaim");
@@ -192,7 +192,7 @@ static void refault_names_task_and_reason(void **state)
 
 static void only_the_lost_pages_follow_and_only_once(void **state)
 {
-	takes(STRANGER, 1, 2, 4, HFK_REASON_MIGRATION);
+	takes(UNWATCHED, 1, 2, 4, HFK_REASON_MIGRATION);
 	takes(KWORKER, 2, 5, 2, HFK_REASON_RECLAIM);
 	nic_faults(100, 3, 1);
 	nic_faults(200, 3, 1);
@@ -212,7 +212,7 @@ static void only_the_lost_pages_follow_and_only_once(void **state)
 static void invalidation_alone_is_no_stall(void **state)
 {
 	submits(APP, 0, 7);
-	takes(STRANGER, 1, 0, 4, HFK_REASON_RECLAIM);
+	takes(UNWATCHED, 1, 0, 4, HFK_REASON_RECLAIM);
 	signals(IRQ, 20, 7);
 	show(REPORT_JSON);
 	assert_int_equal(count_at("/stalls"), 0);
@@ -220,7 +220,7 @@ static void invalidation_alone_is_no_stall(void **state)
 
 static void new_region_has_lost_nothing(void **state)
 {
-	takes(STRANGER, 1, 0, 4, HFK_REASON_RECLAIM);
+	takes(UNWATCHED, 1, 0, 4, HFK_REASON_RECLAIM);
 	/* A deregistration, and a later notifier call that meets no NIC. */
 	unmaps(APP, 2, 0, 4);
 	invalidates(APP, 3, 4, APP, HFK_REASON_UNMAP, 0);
@@ -234,8 +234,8 @@ static void same_address_in_another_process(void **state)
 {
 	happens(OTHER, HFK_RECORD_RUN, 0);
 	happens(APP, HFK_RECORD_RUN, 0);
-	unmaps(STRANGER, 1.5, 0, 4);
-	invalidates(STRANGER, 1, 2, OTHER, HFK_REASON_RECLAIM, 0);
+	unmaps(UNWATCHED, 1.5, 0, 4);
+	invalidates(UNWATCHED, 1, 2, OTHER, HFK_REASON_RECLAIM, 0);
 	nic_faults(10, 0, 4);
 	report();
 	assert_follows(1, NULL, NULL);
@@ -243,7 +243,7 @@ static void same_address_in_another_process(void **state)
 
 static void adjacent_pages_merge_and_the_oldest_are_forgotten(void **state)
 {
-	struct hfk_invalidation page = { .culprit = scene.tasks[STRANGER] };
+	struct hfk_invalidation page = { .culprit = scene.tasks[UNWATCHED] };
 	struct hfk_invalidations all = { 0 };
 
 	for (; page.start < 3000 * PAGE; page.start += PAGE) {
@@ -264,7 +264,7 @@ static void adjacent_pages_merge_and_the_oldest_are_forgotten(void **state)
 /* mlx5 frees an emptied part of an implicit region from work, on any kernel worker. */
 static void work_from_the_notifier_is_no_pause(void **state)
 {
-	invalidates(STRANGER, 1, 2, APP, HFK_REASON_UNMAP, 9);
+	invalidates(UNWATCHED, 1, 2, APP, HFK_REASON_UNMAP, 9);
 	nic_faults(3, 0, 1);
 	ends_work(50, 9);
 	report();
@@ -302,11 +302,11 @@ static void absent_fields_are_admitted(void **state)
 {
 	fails_command(1, "");
 	tells(KWORKER, 2, 0, "mlx5_fw", "lost=0");
-	tells(STRANGER, 3, 0, "ib_umem_odp_unmap_dma_pages__enter", "start=0");
+	tells(UNWATCHED, 3, 0, "ib_umem_odp_unmap_dma_pages__enter", "start=0");
 	/* No thread, a range that is backwards, and a return without its entry. */
 	unmaps(IRQ, 4, 0, 1);
 	worker_tells(5, "mlx5_ib_eqe_pf_action__return");
-	takes(STRANGER, 6, 4, -2, HFK_REASON_RECLAIM);
+	takes(UNWATCHED, 6, 4, -2, HFK_REASON_RECLAIM);
 	nic_faults(10, 0, 8);
 	report();
 	assert_int_equal(count_at("/device_events"), 0);

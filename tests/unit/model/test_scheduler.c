@@ -159,7 +159,7 @@ static void job_run_by_two_threads_leaves_nothing_behind(void **state)
 	arms(APP, 1, 1);
 	hands_over(2, 1);
 	hands_over(3, 1);
-	scene.events[scene.count - 1].task = scene.tasks[STRANGER];
+	scene.events[scene.count - 1].task = scene.tasks[UNWATCHED];
 	kills(4, 1);
 	use_ring("gpu", "engine");
 	job(KWORKER, 5, 9);

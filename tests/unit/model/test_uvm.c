@@ -16,7 +16,7 @@ static void returns(double at)
 /* IRQ stands for no address space. */
 static void retains(double at, enum actor owner)
 {
-	if (owner != IRQ && owner != STRANGER)
+	if (owner != IRQ && owner != UNWATCHED)
 		happens(KWORKER, HFK_RECORD_OWNER, at)->target = scene.tasks[owner];
 	tells(KWORKER, at, 0, "uvm_va_space_mm_retain__return", "result=%u",
 	      owner == IRQ ? 0 : scene.tasks[owner]->host_pid);
@@ -91,7 +91,7 @@ static void owner_is_never_guessed(void **state)
 {
 	synchronises(APP, 0, 50);
 	moves_for(IRQ, 1, 11);
-	moves_for(STRANGER, 12, 22);
+	moves_for(UNWATCHED, 12, 22);
 	enters(23);
 	returns(33);
 	report();

@@ -93,7 +93,7 @@ static void faults_with_no_job_are_one(void **state)
 
 static void pause_queues(double begin, u64 work)
 {
-	invalidates(STRANGER, begin, begin + 1, APP, HFK_REASON_MIGRATION, work);
+	invalidates(UNWATCHED, begin, begin + 1, APP, HFK_REASON_MIGRATION, work);
 	serves(APP, begin + 7, begin + 9, ANON);
 	ends_work(begin + 10, work);
 	scene.paging_ns += MS(8);
@@ -125,7 +125,7 @@ static void job_that_ends_in_a_pause_was_not_stopped(void **state)
 static void late_end_of_the_work_changes_nothing(void **state)
 {
 	runs_from(APP, 0, 15, 1);
-	invalidates(STRANGER, 5, 6, APP, HFK_REASON_UNMAP, 1);
+	invalidates(UNWATCHED, 5, 6, APP, HFK_REASON_UNMAP, 1);
 	serves(APP, 12, 14, ANON);
 	runs_from(APP, 16, 30, 2);
 	ends_work(25, 1);
@@ -146,7 +146,7 @@ static void pause_with_no_job_is_one(void **state)
 static void work_that_restores_nothing_is_no_pause(void **state)
 {
 	runs_from(APP, 0, 50, 1);
-	invalidates(STRANGER, 5, 6, APP, HFK_REASON_UNMAP, 1);
+	invalidates(UNWATCHED, 5, 6, APP, HFK_REASON_UNMAP, 1);
 	serves(OTHER, 7, 9, ANON);
 	ends_work(30, 1);
 	report();
@@ -157,7 +157,7 @@ static void work_that_restores_nothing_is_no_pause(void **state)
 static void loss_ends_a_pause_unseen(void **state)
 {
 	runs_from(APP, 0, 50, 1);
-	invalidates(STRANGER, 5, 6, APP, HFK_REASON_UNMAP, 1);
+	invalidates(UNWATCHED, 5, 6, APP, HFK_REASON_UNMAP, 1);
 	loses(7, 20, 3);
 	serves(APP, 27, 29, ANON);
 	ends_work(30, 1);
@@ -180,7 +180,7 @@ static void fences_view_marks_them_charged(void **state)
 static void pause_two_rings(double second_submit, double second_done)
 {
 	runs_from(APP, 0, 310, 1);
-	invalidates(STRANGER, 5, 6, APP, HFK_REASON_MIGRATION, 1);
+	invalidates(UNWATCHED, 5, 6, APP, HFK_REASON_MIGRATION, 1);
 	serves(APP, 299, 299.5, ANON);
 	ends_work(300, 1);
 	use_ring("gpu", "copy");
@@ -215,7 +215,7 @@ static void job_that_ends_in_a_call_waited_for_none(void **state)
 static void other_work_of_that_worker_restores_nothing(void **state)
 {
 	runs_from(APP, 0, 120, 1);
-	invalidates(STRANGER, 5, 5.1, APP, HFK_REASON_UNMAP, 1);
+	invalidates(UNWATCHED, 5, 5.1, APP, HFK_REASON_UNMAP, 1);
 	serves(APP, 6, 6.1, MODEL);
 	ends_work(105, 1);
 	scene.events[scene.count - 1].work_begin = AT(104);
@@ -230,7 +230,7 @@ static void bystanders_folding_hurries_no_job(void **state)
 	for (i = 0; i < 4096; i++)
 		faults(OTHER, i * 0.01, i * 0.01 + 0.005);
 	runs_from(APP, 100, 400, 1);
-	invalidates(STRANGER, 105, 106, APP, HFK_REASON_UNMAP, 1);
+	invalidates(UNWATCHED, 105, 106, APP, HFK_REASON_UNMAP, 1);
 	serves(APP, 398, 398.5, ANON);
 	faults(OTHER, 400.1, 400.2);
 	ends_work(400.5, 1);
@@ -259,7 +259,7 @@ static void software_fence_waits_for_no_device(void **state)
 
 static void each_reason_is_a_finding(void **state)
 {
-	static const enum actor culprits[] = { STRANGER, OTHER, CHILD };
+	static const enum actor culprits[] = { UNWATCHED, OTHER, CHILD };
 	int i;
 
 	runs_from(APP, 0, 200, 1);

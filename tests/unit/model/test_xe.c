@@ -193,8 +193,8 @@ static void absent_field_is_named(void **state)
 
 static void stops_queues(double at, u64 work)
 {
-	tells(STRANGER, at + 0.1, 0, "xe_vma_userptr_invalidate", "asid=0");
-	invalidates(STRANGER, at, at + 2, APP, HFK_REASON_MIGRATION, work);
+	tells(UNWATCHED, at + 0.1, 0, "xe_vma_userptr_invalidate", "asid=0");
+	invalidates(UNWATCHED, at, at + 2, APP, HFK_REASON_MIGRATION, work);
 	/* The work that preempts the queues pins nothing. */
 	if (work)
 		ends_work(at + 2, work);
@@ -244,7 +244,7 @@ static void idle_queues_and_old_notifiers_make_no_pause(void **state)
 	stops_queues(200, 78);
 	rebinds(5000, true);
 	/* Another driver's notifier. */
-	invalidates(STRANGER, 6000, 6002, APP, HFK_REASON_MIGRATION, 79);
+	invalidates(UNWATCHED, 6000, 6002, APP, HFK_REASON_MIGRATION, 79);
 	rebinds(6010, true);
 	report();
 	assert_int_equal(count_at("/stalls"), 4);

@@ -48,7 +48,7 @@ static void no_gpu_work_is_not_health(void **state)
 	assert_silent_on("delayed none");
 	assert_fits();
 
-	job(STRANGER, 6, 1);
+	job(UNWATCHED, 6, 1);
 	show(REPORT_TEXT);
 	assert_says("No GPU work was seen from a watched process");
 	assert_says("--all");

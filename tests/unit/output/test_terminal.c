@@ -107,7 +107,7 @@ static void awkward_scene(void)
 	submits(APP, 123460, 123456789)->context = 4000000001;
 	fence(APP, HFK_RECORD_WAIT_BEGIN, 123461, 123456789)->context = 4000000001;
 	fence(APP, HFK_RECORD_FENCE_SIGNAL, 234567, 123456789)->context = 4000000001;
-	submits(STRANGER, 234568, 2);
+	submits(UNWATCHED, 234568, 2);
 	write_scene();
 	setenv("TERM", "xterm", true);
 	unsetenv("NO_COLOR");

@@ -64,7 +64,7 @@ int scene_setup(void **state)
 	name_task(LOADER, "loader", APP);
 	name_task(OTHER, "other", OTHER);
 	name_task(CHILD, "child", CHILD);
-	name_task(STRANGER, "stranger", STRANGER);
+	name_task(UNWATCHED, "stranger", UNWATCHED);
 	name_task(KWORKER, "kworker/0:1", KWORKER);
 	name_buffer(ANON, "[anon]", HFK_MAPPING_WRITE);
 	name_buffer(MODEL, "/data/model.bin", HFK_MAPPING_FILE);

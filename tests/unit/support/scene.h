@@ -35,7 +35,7 @@ enum actor {
 	LOADER,
 	OTHER, /* two more watched processes */
 	CHILD,
-	STRANGER, /* not watched, nor is the next */
+	UNWATCHED, /* not watched, nor is the next */
 	KWORKER,
 	ACTORS
 };

@@ -166,7 +166,7 @@ static void wake(struct thread *sleeper)
 	if (by_thread)
 		does_to(OTHER, HFK_RECORD_WAKE, sleeper);
 	else
-		does_to(world_pick(4) ? IRQ : STRANGER, HFK_RECORD_WAKE, sleeper);
+		does_to(world_pick(4) ? IRQ : UNWATCHED, HFK_RECORD_WAKE, sleeper);
 	sleeper->state = RUNNABLE;
 }
 

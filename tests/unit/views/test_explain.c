@@ -163,7 +163,7 @@ static void job_of_no_length(void **state)
 
 static void unwatched_job_is_not_called_healthy(void **state)
 {
-	job(STRANGER, 5, 1);
+	job(UNWATCHED, 5, 1);
 	explain(named(1));
 	assert_false(true_at("/job/watched"));
 	assert_says("not watched");
@@ -245,7 +245,7 @@ static void queue_dependency_and_device_faults(void **state)
 
 static void pause_with_no_job_in_flight(void **state)
 {
-	invalidates(STRANGER, 5, 6, APP, HFK_REASON_MIGRATION, 1);
+	invalidates(UNWATCHED, 5, 6, APP, HFK_REASON_MIGRATION, 1);
 	serves(APP, 12, 14, ANON);
 	ends_work(15, 1);
 	explain((struct hfk_job_choice){ .seqno = 1 });
