@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "views/explain/explanation.h"
-#include "views/explain/replay.h"
+#include "views/explain/thread_states.h"
 #include "file/input.h"
 
 static int compare_entries(const void *first, const void *second)
@@ -77,7 +77,8 @@ static int explain(struct hfk_explanation *explanation, int fd, const char *name
 	struct hfk_reread file = { fd, lseek(fd, 0, SEEK_CUR), name };
 
 	if (hfk_job_lookup_run(&explanation->lookup, &file, choice) ||
-	    hfk_replay(&explanation->lookup, &file, &explanation->phases, &explanation->profile) ||
+	    hfk_thread_states_sweep(&explanation->lookup, &file, &explanation->phases,
+				    &explanation->profile) ||
 	    sum_counters(explanation, &file))
 		return -1;
 	return place_paging(explanation);
