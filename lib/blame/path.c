@@ -153,7 +153,7 @@ bool hfk_shows_idleness(const struct hfk_ring *ring, const struct hfk_path *path
 		if (!hfk_is_inherited(&path->charges[i]) &&
 		    path->charges[i].paging.begin < ring->load_unsure_until)
 			return false;
-	return !ring->driver->software && !ring->has_untimed;
+	return !ring->rules->software && !ring->has_untimed;
 }
 
 u64 hfk_path_begin(const struct hfk_job *job, const struct hfk_path *path)

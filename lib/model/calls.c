@@ -30,7 +30,7 @@ struct user {
 	size_t pinned_capacity;
 };
 
-static const struct hfk_driver call_driver = { .name = "", .software = true };
+static const struct hfk_fence_rules call_rules = { .name = "", .software = true };
 
 void hfk_calls_init(struct hfk_calls *calls)
 {
@@ -178,7 +178,7 @@ static int find_ring(struct hfk_model *model, struct hfk_note *name, struct hfk_
 	hfk_put(timeline);
 	if (result || !*ring)
 		return result;
-	(*ring)->driver = &call_driver;
+	(*ring)->rules = &call_rules;
 	(*ring)->call = (*ring)->call ?: hfk_get(name);
 	return hfk_map_put(&model->calls.rings, key, *ring);
 }

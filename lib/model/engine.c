@@ -17,8 +17,8 @@ struct hfk_ring *hfk_ring_new(struct hfk_timeline *timeline, const char *device)
 	ring->loads[ring->load_count++] = (struct hfk_ring_load){ 0 };
 	ring->timeline = hfk_get(timeline);
 	snprintf(ring->device, sizeof(ring->device), "%s", device);
-	ring->driver = hfk_driver_find(timeline->driver, timeline->name);
-	ring->copy = ring->driver->copy;
+	ring->rules = hfk_fence_rules_find(timeline->driver, timeline->name);
+	ring->copy = ring->rules->copy;
 	return ring;
 }
 

@@ -18,7 +18,7 @@ struct hfk_ring {
 	struct hfk_timeline *timeline;
 	struct hfk_timeline *hardware; /* behind a scheduler, once that has been seen */
 	char device[HFK_FENCE_NAME_SIZE]; /* empty if unknown */
-	const struct hfk_driver *driver;
+	const struct hfk_fence_rules *rules;
 	struct hfk_note *call; /* if its jobs are the calls of one function */
 	bool copy; /* it is known to be a copy engine */
 	u64 jobs;

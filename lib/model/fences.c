@@ -33,10 +33,10 @@ static int new_job(struct hfk_model *model, struct hfk_ring *ring, const struct 
 	job->fence_id = event->fence.id;
 	job->ring = ring;
 	job->init = event->time;
-	job->lazy = event->fence.flags & HFK_FENCE_LAZY && !ring->driver->software;
-	if (ring->driver->is_scheduler && model->scheduler.has_events)
+	job->lazy = event->fence.flags & HFK_FENCE_LAZY && !ring->rules->software;
+	if (ring->rules->is_scheduler && model->scheduler.has_events)
 		return hfk_scheduler_adopt(&model->scheduler, job);
-	return ring->driver->submits_at_emit ? 0 : hfk_job_submit(model, job, event, thread);
+	return ring->rules->submits_at_emit ? 0 : hfk_job_submit(model, job, event, thread);
 }
 
 int hfk_fences_begin_job(struct hfk_model *model, struct hfk_ring *ring,
@@ -65,7 +65,7 @@ static int on_init(struct hfk_model *model, const struct hfk_event *event,
 	if (!ring && hfk_model_find_ring(model, event->fence.timeline, "", &ring))
 		return -1;
 	if (ring)
-		is_job = hfk_scheduler_sort_fence(&model->scheduler, ring->driver, event);
+		is_job = hfk_scheduler_sort_fence(&model->scheduler, ring->rules, event);
 	else
 		model->dropped_jobs++;
 	if (is_job <= 0)
@@ -78,8 +78,8 @@ static void note_signaller(const struct hfk_model *model, struct hfk_job *job,
 			   const struct hfk_event *event, const struct hfk_thread *thread)
 {
 	/* Stock events do not say which fences are lazy. */
-	if (job->lazy || job->ring->driver->is_scheduler ||
-	    (model->capture->is_foreign && !job->ring->driver->software))
+	if (job->lazy || job->ring->rules->is_scheduler ||
+	    (model->capture->is_foreign && !job->ring->rules->software))
 		return;
 	if (thread)
 		job->signaller = thread->serial;

@@ -15,7 +15,7 @@ static u64 ring_free_for(const struct hfk_job *job)
 {
 	const struct hfk_ring *ring = job->ring;
 
-	return !ring->driver->software && ring->last_handed_over <= handed_over(job) ?
+	return !ring->rules->software && ring->last_handed_over <= handed_over(job) ?
 		       ring->last_done :
 		       0;
 }
@@ -45,7 +45,7 @@ int hfk_job_unload_ring(struct hfk_model *model, struct hfk_job *job, u64 time)
 
 static bool may_wait_for_device(const struct hfk_job *job)
 {
-	return !job->synthetic && !job->ring->driver->no_device;
+	return !job->synthetic && !job->ring->rules->no_device;
 }
 
 void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
@@ -64,15 +64,15 @@ void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
 int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event,
 		   struct hfk_thread *thread)
 {
-	const struct hfk_driver *driver = job->ring->driver;
+	const struct hfk_fence_rules *rules = job->ring->rules;
 
 	job->task = hfk_get(event->task);
 	job->range = hfk_get(hfk_ranges_label(&model->ranges, event->task));
 	job->submit = max_u64(event->time, 1);
 	job->worker_paging_before_ns = model->worker_paging_ns;
 	job->own |= !event->task || event->flags & HFK_CONTEXT_KERNEL ||
-		    (driver->is_own_job && driver->is_own_job(job->ioctl)) ||
-		    (driver->is_own && driver->is_own(model, job));
+		    (rules->is_own_job && rules->is_own_job(job->ioctl)) ||
+		    (rules->is_own && rules->is_own(model, job));
 	hfk_moves_note_submit(model, job, event);
 	if (!job->scheduled && hfk_job_load_ring(model, job, event->time))
 		return -1;

@@ -41,7 +41,7 @@ static int find_ring(struct hfk_model *model, const struct hfk_fault_handler *ha
 
 	/* Whatever the driver's name, no work of the device shows on this ring. */
 	if (!result && *ring)
-		(*ring)->driver = hfk_driver_find(HFK_SYNTHETIC_DRIVER, "");
+		(*ring)->rules = hfk_fence_rules_find(HFK_SYNTHETIC_DRIVER, "");
 	return result;
 }
 

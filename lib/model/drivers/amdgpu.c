@@ -76,7 +76,7 @@ static bool is_own(const struct hfk_model *model, const struct hfk_job *job)
 	       (job->scheduled && job->init > model->trusted_since && submits_are_recorded(model));
 }
 
-const struct hfk_driver hfk_driver_amdgpu_copy = {
+const struct hfk_fence_rules hfk_driver_amdgpu_copy = {
 	.name = "drm_sched",
 	.has_timeline = is_copy_ring,
 	.is_scheduler = true,
@@ -84,7 +84,7 @@ const struct hfk_driver hfk_driver_amdgpu_copy = {
 	.is_own = is_own,
 };
 
-const struct hfk_driver hfk_driver_amdgpu = {
+const struct hfk_fence_rules hfk_driver_amdgpu = {
 	.name = "drm_sched",
 	.has_timeline = is_video_ring,
 	.is_scheduler = true,
@@ -105,7 +105,7 @@ static struct hfk_job *find_job(const struct hfk_driver_event *event)
 	state->has_events = true;
 	job = hfk_map_get(&event->model->scheduler.jobs, hfk_fence_key(context, seqno));
 	if (job && !job->ring->copy)
-		job->ring->driver = &hfk_driver_amdgpu;
+		job->ring->rules = &hfk_driver_amdgpu;
 	return job;
 }
 

@@ -3,10 +3,11 @@
 
 #include "model/drivers/drivers.h"
 
-#define DRIVER(driver_name, ...) (&(const struct hfk_driver){ .name = (driver_name), __VA_ARGS__ })
+#define DRIVER(driver_name, ...) \
+	(&(const struct hfk_fence_rules){ .name = (driver_name), __VA_ARGS__ })
 
 /* The first that fits is taken. */
-static const struct hfk_driver *const drivers[] = {
+static const struct hfk_fence_rules *const drivers[] = {
 	&hfk_driver_virtio_gpu,
 	&hfk_driver_amdgpu_copy,
 	&hfk_driver_amdgpu,
@@ -34,9 +35,9 @@ static const struct hfk_driver *const drivers[] = {
 	DRIVER("i915_ttm_memcpy_work", .not_work = true),
 };
 
-const struct hfk_driver *hfk_driver_find(const char *name, const char *timeline)
+const struct hfk_fence_rules *hfk_fence_rules_find(const char *name, const char *timeline)
 {
-	static const struct hfk_driver generic;
+	static const struct hfk_fence_rules generic;
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(drivers); i++)

@@ -8,7 +8,7 @@
 struct hfk_job;
 struct hfk_model;
 
-struct hfk_driver {
+struct hfk_fence_rules {
 	const char *name;
 	const char *timeline; /* if the rules are for only one */
 	bool (*has_timeline)(const char *name); /* or for some */
@@ -26,11 +26,11 @@ struct hfk_driver {
 	bool (*is_own)(const struct hfk_model *model, const struct hfk_job *job);
 };
 
-extern const struct hfk_driver hfk_driver_virtio_gpu;
-extern const struct hfk_driver hfk_driver_amdgpu, hfk_driver_amdgpu_copy;
-extern const struct hfk_driver hfk_driver_nouveau, hfk_driver_nouveau_scheduler;
-extern const struct hfk_driver hfk_driver_nouveau_copy, hfk_driver_nouveau_kernel;
+extern const struct hfk_fence_rules hfk_driver_virtio_gpu;
+extern const struct hfk_fence_rules hfk_driver_amdgpu, hfk_driver_amdgpu_copy;
+extern const struct hfk_fence_rules hfk_driver_nouveau, hfk_driver_nouveau_scheduler;
+extern const struct hfk_fence_rules hfk_driver_nouveau_copy, hfk_driver_nouveau_kernel;
 
-const struct hfk_driver *hfk_driver_find(const char *name, const char *timeline);
+const struct hfk_fence_rules *hfk_fence_rules_find(const char *name, const char *timeline);
 
 #endif

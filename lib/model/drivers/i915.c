@@ -128,16 +128,16 @@ static bool name_engine(const struct hfk_driver_event *event, char *name, size_t
 /* The events know a device by its DRM minor, so a ring is the same with and without fences. */
 static int find_ring(const struct hfk_driver_event *event, struct hfk_ring **ring)
 {
-	char engine[HFK_FENCE_NAME_SIZE], device[HFK_FENCE_NAME_SIZE] = "";
+	char name[HFK_FENCE_NAME_SIZE], device[HFK_FENCE_NAME_SIZE] = "";
 	bool copy = false;
 	u64 minor;
 
 	*ring = NULL;
-	if (!name_engine(event, engine, sizeof(engine), &copy))
+	if (!name_engine(event, name, sizeof(name), &copy))
 		return 0;
 	if (hfk_field_number(&event->fields, "dev", &minor))
 		snprintf(device, sizeof(device), "card%u", (u32)minor);
-	if (hfk_model_find_named_ring(event->model, "i915", engine, device, ring))
+	if (hfk_model_find_named_ring(event->model, "i915", name, device, ring))
 		return -1;
 	if (*ring)
 		(*ring)->copy = copy;

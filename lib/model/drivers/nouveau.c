@@ -32,25 +32,25 @@ static bool always(u32 ioctl)
 	return true;
 }
 
-const struct hfk_driver hfk_driver_nouveau_copy = {
+const struct hfk_fence_rules hfk_driver_nouveau_copy = {
 	.name = "nouveau",
 	.timeline = "copy engine channel",
 	.copy = true,
 	.is_own_job = always,
 };
 
-const struct hfk_driver hfk_driver_nouveau_kernel = {
+const struct hfk_fence_rules hfk_driver_nouveau_kernel = {
 	.name = "nouveau",
 	.timeline = "generic kernel channel",
 	.is_own_job = always,
 };
 
-const struct hfk_driver hfk_driver_nouveau = {
+const struct hfk_fence_rules hfk_driver_nouveau = {
 	.name = "nouveau",
 	.is_own_job = is_not_pushbuf,
 };
 
-const struct hfk_driver hfk_driver_nouveau_scheduler = {
+const struct hfk_fence_rules hfk_driver_nouveau_scheduler = {
 	.name = "drm_sched",
 	.timeline = "nouveau_sched",
 	.is_scheduler = true,

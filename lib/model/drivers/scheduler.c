@@ -75,23 +75,23 @@ static void remove_key(struct hfk_scheduler *scheduler, const struct hfk_job *jo
 		hfk_map_remove(&scheduler->jobs, key);
 }
 
-int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_driver *driver,
+int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_fence_rules *rules,
 			     const struct hfk_event *event)
 {
 	struct hfk_job *running;
 
-	if (driver->is_chain && scheduler->has_events)
+	if (rules->is_chain && scheduler->has_events)
 		return note_chain(scheduler, event);
-	if (driver->not_work)
+	if (rules->not_work)
 		return 0;
-	if (driver->is_scheduler)
+	if (rules->is_scheduler)
 		return is_finished_fence(scheduler, event);
 	/* What the driver makes while it hands a job to the ring is the hardware's fence. */
 	running = event->task ? hfk_map_get(&scheduler->jobs, thread_key(event)) : NULL;
 	if (running && !running->ring->hardware)
 		running->ring->hardware = hfk_get(event->fence.timeline);
 	return !running && !hfk_recent_get(&scheduler->armed, thread_key(event)) &&
-	       !driver->behind_scheduler;
+	       !rules->behind_scheduler;
 }
 
 int hfk_scheduler_adopt(struct hfk_scheduler *scheduler, struct hfk_job *job)
@@ -109,7 +109,7 @@ int hfk_scheduler_expect_events(struct hfk_model *model, const struct hfk_event 
 	model->scheduler.has_events = true;
 	/* The job that is being submitted has been taken as that already, when it was armed. */
 	TAILQ_FOREACH(job, &model->live, link) {
-		if (!job->ring->driver->is_scheduler || job->task != event->task)
+		if (!job->ring->rules->is_scheduler || job->task != event->task)
 			continue;
 		job->submit = max_u64(event->time, 1);
 		if (hfk_job_unload_ring(model, job, event->time) ||

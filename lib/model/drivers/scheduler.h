@@ -22,7 +22,7 @@ void hfk_scheduler_init(struct hfk_scheduler *scheduler);
 void hfk_scheduler_release(struct hfk_scheduler *scheduler);
 
 /* For every new fence: 1 if it is a job, 0 if it is a part of one or no work. */
-int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_driver *driver,
+int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_fence_rules *rules,
 			     const struct hfk_event *event);
 int hfk_scheduler_adopt(struct hfk_scheduler *scheduler, struct hfk_job *job);
 /* For an event that submits a job. An imported file shows only so that it has such events. */

@@ -48,15 +48,15 @@ static void forget(struct hfk_model *model, void *own_state)
 	hfk_recent_clear(&state->jobs);
 }
 
-static int find_ring(struct hfk_model *model, const struct hfk_timeline *engine,
+static int find_ring(struct hfk_model *model, const struct hfk_timeline *timeline,
 		     struct hfk_ring **ring)
 {
-	if (hfk_model_find_named_ring(model, "drm_sched", engine->name, engine->driver, ring))
+	if (hfk_model_find_named_ring(model, "drm_sched", timeline->name, timeline->driver, ring))
 		return -1;
 	if (!*ring || (*ring)->hardware)
 		return 0;
-	(*ring)->copy = !strncmp(engine->name, "bcs", strlen("bcs"));
-	(*ring)->hardware = hfk_timeline_new("xe", engine->name);
+	(*ring)->copy = !strncmp(timeline->name, "bcs", strlen("bcs"));
+	(*ring)->hardware = hfk_timeline_new("xe", timeline->name);
 	return (*ring)->hardware ? 0 : -1;
 }
 

@@ -334,9 +334,9 @@ static void print_slow_jobs(const struct hfk_report *report, FILE *out)
 			list + used, sizeof(list) - used, "%s%" PRIu64 ":%" PRIu64 " (%s%s%.60s)",
 			i ? ", " : "", job->context, job->seqno,
 			hfk_format_duration(job->end - job->start).s, job->ring->call ? " in " : "",
-			hfk_ring_symbol(job->ring)	    ?:
-				job->ring->driver->software ? "" :
-							      " on the device");
+			hfk_ring_symbol(job->ring)	   ?:
+				job->ring->rules->software ? "" :
+							     " on the device");
 	}
 	if (report->slow_jobs > shown)
 		snprintf(list + used, sizeof(list) - used, ", and %s more",

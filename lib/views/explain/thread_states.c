@@ -120,8 +120,8 @@ static enum hfk_state state_in_flight(const struct hfk_job *job, u64 time)
 		return HFK_STATE_QUEUED;
 	if (job->scheduled && time < job->ring_free)
 		return HFK_STATE_BEHIND;
-	return job->ring->driver->software && !job->synthetic ? HFK_STATE_UNSIGNALLED :
-								HFK_STATE_DEVICE;
+	return job->ring->rules->software && !job->synthetic ? HFK_STATE_UNSIGNALLED :
+							       HFK_STATE_DEVICE;
 }
 
 static int sweep_until(struct sweep *sweep, u64 time)
