@@ -55,7 +55,7 @@ static void count(struct hfk_analysis *analysis, const struct hfk_job *job,
 		analysis->watched_jobs++;
 	else if (!job->synthetic)
 		analysis->unwatched_jobs++;
-	analysis->watched_calls += !!job->ring->call;
+	analysis->watched_calls += !!job->engine->call;
 	analysis->cut_jobs += path->cut;
 	analysis->before_exec_ns += path->before_exec_ns;
 	analysis->ambiguous_jobs += path->ambiguous;
@@ -76,7 +76,7 @@ static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct h
 {
 	if (!job->done) {
 		/* Nothing is charged to it, but its paging must not pass for a bystander's. */
-		if ((job->ring->call && hfk_walk_from_done(&analysis->walker, job, path)) ||
+		if ((job->engine->call && hfk_walk_from_done(&analysis->walker, job, path)) ||
 		    walk_unless_walked(analysis, job, path))
 			return -1;
 		analysis->unfinished_paging_ns += path->paging_ns + hfk_take_unfinished_paging(job);

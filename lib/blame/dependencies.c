@@ -120,11 +120,11 @@ int hfk_dependencies_charge_moves(const struct hfk_dependencies *dependencies,
 		share->mapping = hfk_model_no_mapping(model);
 		share->via = HFK_VIA_DEVICE;
 		charge.task = move->mover ?: job->task;
-		/* On the move's own ring, the job would have had the move's place. */
-		charge.starved_ns =
-			move->ring == job->ring ?
-				share->ns :
-				hfk_ring_time_with_at_most(job->ring, 0, share->begin, share->end);
+		/* On the move's own engine, the job would have had the move's place. */
+		charge.starved_ns = move->engine == job->engine ?
+					    share->ns :
+					    hfk_engine_time_with_at_most(job->engine, 0,
+									 share->begin, share->end);
 		if (!share->mapping || hfk_path_charge(path, job, &charge))
 			return -1;
 		model->paging_ns += share->ns;

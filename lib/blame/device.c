@@ -13,13 +13,13 @@ static bool spans(const struct hfk_job *job, const struct hfk_fault_burst *burst
 	       (!job->done || (!burst->serving && burst->end <= job->done));
 }
 
-/* One on the same ring is merely behind this one. */
+/* One on the same engine is merely behind this one. */
 static bool has_rival(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
 	unsigned int left = MAX_RIVALS;
 	const struct hfk_job *other;
 
-	if (!job->process->uses_many_rings)
+	if (!job->process->uses_many_engines)
 		return false;
 	TAILQ_FOREACH(other, &job->process->jobs, process_link) {
 		if (!left--)
@@ -27,8 +27,8 @@ static bool has_rival(const struct hfk_job *job, const struct hfk_fault_burst *b
 		if (!other->synthetic && other->submit > burst->begin)
 			break;
 		/* A call only waits for the work that faults. */
-		if (hfk_may_wait_for(other, burst) && !other->ring->call && !other->within_wait &&
-		    other->ring != job->ring && spans(other, burst))
+		if (hfk_may_wait_for(other, burst) && !other->engine->call && !other->within_wait &&
+		    other->engine != job->engine && spans(other, burst))
 			return true;
 	}
 	return false;
@@ -66,7 +66,7 @@ static bool waited_for(const struct hfk_job *job, const struct hfk_device_sum *s
 		return false;
 	/* A pause stops all of a process's queues, and holds a job wherever it is. */
 	if (burst->pause) {
-		*begin = max_u64(*begin, max_u64(job->ring_free, job->dependency_done));
+		*begin = max_u64(*begin, max_u64(job->engine_free_at, job->dependency_done));
 		return job->done >= burst->end;
 	}
 	*begin = hfk_job_start(job);
@@ -96,12 +96,12 @@ static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_d
 	if (!charge.paging.ns)
 		return 0;
 	charge.paging.calls = charge.paging.calls ?: !!sum->paging.calls;
-	/* The jobs behind it on the ring wait too, so they hide nothing. */
+	/* The jobs behind it on the engine wait too, so they hide nothing. */
 	charge.starved_ns = charge.paging.ns;
 	charge.restores = sum->burst->pause;
 	*room_ns -= charge.paging.ns;
 	/* No other stream's work shows, and only one kind of call waits for all of it. */
-	path->ambiguous |= ambiguous || (job->ring->call && !sum->burst->pause &&
+	path->ambiguous |= ambiguous || (job->engine->call && !sum->burst->pause &&
 					 job->call.kind != HFK_CALL_SYNCHRONISE_ALL);
 	if (hfk_path_charge(path, job, &charge))
 		return -1;

@@ -144,16 +144,16 @@ int hfk_path_note_segment(struct hfk_path *path, const struct hfk_path_segment *
 	return 0;
 }
 
-bool hfk_shows_idleness(const struct hfk_ring *ring, const struct hfk_path *path)
+bool hfk_shows_idleness(const struct hfk_engine *engine, const struct hfk_path *path)
 {
 	size_t i;
 
-	/* A ring that looked busy may have been idle, until a lazy fence was polled. */
+	/* An engine that looked busy may have been idle, until a lazy fence was polled. */
 	for (i = 0; i < path->count && path->starved_ns < path->paging_ns; i++)
 		if (!hfk_is_inherited(&path->charges[i]) &&
-		    path->charges[i].paging.begin < ring->load_unsure_until)
+		    path->charges[i].paging.begin < engine->load_unsure_until)
 			return false;
-	return !ring->rules->software && !ring->has_untimed;
+	return !engine->rules->software && !engine->has_untimed;
 }
 
 u64 hfk_path_begin(const struct hfk_job *job, const struct hfk_path *path)

@@ -17,8 +17,8 @@ struct walk {
 static u64 starved_part(const struct walk *walk, const struct hfk_paging *part)
 {
 	/* After its submit, the job itself is in flight. */
-	u64 idle = hfk_ring_time_with_at_most(walk->job->ring, walk->after_submit, part->begin,
-					      part->end);
+	u64 idle = hfk_engine_time_with_at_most(walk->job->engine, walk->after_submit, part->begin,
+						part->end);
 
 	return mul_div(part->ns, idle, part->end - part->begin);
 }
@@ -26,7 +26,7 @@ static u64 starved_part(const struct walk *walk, const struct hfk_paging *part)
 static enum hfk_link link_of(struct walk *walk, const struct hfk_thread *thread,
 			     const struct hfk_paging *paging)
 {
-	if (walk->after_submit && walk->job->ring->call && thread->serial == walk->job->submitter)
+	if (walk->after_submit && walk->job->engine->call && thread->serial == walk->job->submitter)
 		return HFK_LINK_CALL;
 	if (walk->after_submit)
 		return HFK_LINK_EXECUTION;
@@ -45,7 +45,7 @@ static bool counts_inside_call(const struct walk *walk, const struct hfk_paging 
 {
 	const struct hfk_call *call = &walk->job->call;
 
-	if (!walk->after_submit || !walk->job->ring->call)
+	if (!walk->after_submit || !walk->job->engine->call)
 		return false;
 	return !call->in_startup || (paging->address + paging->length > call->address &&
 				     sub_sat(paging->address, call->address) <

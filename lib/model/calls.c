@@ -157,14 +157,14 @@ static u8 memory_of(const struct hfk_model *model, const struct user *user,
 	return HFK_MEMORY_PAGEABLE;
 }
 
-static int find_ring(struct hfk_model *model, struct hfk_note *name, struct hfk_ring **ring)
+static int find_engine(struct hfk_model *model, struct hfk_note *name, struct hfk_engine **engine)
 {
 	u64 key = hfk_hash_string(1, name->text) | 1;
 	struct hfk_timeline *timeline;
 	int result;
 
-	*ring = hfk_map_get(&model->calls.rings, key);
-	if (*ring)
+	*engine = hfk_map_get(&model->calls.engines, key);
+	if (*engine)
 		return 0;
 	timeline = hfk_name_new(HFK_RECORD_TIMELINE, sizeof(*timeline));
 	if (!timeline)
@@ -172,15 +172,15 @@ static int find_ring(struct hfk_model *model, struct hfk_note *name, struct hfk_
 	snprintf(timeline->driver, sizeof(timeline->driver), "%.*s", (int)strcspn(name->text, " "),
 		 name->text);
 	snprintf(timeline->name, sizeof(timeline->name), "%s", hfk_without_runtime(name->text));
-	/* Long symbols may differ only past the end of a ring's name. */
+	/* Long symbols may differ only past the end of an engine's name. */
 	timeline->head.stamp = key;
-	result = hfk_model_find_ring(model, timeline, "", ring);
+	result = hfk_model_find_engine(model, timeline, "", engine);
 	hfk_put(timeline);
-	if (result || !*ring)
+	if (result || !*engine)
 		return result;
-	(*ring)->rules = &call_rules;
-	(*ring)->call = (*ring)->call ?: hfk_get(name);
-	return hfk_map_put(&model->calls.rings, key, *ring);
+	(*engine)->rules = &call_rules;
+	(*engine)->call = (*engine)->call ?: hfk_get(name);
+	return hfk_map_put(&model->calls.engines, key, *engine);
 }
 
 static int end_call(struct hfk_model *model, struct hfk_job *job, u64 time)
@@ -207,17 +207,17 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 {
 	struct hfk_startup *startup = thread->process->startup;
 	const struct hfk_call_event *call = &event->call;
-	struct hfk_ring *ring;
+	struct hfk_engine *engine;
 	struct hfk_job *job;
 
-	if (find_ring(model, call->name, &ring))
+	if (find_engine(model, call->name, &engine))
 		return -1;
-	model->dropped_jobs += !ring;
-	job = ring ? hfk_zalloc(sizeof(*job)) : NULL;
+	model->dropped_jobs += !engine;
+	job = engine ? hfk_zalloc(sizeof(*job)) : NULL;
 	if (!job)
-		return ring ? -1 : 0;
+		return engine ? -1 : 0;
 	TAILQ_INSERT_TAIL(&model->calls.open, job, link);
-	job->ring = ring;
+	job->engine = engine;
 	job->seqno = ++model->synthetic_jobs.count; /* both kinds have context 0 */
 	job->init = event->time;
 	job->signaller = thread->serial;
@@ -230,7 +230,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 				       .ignores_device = !may_wait_for_device(call->kind) };
 	/* A GL driver is still setting itself up inside the first call. Its return ends that. */
 	job->call.in_startup =
-		startup && !startup->over && !strcmp(ring->timeline->driver, HFK_RUNTIME_GL);
+		startup && !startup->over && !strcmp(engine->timeline->driver, HFK_RUNTIME_GL);
 	if (hfk_job_submit(model, job, event, thread))
 		return -1;
 	if (startup && job->call.in_startup)
@@ -301,7 +301,7 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	if (kind == HFK_CALL_SYNCHRONISE_ALL && job->process)
 		end_bursts(&job->process->device_paging);
 	if ((kind == HFK_CALL_REGISTER || kind == HFK_CALL_ALLOCATE) && user &&
-	    computes(job->ring->call) && !(exit->flags & HFK_RETURN_NONZERO) &&
+	    computes(job->engine->call) && !(exit->flags & HFK_RETURN_NONZERO) &&
 	    add_pinned(user, job->call.address, job->call.bytes))
 		return -1;
 	/* The next job's walk stops at the return. */
@@ -372,7 +372,7 @@ int hfk_calls_end(struct hfk_model *model)
 void hfk_calls_release(struct hfk_calls *calls)
 {
 	close_users(calls);
-	hfk_map_clear(&calls->rings, NULL);
+	hfk_map_clear(&calls->engines, NULL);
 	while (calls->gap_count--) {
 		hfk_put(calls->gaps[calls->gap_count].library);
 		hfk_put(calls->gaps[calls->gap_count].process);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* A traced call is a job, from its entry to its return. Each symbol has a ring of its own. */
+/* A traced call is a job, from its entry to its return. Each symbol has an engine of its own. */
 #ifndef HFK_MODEL_CALLS_H
 #define HFK_MODEL_CALLS_H
 
@@ -18,7 +18,7 @@ struct hfk_library_gap {
 };
 
 struct hfk_calls {
-	struct hfk_map rings; /* by a hash of the call's name */
+	struct hfk_map engines; /* by a hash of the call's name */
 	struct hfk_map users; /* the processes that have a runtime, by the host's pid */
 	struct hfk_job_list open;
 	struct hfk_library_gap gaps[16]; /* at most one for each flag */

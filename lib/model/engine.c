@@ -6,66 +6,67 @@
 
 #define MAX_LOADS 4096
 
-struct hfk_ring *hfk_ring_new(struct hfk_timeline *timeline, const char *device)
+struct hfk_engine *hfk_engine_new(struct hfk_timeline *timeline, const char *device)
 {
-	struct hfk_ring *ring = hfk_zalloc(sizeof(*ring));
+	struct hfk_engine *engine = hfk_zalloc(sizeof(*engine));
 
-	if (!ring || hfk_grow(&ring->loads, &ring->load_capacity, 0, sizeof(*ring->loads))) {
-		free(ring);
+	if (!engine ||
+	    hfk_grow(&engine->loads, &engine->load_capacity, 0, sizeof(*engine->loads))) {
+		free(engine);
 		return NULL;
 	}
-	ring->loads[ring->load_count++] = (struct hfk_ring_load){ 0 };
-	ring->timeline = hfk_get(timeline);
-	snprintf(ring->device, sizeof(ring->device), "%s", device);
-	ring->rules = hfk_fence_rules_find(timeline->driver, timeline->name);
-	ring->copy = ring->rules->copy;
-	return ring;
+	engine->loads[engine->load_count++] = (struct hfk_engine_load){ 0 };
+	engine->timeline = hfk_get(timeline);
+	snprintf(engine->device, sizeof(engine->device), "%s", device);
+	engine->rules = hfk_fence_rules_find(timeline->driver, timeline->name);
+	engine->copy = engine->rules->copy;
+	return engine;
 }
 
-void hfk_ring_sum_up(struct hfk_ring *ring)
+void hfk_engine_sum_up(struct hfk_engine *engine)
 {
-	ring->queue = hfk_quantiles_summary(&ring->queue_times);
-	ring->run = hfk_quantiles_summary(&ring->run_times);
-	hfk_quantiles_release(&ring->queue_times);
-	hfk_quantiles_release(&ring->run_times);
+	engine->queue = hfk_quantiles_summary(&engine->queue_times);
+	engine->run = hfk_quantiles_summary(&engine->run_times);
+	hfk_quantiles_release(&engine->queue_times);
+	hfk_quantiles_release(&engine->run_times);
 }
 
-void hfk_ring_free(struct hfk_ring *ring)
+void hfk_engine_free(struct hfk_engine *engine)
 {
-	hfk_put(ring->hardware);
-	hfk_put(ring->call);
-	hfk_quantiles_release(&ring->queue_times);
-	hfk_quantiles_release(&ring->run_times);
-	hfk_put(ring->timeline);
-	free(ring->loads);
-	free(ring);
+	hfk_put(engine->hardware);
+	hfk_put(engine->call);
+	hfk_quantiles_release(&engine->queue_times);
+	hfk_quantiles_release(&engine->run_times);
+	hfk_put(engine->timeline);
+	free(engine->loads);
+	free(engine);
 }
 
 /* Of the older half, every eighth entry stays. Times between them are then interpolated. */
-static void thin_out(struct hfk_ring *ring)
+static void thin_out(struct hfk_engine *engine)
 {
 	size_t kept = 0, i;
 
-	for (i = 0; i < ring->load_count; i++)
-		if (i >= ring->load_count / 2 || i % 8 == 0)
-			ring->loads[kept++] = ring->loads[i];
-	ring->load_count = kept;
+	for (i = 0; i < engine->load_count; i++)
+		if (i >= engine->load_count / 2 || i % 8 == 0)
+			engine->loads[kept++] = engine->loads[i];
+	engine->load_count = kept;
 }
 
-static u64 extend(const struct hfk_ring_load *load, unsigned int jobs, u64 time)
+static u64 extend(const struct hfk_engine_load *load, unsigned int jobs, u64 time)
 {
 	return load->at_most[jobs] + (load->in_flight <= jobs ? sub_sat(time, load->time) : 0);
 }
 
-int hfk_ring_change_load(struct hfk_ring *ring, u64 time, int change)
+int hfk_engine_change_load(struct hfk_engine *engine, u64 time, int change)
 {
-	struct hfk_ring_load last = ring->loads[ring->load_count - 1];
+	struct hfk_engine_load last = engine->loads[engine->load_count - 1];
 
-	if (ring->load_count == MAX_LOADS)
-		thin_out(ring);
-	if (hfk_grow(&ring->loads, &ring->load_capacity, ring->load_count, sizeof(last)))
+	if (engine->load_count == MAX_LOADS)
+		thin_out(engine);
+	if (hfk_grow(&engine->loads, &engine->load_capacity, engine->load_count, sizeof(last)))
 		return -1;
-	ring->loads[ring->load_count++] = (struct hfk_ring_load){
+	engine->loads[engine->load_count++] = (struct hfk_engine_load){
 		.time = time,
 		.in_flight = last.in_flight + change,
 		.at_most = { extend(&last, 0, time), extend(&last, 1, time) },
@@ -73,32 +74,33 @@ int hfk_ring_change_load(struct hfk_ring *ring, u64 time, int change)
 	return 0;
 }
 
-static u64 time_before(const struct hfk_ring *ring, unsigned int jobs, u64 time)
+static u64 time_before(const struct hfk_engine *engine, unsigned int jobs, u64 time)
 {
-	size_t high = ring->load_count, low = high - 1, stride;
-	const struct hfk_ring_load *load;
+	size_t high = engine->load_count, low = high - 1, stride;
+	const struct hfk_engine_load *load;
 
 	/* Nearly every search is for a recent time. */
-	for (stride = 2; low && ring->loads[low].time > time; stride *= 2) {
+	for (stride = 2; low && engine->loads[low].time > time; stride *= 2) {
 		high = low;
 		low = sub_sat(low, stride);
 	}
 	while (high - low > 1) {
 		size_t middle = low + (high - low) / 2;
 
-		if (ring->loads[middle].time <= time)
+		if (engine->loads[middle].time <= time)
 			low = middle;
 		else
 			high = middle;
 	}
-	load = &ring->loads[low];
-	if (high == ring->load_count)
+	load = &engine->loads[low];
+	if (high == engine->load_count)
 		return extend(load, jobs, time);
 	return load->at_most[jobs] + mul_div(load[1].at_most[jobs] - load->at_most[jobs],
 					     time - load->time, load[1].time - load->time);
 }
 
-u64 hfk_ring_time_with_at_most(const struct hfk_ring *ring, unsigned int jobs, u64 begin, u64 end)
+u64 hfk_engine_time_with_at_most(const struct hfk_engine *engine, unsigned int jobs, u64 begin,
+				 u64 end)
 {
-	return time_before(ring, jobs, end) - time_before(ring, jobs, begin);
+	return time_before(engine, jobs, end) - time_before(engine, jobs, begin);
 }

@@ -8,13 +8,13 @@
 #include "model/quantiles.h"
 
 /* From @time on, @in_flight jobs; before it, ns spent with none and with at most one. */
-struct hfk_ring_load {
+struct hfk_engine_load {
 	u64 time;
 	u64 in_flight;
 	u64 at_most[2];
 };
 
-struct hfk_ring {
+struct hfk_engine {
 	struct hfk_timeline *timeline;
 	struct hfk_timeline *hardware; /* behind a scheduler, once that has been seen */
 	char device[HFK_FENCE_NAME_SIZE]; /* empty if unknown */
@@ -32,28 +32,29 @@ struct hfk_ring {
 	struct hfk_percentiles run;
 	u64 last_handed_over; /* of the last job that was seen to finish */
 	u64 last_done;
-	u64 load_unsure_until; /* a lazy job may have left the ring idle before this */
-	struct hfk_ring_load *loads;
+	u64 load_unsure_until; /* a lazy job may have left the engine idle before this */
+	struct hfk_engine_load *loads;
 	size_t load_count;
 	size_t load_capacity;
 };
 
-struct hfk_ring *hfk_ring_new(struct hfk_timeline *timeline, const char *device);
-void hfk_ring_sum_up(struct hfk_ring *ring);
-void hfk_ring_free(struct hfk_ring *ring);
-int hfk_ring_change_load(struct hfk_ring *ring, u64 time, int change);
+struct hfk_engine *hfk_engine_new(struct hfk_timeline *timeline, const char *device);
+void hfk_engine_sum_up(struct hfk_engine *engine);
+void hfk_engine_free(struct hfk_engine *engine);
+int hfk_engine_change_load(struct hfk_engine *engine, u64 time, int change);
 /* For how much of a window no more than @jobs, 0 or 1, were in flight. */
-u64 hfk_ring_time_with_at_most(const struct hfk_ring *ring, unsigned int jobs, u64 begin, u64 end);
+u64 hfk_engine_time_with_at_most(const struct hfk_engine *engine, unsigned int jobs, u64 begin,
+				 u64 end);
 
-static inline const char *hfk_ring_driver_name(const struct hfk_ring *ring)
+static inline const char *hfk_engine_driver_name(const struct hfk_engine *engine)
 {
-	return (ring->hardware ?: ring->timeline)->driver;
+	return (engine->hardware ?: engine->timeline)->driver;
 }
 
 /* NULL unless its jobs are calls. */
-static inline const char *hfk_ring_symbol(const struct hfk_ring *ring)
+static inline const char *hfk_engine_symbol(const struct hfk_engine *engine)
 {
-	return ring->call ? hfk_without_runtime(ring->call->text) : NULL;
+	return engine->call ? hfk_without_runtime(engine->call->text) : NULL;
 }
 
 #endif

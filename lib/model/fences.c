@@ -19,8 +19,8 @@ static void describe(struct hfk_job *job, const struct hfk_fence_event *fence)
 	job->own = fence->flags & HFK_FENCE_UNASKED;
 }
 
-static int new_job(struct hfk_model *model, struct hfk_ring *ring, const struct hfk_event *event,
-		   struct hfk_thread *thread)
+static int new_job(struct hfk_model *model, struct hfk_engine *engine,
+		   const struct hfk_event *event, struct hfk_thread *thread)
 {
 	struct hfk_job *job = hfk_zalloc(sizeof(*job));
 
@@ -31,15 +31,15 @@ static int new_job(struct hfk_model *model, struct hfk_ring *ring, const struct 
 	TAILQ_INSERT_TAIL(&model->live, job, link);
 	describe(job, &event->fence);
 	job->fence_id = event->fence.id;
-	job->ring = ring;
+	job->engine = engine;
 	job->init = event->time;
-	job->lazy = event->fence.flags & HFK_FENCE_LAZY && !ring->rules->software;
-	if (ring->rules->is_scheduler && model->scheduler.has_events)
+	job->lazy = event->fence.flags & HFK_FENCE_LAZY && !engine->rules->software;
+	if (engine->rules->is_scheduler && model->scheduler.has_events)
 		return hfk_scheduler_adopt(&model->scheduler, job);
-	return ring->rules->submits_at_emit ? 0 : hfk_job_submit(model, job, event, thread);
+	return engine->rules->submits_at_emit ? 0 : hfk_job_submit(model, job, event, thread);
 }
 
-int hfk_fences_begin_job(struct hfk_model *model, struct hfk_ring *ring,
+int hfk_fences_begin_job(struct hfk_model *model, struct hfk_engine *engine,
 			 const struct hfk_event *event, struct hfk_thread *thread)
 {
 	struct hfk_job *evicted = hfk_map_get(&model->jobs, event->fence.id);
@@ -50,27 +50,27 @@ int hfk_fences_begin_job(struct hfk_model *model, struct hfk_ring *ring,
 	}
 	if (evicted && hfk_fences_end_job(model, evicted, event->time))
 		return -1;
-	return new_job(model, ring, event, thread);
+	return new_job(model, engine, event, thread);
 }
 
 static int on_init(struct hfk_model *model, const struct hfk_event *event,
 		   struct hfk_thread *thread)
 {
-	struct hfk_ring *ring;
-	int is_job = 0, taken = hfk_drivers_sort_fence(model, event, &ring);
+	struct hfk_engine *engine;
+	int is_job = 0, taken = hfk_drivers_sort_fence(model, event, &engine);
 
 	if (taken)
 		return taken < 0 ? -1 :
 				   hfk_recent_put(&model->other_fences, event->fence.id, model);
-	if (!ring && hfk_model_find_ring(model, event->fence.timeline, "", &ring))
+	if (!engine && hfk_model_find_engine(model, event->fence.timeline, "", &engine))
 		return -1;
-	if (ring)
-		is_job = hfk_scheduler_sort_fence(&model->scheduler, ring->rules, event);
+	if (engine)
+		is_job = hfk_scheduler_sort_fence(&model->scheduler, engine->rules, event);
 	else
 		model->dropped_jobs++;
 	if (is_job <= 0)
 		return is_job ?: hfk_recent_put(&model->other_fences, event->fence.id, model);
-	return hfk_fences_begin_job(model, ring, event, thread);
+	return hfk_fences_begin_job(model, engine, event, thread);
 }
 
 /* A thread that signals a lazy fence has merely polled it, and so with a scheduler's. */
@@ -78,8 +78,8 @@ static void note_signaller(const struct hfk_model *model, struct hfk_job *job,
 			   const struct hfk_event *event, const struct hfk_thread *thread)
 {
 	/* Stock events do not say which fences are lazy. */
-	if (job->lazy || job->ring->rules->is_scheduler ||
-	    (model->capture->is_foreign && !job->ring->rules->software))
+	if (job->lazy || job->engine->rules->is_scheduler ||
+	    (model->capture->is_foreign && !job->engine->rules->software))
 		return;
 	if (thread)
 		job->signaller = thread->serial;

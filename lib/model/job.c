@@ -10,13 +10,13 @@ static u64 handed_over(const struct hfk_job *job)
 	return job->run ?: job->submit;
 }
 
-/* A ring works in order, unless a later job has just been seen to overtake this one. */
-static u64 ring_free_for(const struct hfk_job *job)
+/* An engine works in order, unless a later job has just been seen to overtake this one. */
+static u64 engine_free_time(const struct hfk_job *job)
 {
-	const struct hfk_ring *ring = job->ring;
+	const struct hfk_engine *engine = job->engine;
 
-	return !ring->rules->software && ring->last_handed_over <= handed_over(job) ?
-		       ring->last_done :
+	return !engine->rules->software && engine->last_handed_over <= handed_over(job) ?
+		       engine->last_done :
 		       0;
 }
 
@@ -24,28 +24,28 @@ u64 hfk_job_start(const struct hfk_job *job)
 {
 	if (job->scheduled && !job->run)
 		return job->done ?: UINT64_MAX;
-	return max_u64(handed_over(job), job->done ? job->ring_free : ring_free_for(job));
+	return max_u64(handed_over(job), job->done ? job->engine_free_at : engine_free_time(job));
 }
 
-int hfk_job_load_ring(struct hfk_model *model, struct hfk_job *job, u64 time)
+int hfk_job_load_engine(struct hfk_model *model, struct hfk_job *job, u64 time)
 {
-	job->loads_ring = true;
+	job->loads_engine = true;
 	TAILQ_INSERT_TAIL(&model->loading, job, loading_link);
-	return hfk_ring_change_load(job->ring, time, 1);
+	return hfk_engine_change_load(job->engine, time, 1);
 }
 
-int hfk_job_unload_ring(struct hfk_model *model, struct hfk_job *job, u64 time)
+int hfk_job_unload_engine(struct hfk_model *model, struct hfk_job *job, u64 time)
 {
-	if (!job->loads_ring)
+	if (!job->loads_engine)
 		return 0;
-	job->loads_ring = false;
+	job->loads_engine = false;
 	TAILQ_REMOVE(&model->loading, job, loading_link);
-	return hfk_ring_change_load(job->ring, time, -1);
+	return hfk_engine_change_load(job->engine, time, -1);
 }
 
 static bool may_wait_for_device(const struct hfk_job *job)
 {
-	return !job->synthetic && !job->ring->rules->no_device;
+	return !job->synthetic && !job->engine->rules->no_device;
 }
 
 void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
@@ -53,10 +53,10 @@ void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
 	job->process = hfk_process_hold(process);
 	TAILQ_INSERT_TAIL(&process->jobs, job, process_link);
 	process->in_flight += may_wait_for_device(job);
-	process->uses_many_rings |=
-		!job->synthetic && process->last_ring && process->last_ring != job->ring;
+	process->uses_many_engines |=
+		!job->synthetic && process->last_engine && process->last_engine != job->engine;
 	if (!job->synthetic)
-		process->last_ring = job->ring;
+		process->last_engine = job->engine;
 	job->device_paging_before_ns = hfk_device_paging_total_ns(&process->device_paging);
 	process->device_paging.epoch++;
 }
@@ -64,7 +64,7 @@ void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
 int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event,
 		   struct hfk_thread *thread)
 {
-	const struct hfk_fence_rules *rules = job->ring->rules;
+	const struct hfk_fence_rules *rules = job->engine->rules;
 
 	job->task = hfk_get(event->task);
 	job->range = hfk_get(hfk_ranges_label(&model->ranges, event->task));
@@ -74,7 +74,7 @@ int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hf
 		    (rules->is_own_job && rules->is_own_job(job->ioctl)) ||
 		    (rules->is_own && rules->is_own(model, job));
 	hfk_moves_note_submit(model, job, event);
-	if (!job->scheduled && hfk_job_load_ring(model, job, event->time))
+	if (!job->scheduled && hfk_job_load_engine(model, job, event->time))
 		return -1;
 	if (job->own || !thread)
 		return 0;
@@ -104,9 +104,9 @@ void hfk_jobs_check_coverage(struct hfk_model *model)
 		return;
 	/* Another CPU's buffer has begun, after all that have been counted so far. */
 	model->covered_since = model->capture->covered_since;
-	for (i = 0; i < model->ring_count; i++) {
-		model->uncovered_jobs += model->rings[i]->unfinished;
-		model->rings[i]->unfinished = 0;
+	for (i = 0; i < model->engine_count; i++) {
+		model->uncovered_jobs += model->engines[i]->unfinished;
+		model->engines[i]->unfinished = 0;
 	}
 }
 
@@ -117,40 +117,40 @@ static bool has_run_time(const struct hfk_job *job)
 
 static void note_done(struct hfk_job *job)
 {
-	struct hfk_ring *ring = job->ring;
+	struct hfk_engine *engine = job->engine;
 
-	job->ring_free = min_u64(ring_free_for(job), job->done);
+	job->engine_free_at = min_u64(engine_free_time(job), job->done);
 	if (job->inexact) {
-		ring->has_untimed |= job->untimed;
-		ring->load_unsure_until = job->done;
+		engine->has_untimed |= job->untimed;
+		engine->load_unsure_until = job->done;
 	}
 	if (has_run_time(job)) {
-		ring->last_handed_over = handed_over(job);
-		ring->last_done = job->done;
+		engine->last_handed_over = handed_over(job);
+		engine->last_done = job->done;
 	}
 }
 
 static int count_job(struct hfk_model *model, const struct hfk_job *job)
 {
-	struct hfk_ring *ring = job->ring;
+	struct hfk_engine *engine = job->engine;
 
 	if (!job->done) {
 		hfk_jobs_check_coverage(model);
 		if (job->submit < model->covered_since)
 			model->uncovered_jobs++;
 		else
-			ring->unfinished++;
+			engine->unfinished++;
 		return 0;
 	}
-	ring->jobs++;
-	ring->inexact += job->inexact;
-	ring->untimed += job->inexact && job->untimed;
+	engine->jobs++;
+	engine->inexact += job->inexact;
+	engine->untimed += job->inexact && job->untimed;
 	if (model->skips_percentiles)
 		return 0;
-	if (job->run && hfk_quantiles_add(&ring->queue_times, job->run - job->submit))
+	if (job->run && hfk_quantiles_add(&engine->queue_times, job->run - job->submit))
 		return -1;
 	return has_run_time(job) ?
-		       hfk_quantiles_add(&ring->run_times, job->done - handed_over(job)) :
+		       hfk_quantiles_add(&engine->run_times, job->done - handed_over(job)) :
 		       0;
 }
 
@@ -199,7 +199,7 @@ static bool is_within_wait(const struct hfk_model *model, const struct hfk_job *
 
 int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 {
-	int result = hfk_job_unload_ring(model, job, time);
+	int result = hfk_job_unload_engine(model, job, time);
 	struct hfk_process *process = job->process;
 
 	job->within_wait = job->in_call && is_within_wait(model, job);

@@ -30,7 +30,7 @@ struct hfk_job {
 	u64 fence_id;
 	u64 context;
 	u64 seqno;
-	struct hfk_ring *ring;
+	struct hfk_engine *engine;
 	struct hfk_task *task; /* the submitter, or NULL for an interrupt */
 	struct hfk_note *range; /* the label of those that the submitter had open, or NULL */
 	struct hfk_process *process; /* if that is watched */
@@ -40,7 +40,7 @@ struct hfk_job {
 	u64 submit;
 	u64 run;
 	u64 done;
-	u64 ring_free; /* when the job ahead of it was done */
+	u64 engine_free_at; /* when the job ahead of it was done */
 	u64 worker_paging_before_ns;
 	u64 device_paging_before_ns;
 	const struct hfk_fault_burst
@@ -56,11 +56,11 @@ struct hfk_job {
 	bool coalesced; /* its engine reported only the end of a later job, which is close enough */
 	bool untimed; /* its fence signals as it begins, so that bound is a lower one */
 	bool signalled_by_unwatched; /* by a program whose paging is not recorded */
-	bool loads_ring;
+	bool loads_engine;
 	bool unwalked;
-	bool left_out; /* by the observer, of its ring's figures */
+	bool left_out; /* by the observer, of its engine's figures */
 
-	struct hfk_call call; /* if its ring is a call's */
+	struct hfk_call call; /* if its engine is a call's */
 	bool in_call; /* a call submitted it, and has the path before it */
 	bool within_wait; /* that call also waited for it, and has the device's paging */
 
@@ -104,8 +104,8 @@ u64 hfk_job_start(const struct hfk_job *job);
 int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event,
 		   struct hfk_thread *thread);
 void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process);
-int hfk_job_load_ring(struct hfk_model *model, struct hfk_job *job, u64 time);
-int hfk_job_unload_ring(struct hfk_model *model, struct hfk_job *job, u64 time);
+int hfk_job_load_engine(struct hfk_model *model, struct hfk_job *job, u64 time);
+int hfk_job_unload_engine(struct hfk_model *model, struct hfk_job *job, u64 time);
 /* Takes a job that is in no list but its process's. It never finished if its done is 0. */
 int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time);
 /* Takes back the jobs counted as unfinished whose end may lie in a buffer that began later. */

@@ -31,34 +31,34 @@ void hfk_model_begin(struct hfk_model *model, const struct hfk_capture *capture)
 	model->began_late = hfk_capture_fact(capture, HFK_FACT_WATCH);
 }
 
-int hfk_model_find_ring(struct hfk_model *model, struct hfk_timeline *timeline, const char *device,
-			struct hfk_ring **found)
+int hfk_model_find_engine(struct hfk_model *model, struct hfk_timeline *timeline,
+			  const char *device, struct hfk_engine **found)
 {
-	struct hfk_ring *ring;
+	struct hfk_engine *engine;
 	u64 key;
 
 	if (!timeline->head.stamp)
 		timeline->head.stamp =
 			hfk_hash_string(hfk_hash_string(0, timeline->driver), timeline->name);
 	key = hfk_hash_string(timeline->head.stamp, device);
-	*found = hfk_map_get(&model->rings_by_name, key);
-	if (*found || model->ring_count == HFK_MAX_RINGS)
+	*found = hfk_map_get(&model->engines_by_name, key);
+	if (*found || model->engine_count == HFK_MAX_ENGINES)
 		return 0;
-	if (hfk_grow(&model->rings, &model->ring_capacity, model->ring_count, sizeof(void *)))
+	if (hfk_grow(&model->engines, &model->engine_capacity, model->engine_count, sizeof(void *)))
 		return -1;
-	ring = hfk_ring_new(timeline, device);
-	if (!ring)
+	engine = hfk_engine_new(timeline, device);
+	if (!engine)
 		return -1;
-	model->rings[model->ring_count++] = ring;
-	*found = ring;
-	return hfk_map_put(&model->rings_by_name, key, ring);
+	model->engines[model->engine_count++] = engine;
+	*found = engine;
+	return hfk_map_put(&model->engines_by_name, key, engine);
 }
 
-int hfk_model_find_named_ring(struct hfk_model *model, const char *driver, const char *name,
-			      const char *device, struct hfk_ring **found)
+int hfk_model_find_named_engine(struct hfk_model *model, const char *driver, const char *name,
+				const char *device, struct hfk_engine **found)
 {
 	struct hfk_timeline *timeline = hfk_timeline_new(driver, name);
-	int result = timeline ? hfk_model_find_ring(model, timeline, device, found) : -1;
+	int result = timeline ? hfk_model_find_engine(model, timeline, device, found) : -1;
 
 	hfk_put(timeline);
 	return result;
@@ -90,9 +90,9 @@ static int on_loss(struct hfk_model *model, const struct hfk_event *event)
 	hfk_moves_forget(&model->moves);
 	hfk_workers_forget(model);
 	hfk_fault_handlers_forget(model);
-	/* A job whose signal is lost would keep its ring busy for ever. */
+	/* A job whose signal is lost would keep its engine busy for ever. */
 	while (!TAILQ_EMPTY(&model->loading))
-		if (hfk_job_unload_ring(model, TAILQ_FIRST(&model->loading), event->time))
+		if (hfk_job_unload_engine(model, TAILQ_FIRST(&model->loading), event->time))
 			return -1;
 	return 0;
 }
@@ -178,13 +178,13 @@ int hfk_model_end(struct hfk_model *model)
 	result |= hfk_synthetic_jobs_end(model, UINT64_MAX);
 	result |= hfk_jobs_complete(model, UINT64_MAX);
 	result |= hfk_calls_end(model);
-	/* Last of all, since the ends of their rings' work are not known. */
+	/* Last of all, since the ends of their engines' work are not known. */
 	while (!TAILQ_EMPTY(&model->live))
 		result |= hfk_fences_end_job(model, TAILQ_FIRST(&model->live), model->now);
 	if (model->capture)
 		hfk_jobs_check_coverage(model);
-	for (i = 0; i < model->ring_count; i++)
-		hfk_ring_sum_up(model->rings[i]);
+	for (i = 0; i < model->engine_count; i++)
+		hfk_engine_sum_up(model->engines[i]);
 	return result;
 }
 
@@ -193,28 +193,28 @@ void hfk_model_shrink(struct hfk_model *model)
 	const struct hfk_model before = *model;
 	size_t i;
 
-	model->rings = NULL;
-	model->ring_count = 0;
+	model->engines = NULL;
+	model->engine_count = 0;
 	model->notices = (struct hfk_notices){ 0 };
 	hfk_model_release(model);
 	hfk_model_init(model, &before.observer);
-	model->rings = before.rings;
-	model->ring_count = before.ring_count;
+	model->engines = before.engines;
+	model->engine_count = before.engine_count;
 	model->notices = before.notices;
 	model->paging_ns = before.paging_ns;
 	model->threads.startup_ns = before.threads.startup_ns;
-	for (i = 0; i < model->ring_count; i++) {
-		free(model->rings[i]->loads);
-		model->rings[i]->loads = NULL;
+	for (i = 0; i < model->engine_count; i++) {
+		free(model->engines[i]->loads);
+		model->engines[i]->loads = NULL;
 	}
 }
 
 void hfk_model_release(struct hfk_model *model)
 {
-	while (model->ring_count)
-		hfk_ring_free(model->rings[--model->ring_count]);
-	free(model->rings);
-	hfk_map_clear(&model->rings_by_name, NULL);
+	while (model->engine_count)
+		hfk_engine_free(model->engines[--model->engine_count]);
+	free(model->engines);
+	hfk_map_clear(&model->engines_by_name, NULL);
 	hfk_map_clear(&model->jobs, NULL);
 	hfk_recent_clear(&model->other_fences);
 	hfk_calls_release(&model->calls);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Turns a stream of events into jobs, rings and threads. */
+/* Turns a stream of events into jobs, engines and threads. */
 #ifndef HFK_MODEL_MODEL_H
 #define HFK_MODEL_MODEL_H
 
@@ -15,7 +15,7 @@
 #include "model/device/workers.h"
 
 #define HFK_MAX_LIVE_JOBS (1U << 18)
-#define HFK_MAX_RINGS 4096
+#define HFK_MAX_ENGINES 4096
 
 struct hfk_observer {
 	/* The history before this job's submit is about to lose detail. At most once a job. */
@@ -42,15 +42,15 @@ struct hfk_model {
 	struct hfk_map jobs; /* by fence id, from init to signal */
 	struct hfk_recent other_fences; /* the same, for those that are no jobs */
 	struct hfk_job_list live;
-	struct hfk_job_list loading; /* those that keep their rings busy */
+	struct hfk_job_list loading; /* those that keep their engines busy */
 	struct hfk_job_list finished; /* and not yet completed */
 	struct hfk_job_list unwalked; /* in the order of their submits */
-	struct hfk_map rings_by_name;
-	struct hfk_ring **rings;
-	size_t ring_count;
-	size_t ring_capacity;
+	struct hfk_map engines_by_name;
+	struct hfk_engine **engines;
+	size_t engine_count;
+	size_t engine_capacity;
 	u64 now;
-	bool skips_percentiles; /* of the rings, which take 16 MiB each */
+	bool skips_percentiles; /* of the engines, which take 16 MiB each */
 	bool began_late; /* threads may have been at work before the capture */
 	u64 trusted_since; /* the end of the latest loss */
 	u64 paging_ns;
@@ -66,9 +66,9 @@ void hfk_model_init(struct hfk_model *model, const struct hfk_observer *observer
 void hfk_model_begin(struct hfk_model *model, const struct hfk_capture *capture);
 /* A paging event is left with only its own time, and not that of the events that it encloses. */
 int hfk_model_add(struct hfk_model *model, struct hfk_event *event);
-/* Ends the jobs in flight and sums up the rings. Due even after a failure. */
+/* Ends the jobs in flight and sums up the engines. Due even after a failure. */
 int hfk_model_end(struct hfk_model *model);
-/* After that: frees all but the rings' figures, the notices, and the sums of paging. */
+/* After that: frees all but the engines' figures, the notices, and the sums of paging. */
 void hfk_model_shrink(struct hfk_model *model);
 void hfk_model_release(struct hfk_model *model);
 
@@ -83,11 +83,11 @@ struct hfk_mapping *hfk_model_no_mapping(struct hfk_model *model);
 /* Adds paging in no buffer, which ends now and which no record stands for, to a thread. */
 int hfk_model_hold_up(struct hfk_model *model, struct hfk_thread *thread, struct hfk_paging paging);
 
-/* Sets @found to NULL if there are too many rings. @device is empty where it is unknown. */
-int hfk_model_find_ring(struct hfk_model *model, struct hfk_timeline *timeline, const char *device,
-			struct hfk_ring **found);
-/* The same, for a ring that no fence names. */
-int hfk_model_find_named_ring(struct hfk_model *model, const char *driver, const char *name,
-			      const char *device, struct hfk_ring **found);
+/* Sets @found to NULL if there are too many engines. @device is empty where it is unknown. */
+int hfk_model_find_engine(struct hfk_model *model, struct hfk_timeline *timeline,
+			  const char *device, struct hfk_engine **found);
+/* The same, for an engine that no fence names. */
+int hfk_model_find_named_engine(struct hfk_model *model, const char *driver, const char *name,
+				const char *device, struct hfk_engine **found);
 
 #endif

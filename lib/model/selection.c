@@ -58,13 +58,13 @@ bool hfk_selects_timeline(const struct hfk_read_options *options,
 bool hfk_selects_job(const struct hfk_read_options *options, const struct hfk_capture *capture,
 		     const struct hfk_job *job, u64 begin)
 {
-	const struct hfk_ring *ring = job->ring;
+	const struct hfk_engine *engine = job->engine;
 
 	return hfk_selects_task(options, job->task) &&
 	       hfk_selects_time(options, capture, begin, job->done ?: UINT64_MAX) &&
-	       fits(options->ring, ring->timeline->name) &&
-	       (fits(options->driver, hfk_ring_driver_name(ring)) ||
-		fits(options->driver, ring->timeline->driver));
+	       fits(options->ring, engine->timeline->name) &&
+	       (fits(options->driver, hfk_engine_driver_name(engine)) ||
+		fits(options->driver, engine->timeline->driver));
 }
 
 static void add_part(struct hfk_long_text *text, const char *words, const char *value,

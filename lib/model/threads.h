@@ -36,8 +36,8 @@ struct hfk_process {
 	struct hfk_job_list jobs; /* submitted and not yet completed, the oldest first */
 	unsigned int in_flight; /* those of them that have not ended, and are not synthetic */
 	struct hfk_synthetic_slot synthetic_slots[4];
-	const struct hfk_ring *last_ring;
-	bool uses_many_rings;
+	const struct hfk_engine *last_engine;
+	bool uses_many_engines;
 	struct hfk_device_paging device_paging;
 };
 

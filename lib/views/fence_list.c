@@ -237,7 +237,7 @@ static struct hfk_fence *fence_of(const struct fence_list *list, const struct hf
 	struct hfk_fence *fence;
 
 	TAILQ_FOREACH_REVERSE(fence, &list->ended, hfk_fence_queue, link) {
-		if (job->synthetic || job->ring->call || fence->end < job->done)
+		if (job->synthetic || job->engine->call || fence->end < job->done)
 			break;
 		if (fence->id == job->fence_id && fence->init == job->init)
 			return fence;

@@ -134,7 +134,7 @@ int hfk_moves_note_done(struct hfk_model *model, const struct hfk_job *job)
 	moves->jobs[moves->count++] = (struct hfk_move_job){
 		.move = job->move,
 		.mover = hfk_get(job->task),
-		.ring = job->ring,
+		.engine = job->engine,
 		.context = job->context,
 		.seqno = job->seqno,
 		.start = hfk_job_start(job),
@@ -171,7 +171,7 @@ struct hfk_move_job *hfk_moves_next(const struct hfk_moves *moves, struct hfk_mo
 			share->calls = 0;
 		}
 		wait->last_id = job->move.id;
-		/* Moves on two rings overlap, and the time passes only once. */
+		/* Moves on two engines overlap, and the time passes only once. */
 		wait->end = begin;
 		return job;
 	}

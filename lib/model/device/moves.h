@@ -11,7 +11,7 @@
 
 struct hfk_job;
 struct hfk_model;
-struct hfk_ring;
+struct hfk_engine;
 struct hfk_thread;
 
 struct hfk_move {
@@ -24,7 +24,7 @@ struct hfk_move {
 struct hfk_move_job {
 	struct hfk_move move;
 	struct hfk_task *mover;
-	const struct hfk_ring *ring;
+	const struct hfk_engine *engine;
 	u64 context;
 	u64 seqno;
 	u64 start;

@@ -33,34 +33,34 @@ static struct hfk_synthetic_slot *slot_of(struct hfk_process *process,
 	return NULL;
 }
 
-static int find_ring(struct hfk_model *model, const struct hfk_fault_handler *handler,
-		     struct hfk_ring **ring)
+static int find_engine(struct hfk_model *model, const struct hfk_fault_handler *handler,
+		       struct hfk_engine **engine)
 {
-	int result = hfk_model_find_named_ring(
-		model, handler ? handler->driver : HFK_SYNTHETIC_DRIVER, "paging", "", ring);
+	int result = hfk_model_find_named_engine(
+		model, handler ? handler->driver : HFK_SYNTHETIC_DRIVER, "paging", "", engine);
 
-	/* Whatever the driver's name, no work of the device shows on this ring. */
-	if (!result && *ring)
-		(*ring)->rules = hfk_fence_rules_find(HFK_SYNTHETIC_DRIVER, "");
+	/* Whatever the driver's name, no work of the device shows on this engine. */
+	if (!result && *engine)
+		(*engine)->rules = hfk_fence_rules_find(HFK_SYNTHETIC_DRIVER, "");
 	return result;
 }
 
 static int begin_job(struct hfk_model *model, struct hfk_process *process,
 		     struct hfk_synthetic_slot *slot)
 {
-	struct hfk_ring *ring;
+	struct hfk_engine *engine;
 	struct hfk_job *job;
 
-	if (find_ring(model, slot->handler, &ring))
+	if (find_engine(model, slot->handler, &engine))
 		return -1;
-	if (!ring)
+	if (!engine)
 		return 0;
 	job = hfk_zalloc(sizeof(*job));
 	if (!job)
 		return -1;
 	job->synthetic = true;
 	job->handler = slot->handler;
-	job->ring = ring;
+	job->engine = engine;
 	job->seqno = ++model->synthetic_jobs.count;
 	job->task = hfk_get(process->task);
 	job->submit = max_u64(model->now, 1);

@@ -16,7 +16,7 @@ struct hfk_synthetic_jobs {
 /* Whether the job is of a kind that the burst can hold up. */
 static inline bool hfk_may_wait_for(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
-	return !job->ring->rules->no_device && !job->synthetic &&
+	return !job->engine->rules->no_device && !job->synthetic &&
 	       !(burst->without_fences && job->fence_id);
 }
 

@@ -104,8 +104,8 @@ static struct hfk_job *find_job(const struct hfk_driver_event *event)
 	}
 	state->has_events = true;
 	job = hfk_map_get(&event->model->scheduler.jobs, hfk_fence_key(context, seqno));
-	if (job && !job->ring->copy)
-		job->ring->rules = &hfk_driver_amdgpu;
+	if (job && !job->engine->copy)
+		job->engine->rules = &hfk_driver_amdgpu;
 	return job;
 }
 
@@ -151,10 +151,10 @@ static int on_submit(const struct hfk_driver_event *event)
 	if (hfk_scheduler_expect_events(event->model, event->raw))
 		return -1;
 	job = find_job(event);
-	/* Without the hardware's fences in the capture, only this tells whose ring it is. */
-	if (job && !job->ring->hardware && event->model->capture->is_foreign) {
-		job->ring->hardware = hfk_timeline_new("amdgpu", job->ring->timeline->name);
-		if (!job->ring->hardware)
+	/* Without the hardware's fences in the capture, only this tells whose engine it is. */
+	if (job && !job->engine->hardware && event->model->capture->is_foreign) {
+		job->engine->hardware = hfk_timeline_new("amdgpu", job->engine->timeline->name);
+		if (!job->engine->hardware)
 			return -1;
 	}
 	if (!job || job->submit)

@@ -83,19 +83,19 @@ int hfk_driver_events_add(struct hfk_model *model, const struct hfk_event *raw,
 }
 
 int hfk_drivers_sort_fence(struct hfk_model *model, const struct hfk_event *raw,
-			   struct hfk_ring **ring)
+			   struct hfk_engine **engine)
 {
 	struct hfk_driver_event event = { .model = model, .raw = raw };
 	int result = 0;
 	size_t i;
 
-	*ring = NULL;
+	*engine = NULL;
 	for (i = 0; i < ARRAY_SIZE(drivers) && !result; i++) {
 		if (!drivers[i]->sort_fence ||
 		    !(model->drivers.states[i] || drivers[i]->knows(raw->fence.timeline)))
 			continue;
 		event.state = state_of(model, i);
-		result = event.state ? drivers[i]->sort_fence(&event, ring) : -1;
+		result = event.state ? drivers[i]->sort_fence(&event, engine) : -1;
 	}
 	return result;
 }

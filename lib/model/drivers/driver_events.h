@@ -29,9 +29,9 @@ struct hfk_driver_ops {
 	void (*start)(void *state); /* and then set up. May be NULL */
 	/*
 	 * Gets each new fence, in a report with no fields. Returns 1 if that is not to become a job
-	 * now. Otherwise it may set @ring, in place of the fence's own. May be NULL.
+	 * now. Otherwise it may set @engine, in place of the fence's own. May be NULL.
 	 */
-	int (*sort_fence)(const struct hfk_driver_event *event, struct hfk_ring **ring);
+	int (*sort_fence)(const struct hfk_driver_event *event, struct hfk_engine **engine);
 	/* Due with that. Until its first event, the driver gets only fences that this accepts. */
 	bool (*knows)(const struct hfk_timeline *timeline);
 	/* Gets each later event of no module, before jobs or paging are made of it. May be NULL. */
@@ -56,7 +56,7 @@ extern const struct hfk_driver_ops hfk_amdgpu_ops, hfk_kfd_ops, hfk_nouveau_ops;
 extern const struct hfk_driver_ops hfk_i915_ops, hfk_xe_ops, hfk_xe_rebind_ops;
 
 int hfk_drivers_sort_fence(struct hfk_model *model, const struct hfk_event *event,
-			   struct hfk_ring **ring);
+			   struct hfk_engine **engine);
 int hfk_drivers_observe(struct hfk_model *model, struct hfk_event *event);
 int hfk_driver_events_add(struct hfk_model *model, const struct hfk_event *event,
 			  struct hfk_thread *thread);

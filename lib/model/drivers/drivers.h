@@ -17,7 +17,7 @@ struct hfk_fence_rules {
 	bool is_scheduler;
 	bool behind_scheduler; /* its fences are only ever parts of the scheduler's jobs */
 	bool submits_at_emit; /* and not at init */
-	bool copy; /* its rings are copy engines */
+	bool copy; /* its engines are copy engines */
 	bool no_device; /* so its jobs wait for no device's faults */
 	bool software; /* a program signals its fences, and no device's work shows */
 	/* Whether a fence that this ioctl creates is the driver's own job. */

@@ -67,13 +67,13 @@ static struct request *new_request(struct state *state, u64 key)
 }
 
 /* Without the driver's events, a fence is a job as any other driver's is. */
-static int sort_fence(const struct hfk_driver_event *event, struct hfk_ring **ring)
+static int sort_fence(const struct hfk_driver_event *event, struct hfk_engine **engine)
 {
 	const struct hfk_fence_event *fence = &event->raw->fence;
 	struct state *state = event->state;
 	struct request *request;
 
-	(void)ring;
+	(void)engine;
 	if (!hfk_is_i915_timeline(fence->timeline))
 		return 0;
 	request = new_request(state, hfk_fence_key(fence->context, fence->seqno));
@@ -125,22 +125,22 @@ static bool name_engine(const struct hfk_driver_event *event, char *name, size_t
 	return snprintf(name, size, "%s%u", prefix, (u32)instance);
 }
 
-/* The events know a device by its DRM minor, so a ring is the same with and without fences. */
-static int find_ring(const struct hfk_driver_event *event, struct hfk_ring **ring)
+/* The events know a device by its DRM minor, so an engine is the same with and without fences. */
+static int find_engine(const struct hfk_driver_event *event, struct hfk_engine **engine)
 {
 	char name[HFK_FENCE_NAME_SIZE], device[HFK_FENCE_NAME_SIZE] = "";
 	bool copy = false;
 	u64 minor;
 
-	*ring = NULL;
+	*engine = NULL;
 	if (!name_engine(event, name, sizeof(name), &copy))
 		return 0;
 	if (hfk_field_number(&event->fields, "dev", &minor))
 		snprintf(device, sizeof(device), "card%u", (u32)minor);
-	if (hfk_model_find_named_ring(event->model, "i915", name, device, ring))
+	if (hfk_model_find_named_engine(event->model, "i915", name, device, engine))
 		return -1;
-	if (*ring)
-		(*ring)->copy = copy;
+	if (*engine)
+		(*engine)->copy = copy;
 	else
 		event->model->dropped_jobs++;
 	return 0;
@@ -159,29 +159,29 @@ static int put_in_order(struct state *state, struct request *request, u64 contex
 }
 
 /* The first request after the driver has loaded was taken for any other driver's. */
-static int move_job(struct hfk_model *model, struct hfk_job *job, struct hfk_ring *ring)
+static int move_job(struct hfk_model *model, struct hfk_job *job, struct hfk_engine *engine)
 {
-	if (hfk_job_unload_ring(model, job, model->now))
+	if (hfk_job_unload_engine(model, job, model->now))
 		return -1;
-	job->ring = ring;
+	job->engine = engine;
 	job->submit = max_u64(model->now, 1);
-	return hfk_job_load_ring(model, job, model->now);
+	return hfk_job_load_engine(model, job, model->now);
 }
 
 static int begin_job(const struct hfk_driver_event *event, const struct request *request,
-		     struct hfk_ring *ring, struct hfk_fence_event fence)
+		     struct hfk_engine *engine, struct hfk_fence_event fence)
 {
 	struct hfk_model *model = event->model;
 	struct hfk_job *job = hfk_map_get(&model->jobs, request->fence_id);
 	struct hfk_event submit = *event->raw;
 
 	if (job && request->init && job->init == request->init)
-		return move_job(model, job, ring);
+		return move_job(model, job, engine);
 	submit.fence = fence;
 	submit.fence.id = request->fence_id;
 	submit.fence.ioctl = event->raw->module.ioctl;
 	submit.fence.flags = HFK_FENCE_LAZY | (request->own ? HFK_FENCE_UNASKED : 0);
-	if (hfk_fences_begin_job(model, ring, &submit, event->thread))
+	if (hfk_fences_begin_job(model, engine, &submit, event->thread))
 		return -1;
 	job = hfk_map_get(&model->jobs, request->fence_id);
 	job->init = request->init ?: job->init;
@@ -194,21 +194,21 @@ static int on_add(const struct hfk_driver_event *event)
 	struct hfk_fence_event fence = { 0 };
 	struct state *state = event->state;
 	struct request *request;
-	struct hfk_ring *ring;
+	struct hfk_engine *engine;
 	u64 key;
 
 	if (!read_numbers(event, &fence.context, &fence.seqno))
 		return 0;
-	if (find_ring(event, &ring))
+	if (find_engine(event, &engine))
 		return -1;
 	key = hfk_fence_key(fence.context, fence.seqno);
 	request = hfk_recent_get(&state->requests, key);
-	if (!ring || (request && request->order))
+	if (!engine || (request && request->order))
 		return 0;
 	request = request ?: new_request(state, key);
 	if (!request || put_in_order(state, request, fence.context))
 		return -1;
-	return begin_job(event, request, ring, fence);
+	return begin_job(event, request, engine, fence);
 }
 
 /* NULL before its add, and once it has been dropped. */

@@ -86,10 +86,10 @@ int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_f
 		return 0;
 	if (rules->is_scheduler)
 		return is_finished_fence(scheduler, event);
-	/* What the driver makes while it hands a job to the ring is the hardware's fence. */
+	/* What the driver makes while it hands a job to the engine is the hardware's fence. */
 	running = event->task ? hfk_map_get(&scheduler->jobs, thread_key(event)) : NULL;
-	if (running && !running->ring->hardware)
-		running->ring->hardware = hfk_get(event->fence.timeline);
+	if (running && !running->engine->hardware)
+		running->engine->hardware = hfk_get(event->fence.timeline);
 	return !running && !hfk_recent_get(&scheduler->armed, thread_key(event)) &&
 	       !rules->behind_scheduler;
 }
@@ -109,10 +109,10 @@ int hfk_scheduler_expect_events(struct hfk_model *model, const struct hfk_event 
 	model->scheduler.has_events = true;
 	/* The job that is being submitted has been taken as that already, when it was armed. */
 	TAILQ_FOREACH(job, &model->live, link) {
-		if (!job->ring->rules->is_scheduler || job->task != event->task)
+		if (!job->engine->rules->is_scheduler || job->task != event->task)
 			continue;
 		job->submit = max_u64(event->time, 1);
-		if (hfk_job_unload_ring(model, job, event->time) ||
+		if (hfk_job_unload_engine(model, job, event->time) ||
 		    hfk_scheduler_adopt(&model->scheduler, job))
 			return -1;
 	}
@@ -140,16 +140,16 @@ void hfk_scheduler_note_signal(struct hfk_scheduler *scheduler, const struct hfk
 		hfk_recent_take(&scheduler->armed, thread_key(event));
 }
 
-/* Before Linux 6.17, a job's dependencies name it by its ring and its number there. */
+/* Before Linux 6.17, a job's dependencies name it by its engine and its number there. */
 static u64 id_key(const struct hfk_decoded *fields)
 {
-	char ring[HFK_FENCE_NAME_SIZE];
+	char engine[HFK_FENCE_NAME_SIZE];
 	u64 id, name;
 
 	if (!hfk_field_number(fields, "id", &id))
 		return 0;
-	if (hfk_field_text(fields, "name", ring, sizeof(ring)))
-		return hfk_hash_string(hfk_hash_number(KEY_ID, id), ring);
+	if (hfk_field_text(fields, "name", engine, sizeof(engine)))
+		return hfk_hash_string(hfk_hash_number(KEY_ID, id), engine);
 	/* Linux 5.10 records where the name is. */
 	if (hfk_field_number(fields, "name", &name))
 		return hfk_hash_number(hfk_hash_number(KEY_ID, id), name);
@@ -178,7 +178,7 @@ static int note_id(struct hfk_scheduler *scheduler, struct hfk_job *job, u64 key
 {
 	struct hfk_job *namesake = hfk_map_remove(&scheduler->jobs, key);
 
-	/* Two devices have rings of one name, and nothing tells their jobs apart. */
+	/* Two devices have engines of one name, and nothing tells their jobs apart. */
 	if (namesake) {
 		namesake->lacks_dependencies = true;
 		job->lacks_dependencies = true;
@@ -193,7 +193,7 @@ static int on_queue(const struct hfk_driver_event *event)
 	struct hfk_model *model = event->model;
 	char device[HFK_FENCE_NAME_SIZE];
 	u64 key = id_key(&event->fields);
-	struct hfk_ring *ring = NULL;
+	struct hfk_engine *engine = NULL;
 	struct hfk_job *job;
 
 	if (hfk_scheduler_expect_events(model, event->raw))
@@ -203,9 +203,9 @@ static int on_queue(const struct hfk_driver_event *event)
 		return 0;
 	job->queued = true;
 	if (hfk_field_text(&event->fields, "dev", device, sizeof(device)) &&
-	    hfk_model_find_ring(model, job->ring->timeline, device, &ring))
+	    hfk_model_find_engine(model, job->engine->timeline, device, &engine))
 		return -1;
-	job->ring = ring ?: job->ring;
+	job->engine = engine ?: job->engine;
 	if (key && note_id(&model->scheduler, job, key))
 		return -1;
 	return job->submit ? 0 : hfk_job_submit(model, job, event->raw, event->thread);
@@ -225,7 +225,7 @@ int hfk_scheduler_run(struct hfk_model *model, struct hfk_job *job, const struct
 	job->run = max_u64(event->time, 1);
 	if (job->process)
 		job->process->device_paging.epoch++;
-	return hfk_job_load_ring(model, job, event->time);
+	return hfk_job_load_engine(model, job, event->time);
 }
 
 static int on_run(const struct hfk_driver_event *event)

@@ -28,7 +28,7 @@ int hfk_scheduler_adopt(struct hfk_scheduler *scheduler, struct hfk_job *job);
 /* For an event that submits a job. An imported file shows only so that it has such events. */
 int hfk_scheduler_expect_events(struct hfk_model *model, const struct hfk_event *event);
 void hfk_scheduler_forget(struct hfk_scheduler *scheduler, struct hfk_job *job);
-/* The job is handed to its ring, by the thread of @event. */
+/* The job is handed to its engine, by the thread of @event. */
 int hfk_scheduler_run(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event);
 /* For fences that are no jobs. */
 void hfk_scheduler_note_signal(struct hfk_scheduler *scheduler, const struct hfk_event *event);

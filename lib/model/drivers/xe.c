@@ -18,7 +18,7 @@
 
 /* The job that a thread is putting together. */
 struct arming {
-	struct hfk_ring *ring;
+	struct hfk_engine *engine;
 	unsigned int scheduler_fences;
 	u64 finished_id;
 };
@@ -48,16 +48,17 @@ static void forget(struct hfk_model *model, void *own_state)
 	hfk_recent_clear(&state->jobs);
 }
 
-static int find_ring(struct hfk_model *model, const struct hfk_timeline *timeline,
-		     struct hfk_ring **ring)
+static int find_engine(struct hfk_model *model, const struct hfk_timeline *timeline,
+		       struct hfk_engine **engine)
 {
-	if (hfk_model_find_named_ring(model, "drm_sched", timeline->name, timeline->driver, ring))
+	if (hfk_model_find_named_engine(model, "drm_sched", timeline->name, timeline->driver,
+					engine))
 		return -1;
-	if (!*ring || (*ring)->hardware)
+	if (!*engine || (*engine)->hardware)
 		return 0;
-	(*ring)->copy = !strncmp(timeline->name, "bcs", strlen("bcs"));
-	(*ring)->hardware = hfk_timeline_new("xe", timeline->name);
-	return (*ring)->hardware ? 0 : -1;
+	(*engine)->copy = !strncmp(timeline->name, "bcs", strlen("bcs"));
+	(*engine)->hardware = hfk_timeline_new("xe", timeline->name);
+	return (*engine)->hardware ? 0 : -1;
 }
 
 static int begin_arming(const struct hfk_driver_event *event)
@@ -67,10 +68,10 @@ static int begin_arming(const struct hfk_driver_event *event)
 
 	if (!arming || hfk_recent_put(&state->armings, event->raw->task->host_tid, arming))
 		return -1;
-	return find_ring(event->model, event->raw->fence.timeline, &arming->ring);
+	return find_engine(event->model, event->raw->fence.timeline, &arming->engine);
 }
 
-static int sort_fence(const struct hfk_driver_event *event, struct hfk_ring **ring)
+static int sort_fence(const struct hfk_driver_event *event, struct hfk_engine **engine)
 {
 	const struct hfk_event *raw = event->raw;
 	struct state *state = event->state;
@@ -86,7 +87,7 @@ static int sort_fence(const struct hfk_driver_event *event, struct hfk_ring **ri
 		return 0;
 	arming->scheduler_fences++;
 	arming->finished_id = raw->fence.id;
-	*ring = arming->ring;
+	*engine = arming->engine;
 	return 0;
 }
 

@@ -57,14 +57,14 @@ static int on_event(void *owner, const struct hfk_event *event)
 static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 {
 	struct writer *writer = owner;
-	struct latencies *latencies = hfk_map_get(&writer->latencies, (uintptr_t)job->ring);
+	struct latencies *latencies = hfk_map_get(&writer->latencies, (uintptr_t)job->engine);
 	int bin = LATENCY_BINS - 1 -
 		  __builtin_clzll(sub_sat(job->done, hfk_path_begin(job, path)) | 1);
 
 	if (!latencies) {
 		latencies = hfk_zalloc(sizeof(*latencies));
 		if (!latencies ||
-		    hfk_map_put(&writer->latencies, (uintptr_t)job->ring, latencies)) {
+		    hfk_map_put(&writer->latencies, (uintptr_t)job->engine, latencies)) {
 			free(latencies);
 			return -1;
 		}
@@ -84,11 +84,11 @@ static void add_numbers(struct hfk_json *json, json_object *parent, const char *
 		hfk_json_number(json, array, NULL, numbers[i]);
 }
 
-static void add_latencies(struct writer *writer, json_object *item, const struct hfk_ring *ring)
+static void add_latencies(struct writer *writer, json_object *item, const struct hfk_engine *engine)
 {
 	static const struct latencies none;
 	const struct latencies *latencies =
-		hfk_map_get(&writer->latencies, (uintptr_t)ring) ?: &none;
+		hfk_map_get(&writer->latencies, (uintptr_t)engine) ?: &none;
 
 	add_numbers(&writer->json, item, "job_bins", latencies->jobs, LATENCY_BINS);
 	add_numbers(&writer->json, item, "stall_bins", latencies->stalls, LATENCY_BINS);
@@ -157,7 +157,7 @@ static int put_item(void *owner, json_object *item, size_t index)
 	if (writer->list->list == HFK_LIST_STALLS)
 		add_path(writer, item, &report->stalls[index]);
 	if (writer->list->list == HFK_LIST_RINGS)
-		add_latencies(writer, item, report->analysis.model.rings[index]);
+		add_latencies(writer, item, report->analysis.model.engines[index]);
 	text = text_of(writer, item);
 	if (!text)
 		return -1;

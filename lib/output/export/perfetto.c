@@ -113,7 +113,7 @@ static int add_job(struct writer *writer, const struct hfk_job *job, const struc
 		   u64 arrows)
 {
 	bool is_stall = hfk_is_stall(writer->export->report, path);
-	const struct hfk_ring *ring = job->ring;
+	const struct hfk_engine *engine = job->engine;
 	const struct hfk_argument arguments[] = {
 		{ "context", NULL, job->context },
 		{ "seqno", NULL, job->seqno },
@@ -128,8 +128,8 @@ static int add_job(struct writer *writer, const struct hfk_job *job, const struc
 	};
 	char track[NAME_SIZE];
 
-	snprintf(track, sizeof(track), "%s %s%s%s", hfk_ring_driver_name(ring),
-		 ring->timeline->name, ring->device[0] ? " on " : "", ring->device);
+	snprintf(track, sizeof(track), "%s %s%s%s", hfk_engine_driver_name(engine),
+		 engine->timeline->name, engine->device[0] ? " on " : "", engine->device);
 	/* Perfetto colours by name, so the stalls stand out. */
 	return hfk_timeline_add(
 		&writer->timeline,

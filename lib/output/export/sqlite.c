@@ -17,7 +17,7 @@
 enum table {
 	CAPTURE,
 	BLIND_SPOTS,
-	RINGS,
+	ENGINES,
 	FINDINGS,
 	FENCES,
 	JOBS,
@@ -30,7 +30,7 @@ enum table {
 };
 
 #define THREAD "pid INTEGER, tid INTEGER, comm TEXT, thread TEXT, inner_pid INTEGER, cgroup TEXT, "
-#define RING "driver TEXT, ring TEXT, device TEXT, "
+#define ENGINE "driver TEXT, ring TEXT, device TEXT, "
 #define JOB \
 	"call TEXT, bytes INTEGER, range TEXT, context INTEGER, seqno INTEGER, begin_ns INTEGER, submit_ns INTEGER, handed_over_ns INTEGER, end_ns INTEGER, paging_ns INTEGER, starved_ns INTEGER, inherited_ns INTEGER, inexact INTEGER, "
 #define FAULTS \
@@ -40,14 +40,14 @@ static const struct hfk_table tables[] = {
 	[CAPTURE] = { "capture",
 		      "verdict TEXT, source TEXT, kernel TEXT, begin_ns INTEGER, end_ns INTEGER, events INTEGER, lost INTEGER, truncated INTEGER, watched_jobs INTEGER, charged_ns INTEGER, uncharged_ns INTEGER, startup_ns INTEGER, unproven_ns INTEGER" },
 	[BLIND_SPOTS] = { "blind_spots", "blind_spot TEXT" },
-	[RINGS] = { "rings", RING
-		    "copy INTEGER, jobs INTEGER, inexact INTEGER, unfinished INTEGER, queue_ns.p50 INTEGER, queue_ns.p99 INTEGER, queue_ns.max INTEGER, run_ns.p50 INTEGER, run_ns.p99 INTEGER, run_ns.max INTEGER" },
+	[ENGINES] = { "rings", ENGINE
+		      "copy INTEGER, jobs INTEGER, inexact INTEGER, unfinished INTEGER, queue_ns.p50 INTEGER, queue_ns.p99 INTEGER, queue_ns.max INTEGER, run_ns.p50 INTEGER, run_ns.p99 INTEGER, run_ns.max INTEGER" },
 	[FINDINGS] = { "findings",
 		       "pid INTEGER, comm TEXT, inner_pid INTEGER, cgroup TEXT, cause TEXT, mapping TEXT, ns INTEGER, starved_ns INTEGER, faults INTEGER, jobs INTEGER, summary TEXT, advice TEXT" },
 	[FENCES] = { "fences", THREAD
 		     "driver TEXT, ring TEXT, context INTEGER, seqno INTEGER, init_ns INTEGER, emit_ns INTEGER, signal_ns INTEGER, destroy_ns INTEGER, lifetime_ns INTEGER, paging_ns INTEGER" },
-	[JOBS] = { "jobs", THREAD RING JOB "own INTEGER" },
-	[STALLS] = { "stalls", "stall_id INTEGER PRIMARY KEY, " THREAD RING JOB
+	[JOBS] = { "jobs", THREAD ENGINE JOB "own INTEGER" },
+	[STALLS] = { "stalls", "stall_id INTEGER PRIMARY KEY, " THREAD ENGINE JOB
 			       "inherited_from.context INTEGER, inherited_from.seqno INTEGER" },
 	[CAUSES] = { "causes",
 		     "cause_id INTEGER PRIMARY KEY, stall_id INTEGER REFERENCES stalls, " THREAD
@@ -230,7 +230,7 @@ static int add_all(struct writer *writer)
 	if (hfk_export_read(export, &listener) || add_capture(writer) ||
 	    hfk_each_absent_counter(&writer->counters, &export->report->analysis.capture,
 				    add_absence, writer) ||
-	    add_list(writer, HFK_LIST_RINGS, RINGS) ||
+	    add_list(writer, HFK_LIST_RINGS, ENGINES) ||
 	    add_list(writer, HFK_LIST_FINDINGS, FINDINGS) ||
 	    add_list(writer, HFK_LIST_STALLS, STALLS))
 		return -1;

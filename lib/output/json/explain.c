@@ -26,7 +26,7 @@ static const char *const place_names[] = {
 	[HFK_PLACE_THREAD] = "thread",
 	[HFK_PLACE_OTHER_THREADS] = "other-threads",
 	[HFK_PLACE_QUEUE] = "queue",
-	[HFK_PLACE_RING] = "ring",
+	[HFK_PLACE_ENGINE] = "ring",
 };
 
 static const char *const found_by_names[] = {
@@ -84,9 +84,9 @@ static json_object *describe_job(struct hfk_json *json, const struct hfk_explana
 	const struct hfk_job *job = &lookup->job;
 
 	hfk_json_task(json, object, job->task);
-	hfk_json_string(json, object, "driver", hfk_ring_driver_name(job->ring));
-	hfk_json_string(json, object, "ring", job->ring->timeline->name);
-	hfk_json_call(json, object, job->ring, &job->call);
+	hfk_json_string(json, object, "driver", hfk_engine_driver_name(job->engine));
+	hfk_json_string(json, object, "ring", job->engine->timeline->name);
+	hfk_json_call(json, object, job->engine, &job->call);
 	hfk_json_string(json, object, "range", job->range ? job->range->text : NULL);
 	hfk_json_number(json, object, "context", job->context);
 	hfk_json_number(json, object, "seqno", job->seqno);
@@ -95,7 +95,7 @@ static json_object *describe_job(struct hfk_json *json, const struct hfk_explana
 	hfk_json_number(json, object, "handed_over_ns", job->run ?: HFK_UNKNOWN);
 	hfk_json_number(json, object, "end_ns", job->done);
 	hfk_json_number(json, object, "paging_ns", lookup->path.paging_ns);
-	hfk_json_call_paging(json, object, job->ring, &lookup->path);
+	hfk_json_call_paging(json, object, job->engine, &lookup->path);
 	hfk_json_number(json, object, "inherited_ns", lookup->path.inherited_ns);
 	hfk_json_number(json, object, "earlier_startup_ns", explanation->earlier_startup_ns);
 	hfk_json_bool(json, object, "watched", hfk_was_watched(job, &lookup->path));

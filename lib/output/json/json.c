@@ -133,27 +133,27 @@ void hfk_json_charge(struct hfk_json *json, json_object *object, const struct hf
 	hfk_json_stack(json, object, "stack", json->symbols, charge->paging.stack);
 }
 
-void hfk_json_call(struct hfk_json *json, json_object *object, const struct hfk_ring *ring,
+void hfk_json_call(struct hfk_json *json, json_object *object, const struct hfk_engine *engine,
 		   const struct hfk_call *call)
 {
 	char address[24];
 
 	snprintf(address, sizeof(address), "0x%" PRIx64, call->address);
-	hfk_json_string(json, object, "call", hfk_ring_symbol(ring));
-	hfk_json_number(json, object, "bytes", ring->call ? call->bytes : HFK_UNKNOWN);
+	hfk_json_string(json, object, "call", hfk_engine_symbol(engine));
+	hfk_json_number(json, object, "bytes", engine->call ? call->bytes : HFK_UNKNOWN);
 	hfk_json_string(json, object, "host_address", call->address ? address : NULL);
 	hfk_json_string(json, object, "host_memory", hfk_memory_name(call->memory));
 }
 
-void hfk_json_call_paging(struct hfk_json *json, json_object *object, const struct hfk_ring *ring,
-			  const struct hfk_path *path)
+void hfk_json_call_paging(struct hfk_json *json, json_object *object,
+			  const struct hfk_engine *engine, const struct hfk_path *path)
 {
 	struct hfk_call_paging paging = hfk_call_paging(path);
 
 	hfk_json_number(json, object, "paging_inside_ns",
-			ring->call ? paging.inside_ns : HFK_UNKNOWN);
+			engine->call ? paging.inside_ns : HFK_UNKNOWN);
 	hfk_json_number(json, object, "paging_before_ns",
-			ring->call ? paging.before_ns : HFK_UNKNOWN);
+			engine->call ? paging.before_ns : HFK_UNKNOWN);
 }
 
 void hfk_json_capture(struct hfk_json *json, json_object *object, const struct hfk_capture *capture,

@@ -11,48 +11,49 @@
 typedef bool (*item_filler)(struct hfk_json *json, struct json_object *item,
 			    const struct hfk_report *report, size_t index);
 
-static void add_percentiles(struct hfk_json *json, json_object *ring, const char *key,
+static void add_percentiles(struct hfk_json *json, json_object *engine, const char *key,
 			    struct hfk_percentiles values)
 {
 	json_object *object;
 
 	if (values.max == HFK_UNKNOWN) {
-		hfk_json_number(json, ring, key, HFK_UNKNOWN);
+		hfk_json_number(json, engine, key, HFK_UNKNOWN);
 		return;
 	}
-	object = hfk_json_object(json, ring, key);
+	object = hfk_json_object(json, engine, key);
 	hfk_json_number(json, object, "p50", values.p50);
 	hfk_json_number(json, object, "p99", values.p99);
 	hfk_json_number(json, object, "max", values.max);
 }
 
-static void add_ring_names(struct hfk_json *json, json_object *item, const struct hfk_ring *ring)
+static void add_engine_names(struct hfk_json *json, json_object *item,
+			     const struct hfk_engine *engine)
 {
-	hfk_json_string(json, item, "driver", hfk_ring_driver_name(ring));
-	hfk_json_string(json, item, "ring", ring->timeline->name);
-	hfk_json_string(json, item, "device", ring->device[0] ? ring->device : NULL);
+	hfk_json_string(json, item, "driver", hfk_engine_driver_name(engine));
+	hfk_json_string(json, item, "ring", engine->timeline->name);
+	hfk_json_string(json, item, "device", engine->device[0] ? engine->device : NULL);
 }
 
-static bool fill_ring(struct hfk_json *json, json_object *item, const struct hfk_report *report,
-		      size_t index)
+static bool fill_engine(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			size_t index)
 {
-	const struct hfk_ring *ring = report->analysis.model.rings[index];
+	const struct hfk_engine *engine = report->analysis.model.engines[index];
 
-	add_ring_names(json, item, ring);
-	hfk_json_bool(json, item, "copy", ring->copy);
-	hfk_json_number(json, item, "jobs", ring->jobs);
-	hfk_json_number(json, item, "inexact", ring->inexact);
-	hfk_json_number(json, item, "unfinished", ring->unfinished);
-	add_percentiles(json, item, "queue_ns", ring->queue);
-	add_percentiles(json, item, "run_ns", ring->run);
-	return ring->jobs || ring->unfinished;
+	add_engine_names(json, item, engine);
+	hfk_json_bool(json, item, "copy", engine->copy);
+	hfk_json_number(json, item, "jobs", engine->jobs);
+	hfk_json_number(json, item, "inexact", engine->inexact);
+	hfk_json_number(json, item, "unfinished", engine->unfinished);
+	add_percentiles(json, item, "queue_ns", engine->queue);
+	add_percentiles(json, item, "run_ns", engine->run);
+	return engine->jobs || engine->unfinished;
 }
 
 void hfk_json_job(struct hfk_json *json, json_object *item, const struct hfk_stall *job)
 {
 	hfk_json_task(json, item, job->task);
-	add_ring_names(json, item, job->ring);
-	hfk_json_call(json, item, job->ring, &job->call);
+	add_engine_names(json, item, job->engine);
+	hfk_json_call(json, item, job->engine, &job->call);
 	hfk_json_string(json, item, "range", job->range ? job->range->text : NULL);
 	hfk_json_number(json, item, "context", job->context);
 	hfk_json_number(json, item, "seqno", job->seqno);
@@ -84,7 +85,7 @@ static bool fill_stall(struct hfk_json *json, json_object *item, const struct hf
 
 	hfk_json_job(json, item, stall);
 	hfk_json_number(json, item, "paging_ns", stall->path.paging_ns);
-	hfk_json_call_paging(json, item, stall->ring, &stall->path);
+	hfk_json_call_paging(json, item, stall->engine, &stall->path);
 	hfk_json_number(json, item, "starved_ns", stall->path.starved_ns);
 	hfk_json_number(json, item, "inherited_ns", stall->path.inherited_ns);
 	add_dependency(json, item, stall);
@@ -164,7 +165,7 @@ static const struct {
 	const char *key;
 	item_filler fill;
 } lists[HFK_LISTS] = {
-	[HFK_LIST_RINGS] = { "rings", fill_ring },
+	[HFK_LIST_RINGS] = { "rings", fill_engine },
 	[HFK_LIST_STALLS] = { "stalls", fill_stall },
 	[HFK_LIST_FINDINGS] = { "findings", fill_finding },
 	[HFK_LIST_COPIES] = { "pageable_copies", fill_copies },
@@ -187,7 +188,7 @@ bool hfk_report_item(struct hfk_json *json, json_object *item, const struct hfk_
 size_t hfk_report_item_count(const struct hfk_report *report, enum hfk_list list)
 {
 	const size_t counts[HFK_LISTS] = {
-		[HFK_LIST_RINGS] = report->analysis.model.ring_count,
+		[HFK_LIST_RINGS] = report->analysis.model.engine_count,
 		[HFK_LIST_STALLS] = report->stall_count,
 		[HFK_LIST_FINDINGS] = report->finding_count,
 		[HFK_LIST_COPIES] = report->copies_count,

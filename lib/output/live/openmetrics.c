@@ -157,17 +157,17 @@ static void put_sums(struct page *page, const struct hfk_totals *totals, enum su
 	put_sum(page, no_labels, &totals->host, sum);
 }
 
-static void put_rings(struct page *page, const struct hfk_totals *totals)
+static void put_engines(struct page *page, const struct hfk_totals *totals)
 {
-	const struct hfk_ring_totals *ring;
+	const struct hfk_engine_totals *engine;
 	struct labels labels;
 
 	begin_family(page, "job_latency_seconds", "histogram",
 		     "From a job's first paging, or its submit, until it was done.");
-	for (ring = totals->rings; ring < totals->rings + totals->ring_count; ring++) {
-		labels = label("driver", ring->driver);
-		labels = with(&labels, "ring", ring->name);
-		put_histogram(page, with(&labels, "device", ring->device), &ring->latency);
+	for (engine = totals->engines; engine < totals->engines + totals->engine_count; engine++) {
+		labels = label("driver", engine->driver);
+		labels = with(&labels, "ring", engine->name);
+		put_histogram(page, with(&labels, "device", engine->device), &engine->latency);
 	}
 }
 
@@ -263,7 +263,7 @@ void hfk_print_metrics(const struct hfk_live_analysis *live,
 			     "The paging of each stall, its own and inherited.");
 		put_histogram(&page, no_labels, &live->totals.stalls);
 	}
-	put_rings(&page, &live->totals);
+	put_engines(&page, &live->totals);
 	put_health(&page, &live->analysis);
 	if (captures)
 		put_captures(&page, captures);

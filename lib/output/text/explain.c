@@ -181,7 +181,7 @@ static void print_states(const struct table *table, const u64 ns[HFK_STATES])
 
 static void print_place(const struct table *table, const struct hfk_phase *phase)
 {
-	const struct hfk_ring *ring = table->job->ring;
+	const struct hfk_engine *engine = table->job->engine;
 	const struct hfk_place *place = &phase->place;
 	struct hfk_task_text who = { "Other threads" };
 	const char *role = "which the submitter waited for";
@@ -197,17 +197,17 @@ static void print_place(const struct table *table, const struct hfk_phase *phase
 			print_heading(table, phase->begin, "On a device, with no job in flight");
 		return;
 	}
-	if (place->kind == HFK_PLACE_QUEUE || place->kind == HFK_PLACE_RING) {
+	if (place->kind == HFK_PLACE_QUEUE || place->kind == HFK_PLACE_ENGINE) {
 		print_heading(table, phase->begin, "%s %s %s%s",
 			      place->kind == HFK_PLACE_QUEUE ? "In the queue for" : "On",
-			      hfk_ring_driver_name(ring), ring->timeline->name, turns);
+			      hfk_engine_driver_name(engine), engine->timeline->name, turns);
 		return;
 	}
 	if (place->task)
 		who = hfk_thread_text(place->task);
-	if (ring->call && hfk_same_thread(place->task, table->job->task))
+	if (engine->call && hfk_same_thread(place->task, table->job->task))
 		role = place->after_submit ? "inside the call" : "before the call";
-	else if (ring->call)
+	else if (engine->call)
 		role = "which the caller waited for";
 	else if (place->after_submit)
 		role = "between submit and signal";
@@ -244,7 +244,7 @@ static void print_table(const struct table *table)
 
 	for (i = 0; i < phases->count; i++)
 		print_phase(table, &phases->items[i]);
-	if (table->job->ring->call)
+	if (table->job->engine->call)
 		print_heading(table, table->job->done, "Returned");
 	else
 		print_heading(table, table->job->done, "Done%s",
@@ -293,11 +293,11 @@ static void print_verdict(const struct table *table)
 			 hfk_range_text(job->range).s, job->range ? "," : "",
 			 hfk_is_inexact(job, &lookup->path) ? "about " : "",
 			 hfk_format_duration(table->total_ns).s, paging);
-	if (job->ring->call)
-		hfk_print_wrapped(
-			table->out, 0, 0, "%s.",
-			hfk_call_text(job->ring, &job->call, job->done - job->submit, &lookup->path)
-				.s);
+	if (job->engine->call)
+		hfk_print_wrapped(table->out, 0, 0, "%s.",
+				  hfk_call_text(job->engine, &job->call, job->done - job->submit,
+						&lookup->path)
+					  .s);
 }
 
 /* The largest charge under @below, of those that are inherited or those that are not. Or NULL. */
@@ -357,7 +357,7 @@ static void print_notes(const struct hfk_explanation *explanation, FILE *out)
 		     hfk_format_duration(explanation->earlier_startup_ns).s);
 	if (job->in_call)
 		note(out, &any, "A traced call submitted it, and is charged the paging before it.");
-	if (job->inexact && job->ring->call)
+	if (job->inexact && job->engine->call)
 		note(out, &any, "Inexact: its return is only a bound on when its work was done.");
 	else if (job->inexact)
 		note(out, &any, "Inexact: its signal is only a bound on when it was done.");

@@ -243,10 +243,10 @@ void hfk_print_stalls(FILE *out, const struct hfk_shown_stall shown[], size_t co
 		const struct hfk_stall *stall = stall_of(&shown[i]);
 
 		print_row(out, &rows[i + 1], widths, column, stall);
-		if (stall->ring->call)
+		if (stall->engine->call)
 			hfk_print_wrapped(out, widths[JOB] + COLUMN_GAP, widths[JOB] + COLUMN_GAP,
 					  "%s",
-					  hfk_call_text(stall->ring, &stall->call,
+					  hfk_call_text(stall->engine, &stall->call,
 							stall->end - stall->submit, &stall->path)
 						  .s);
 	}
@@ -330,13 +330,14 @@ static void print_slow_jobs(const struct hfk_report *report, FILE *out)
 	for (i = 0; i < shown; i++) {
 		const struct hfk_stall *job = &report->slow[i];
 
-		used += snprintf(
-			list + used, sizeof(list) - used, "%s%" PRIu64 ":%" PRIu64 " (%s%s%.60s)",
-			i ? ", " : "", job->context, job->seqno,
-			hfk_format_duration(job->end - job->start).s, job->ring->call ? " in " : "",
-			hfk_ring_symbol(job->ring)	   ?:
-				job->ring->rules->software ? "" :
-							     " on the device");
+		used += snprintf(list + used, sizeof(list) - used,
+				 "%s%" PRIu64 ":%" PRIu64 " (%s%s%.60s)", i ? ", " : "",
+				 job->context, job->seqno,
+				 hfk_format_duration(job->end - job->start).s,
+				 job->engine->call ? " in " : "",
+				 hfk_engine_symbol(job->engine)	      ?:
+					 job->engine->rules->software ? "" :
+									" on the device");
 	}
 	if (report->slow_jobs > shown)
 		snprintf(list + used, sizeof(list) - used, ", and %s more",

@@ -10,37 +10,37 @@ static struct hfk_text time_text(u64 ns)
 	return ns == HFK_UNKNOWN ? (struct hfk_text){ "-" } : hfk_format_duration(ns);
 }
 
-static void print_ring(FILE *out, const struct hfk_ring *ring)
+static void print_engine(FILE *out, const struct hfk_engine *engine)
 {
 	struct hfk_long_text name = { "" };
 
-	hfk_append(&name, "%s %s %s", hfk_ring_driver_name(ring), ring->timeline->name,
-		   ring->device);
-	fprintf(out, ROW, hfk_printable(name.s).s, hfk_format_count(ring->jobs).s,
-		time_text(ring->queue.p50).s, time_text(ring->queue.p99).s,
-		time_text(ring->queue.max).s, time_text(ring->run.p50).s,
-		time_text(ring->run.p99).s, time_text(ring->run.max).s);
+	hfk_append(&name, "%s %s %s", hfk_engine_driver_name(engine), engine->timeline->name,
+		   engine->device);
+	fprintf(out, ROW, hfk_printable(name.s).s, hfk_format_count(engine->jobs).s,
+		time_text(engine->queue.p50).s, time_text(engine->queue.p99).s,
+		time_text(engine->queue.max).s, time_text(engine->run.p50).s,
+		time_text(engine->run.p99).s, time_text(engine->run.max).s);
 }
 
 /* Keeps the busiest in order, and returns how many have jobs. */
-static size_t find_busiest(const struct hfk_model *model, const struct hfk_ring *busiest[])
+static size_t find_busiest(const struct hfk_model *model, const struct hfk_engine *busiest[])
 {
 	size_t count = 0, i, place;
 
-	for (i = 0; i < model->ring_count; i++) {
-		if (!model->rings[i]->jobs)
+	for (i = 0; i < model->engine_count; i++) {
+		if (!model->engines[i]->jobs)
 			continue;
 		for (place = min_u64(count++, SHOWN_RINGS);
-		     place && busiest[place - 1]->jobs < model->rings[i]->jobs; place--)
+		     place && busiest[place - 1]->jobs < model->engines[i]->jobs; place--)
 			busiest[place] = busiest[place - 1];
-		busiest[place] = model->rings[i];
+		busiest[place] = model->engines[i];
 	}
 	return count;
 }
 
 void hfk_print_rings(FILE *out, const struct hfk_model *model)
 {
-	const struct hfk_ring *busiest[SHOWN_RINGS + 1];
+	const struct hfk_engine *busiest[SHOWN_RINGS + 1];
 	size_t count = find_busiest(model, busiest), i;
 
 	if (!count)
@@ -48,7 +48,7 @@ void hfk_print_rings(FILE *out, const struct hfk_model *model)
 	fprintf(out, "\n%30s%-28s%s\n", "", "QUEUED", "RUNNING");
 	fprintf(out, ROW, "RING", "JOBS", "p50", "p99", "max", "p50", "p99", "max");
 	for (i = 0; i < min_u64(count, SHOWN_RINGS); i++)
-		print_ring(out, busiest[i]);
+		print_engine(out, busiest[i]);
 	if (count > SHOWN_RINGS)
 		fprintf(out, "and %s more, which --json lists\n",
 			hfk_format_count(count - SHOWN_RINGS).s);

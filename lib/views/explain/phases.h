@@ -19,7 +19,7 @@ enum hfk_state {
 	HFK_STATE_ASLEEP,
 	HFK_STATE_DEPENDENCY,
 	HFK_STATE_QUEUED,
-	HFK_STATE_BEHIND, /* handed to the ring, where an earlier job is not yet done */
+	HFK_STATE_BEHIND, /* handed to the engine, where an earlier job is not yet done */
 	HFK_STATE_DEVICE,
 	HFK_STATE_UNSIGNALLED, /* where no device's work shows */
 	HFK_STATES
@@ -29,7 +29,7 @@ enum hfk_place_kind {
 	HFK_PLACE_THREAD,
 	HFK_PLACE_OTHER_THREADS,
 	HFK_PLACE_QUEUE,
-	HFK_PLACE_RING,
+	HFK_PLACE_ENGINE,
 };
 
 struct hfk_place {
@@ -51,7 +51,7 @@ struct hfk_phase {
 };
 
 struct hfk_phases {
-	/* In the order in which they began. The queue, the ring and other threads always fit. */
+	/* In the order in which they began. The queue, the engine and other threads always fit. */
 	struct hfk_phase items[HFK_MAX_PHASES + 4];
 	size_t count;
 	size_t latest; /* the one that last gained time, and for which place */

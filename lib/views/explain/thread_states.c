@@ -118,10 +118,10 @@ static enum hfk_state state_in_flight(const struct hfk_job *job, u64 time)
 		return HFK_STATE_DEPENDENCY;
 	if (time < job->run || (job->scheduled && !job->run))
 		return HFK_STATE_QUEUED;
-	if (job->scheduled && time < job->ring_free)
+	if (job->scheduled && time < job->engine_free_at)
 		return HFK_STATE_BEHIND;
-	return job->ring->rules->software && !job->synthetic ? HFK_STATE_UNSIGNALLED :
-							       HFK_STATE_DEVICE;
+	return job->engine->rules->software && !job->synthetic ? HFK_STATE_UNSIGNALLED :
+								 HFK_STATE_DEVICE;
 }
 
 static int sweep_until(struct sweep *sweep, u64 time)
@@ -136,7 +136,7 @@ static int sweep_until(struct sweep *sweep, u64 time)
 		stop_at(sweep, job->submit, &end);
 		stop_at(sweep, job->dependency_done, &end);
 		stop_at(sweep, job->run, &end);
-		stop_at(sweep, job->ring_free, &end);
+		stop_at(sweep, job->engine_free_at, &end);
 		place.task = thread_on_path(sweep, &end);
 		if (!place.task && !place.after_submit)
 			place.task = job->task;
@@ -144,7 +144,7 @@ static int sweep_until(struct sweep *sweep, u64 time)
 			state = state_of(sweep, place.task);
 		} else {
 			state = state_in_flight(job, sweep->now);
-			place.kind = state <= HFK_STATE_QUEUED ? HFK_PLACE_QUEUE : HFK_PLACE_RING;
+			place.kind = state <= HFK_STATE_QUEUED ? HFK_PLACE_QUEUE : HFK_PLACE_ENGINE;
 		}
 		if (hfk_phases_add_time(sweep->phases, &place, state, sweep->now, end))
 			return -1;

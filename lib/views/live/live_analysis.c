@@ -11,7 +11,7 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	struct hfk_live_analysis *live = owner;
 	bool is_stall = hfk_path_is_stall(path, live->min_stall_ns);
 
-	hfk_totals_add_to_ring(&live->totals, job, path);
+	hfk_totals_add_to_engine(&live->totals, job, path);
 	if (!hfk_was_watched(job, path))
 		return 0;
 	if (live->on_job)

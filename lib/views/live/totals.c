@@ -30,39 +30,41 @@ static void observe(struct hfk_histogram *histogram, u64 ns)
 	histogram->sum_ns += ns;
 }
 
-/* By the labels themselves, since two rings may show the same. */
-static struct hfk_ring_totals *ring_of(struct hfk_totals *totals, const struct hfk_ring *ring)
+/* By the labels themselves, since two engines may show the same. */
+static struct hfk_engine_totals *engine_of(struct hfk_totals *totals,
+					   const struct hfk_engine *engine)
 {
-	struct hfk_ring_totals *found = totals->rings, *end = found + totals->ring_count;
-	const char *driver = hfk_ring_driver_name(ring);
+	struct hfk_engine_totals *found = totals->engines, *end = found + totals->engine_count;
+	const char *driver = hfk_engine_driver_name(engine);
 	char name[sizeof(found->name)];
 	u64 key;
 
-	*stpncpy(name, hfk_ring_symbol(ring) ?: ring->timeline->name, sizeof(name) - 1) = '\0';
-	key = hfk_hash_string(hfk_hash_string(hfk_hash_string(0, driver), name), ring->device);
+	*stpncpy(name, hfk_engine_symbol(engine) ?: engine->timeline->name, sizeof(name) - 1) =
+		'\0';
+	key = hfk_hash_string(hfk_hash_string(hfk_hash_string(0, driver), name), engine->device);
 	while (found < end && found->key != key)
 		found++;
 	if (found < end)
 		return found;
-	if (totals->ring_count > HFK_MAX_RING_LABELS)
+	if (totals->engine_count > HFK_MAX_ENGINE_LABELS)
 		return end - 1;
-	if (totals->ring_count++ == HFK_MAX_RING_LABELS) {
-		*found = (struct hfk_ring_totals){ .driver = HFK_OTHERS,
-						   .name = HFK_OTHERS,
-						   .device = HFK_OTHERS };
+	if (totals->engine_count++ == HFK_MAX_ENGINE_LABELS) {
+		*found = (struct hfk_engine_totals){ .driver = HFK_OTHERS,
+						     .name = HFK_OTHERS,
+						     .device = HFK_OTHERS };
 		return found;
 	}
 	found->key = key;
 	snprintf(found->driver, sizeof(found->driver), "%s", driver);
 	memcpy(found->name, name, sizeof(name));
-	memcpy(found->device, ring->device, sizeof(found->device));
+	memcpy(found->device, engine->device, sizeof(found->device));
 	return found;
 }
 
-void hfk_totals_add_to_ring(struct hfk_totals *totals, const struct hfk_job *job,
-			    const struct hfk_path *path)
+void hfk_totals_add_to_engine(struct hfk_totals *totals, const struct hfk_job *job,
+			      const struct hfk_path *path)
 {
-	observe(&ring_of(totals, job->ring)->latency, hfk_latency_ns(job, path));
+	observe(&engine_of(totals, job->engine)->latency, hfk_latency_ns(job, path));
 }
 
 /* A stale one gives way. Its sums go: added to the others', they would read as new work. */
@@ -127,7 +129,7 @@ int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
 		   const struct hfk_path *path, bool is_stall)
 {
 	struct hfk_process_totals *process = process_of(totals, job);
-	bool sees_idleness = hfk_shows_idleness(job->ring, path);
+	bool sees_idleness = hfk_shows_idleness(job->engine, path);
 
 	if (!process)
 		return -1;

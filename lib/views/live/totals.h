@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Sums that only ever rise, by process name and cgroup and by ring, for metrics. */
+/* Sums that only ever rise, by process name and cgroup and by engine, for metrics. */
 #ifndef HFK_VIEWS_LIVE_TOTALS_H
 #define HFK_VIEWS_LIVE_TOTALS_H
 
 #include "blame/path.h"
 
-#define HFK_MAX_RING_LABELS 64
+#define HFK_MAX_ENGINE_LABELS 64
 #define HFK_BUCKETS 12
 /* Stands for all that are past a limit. No cgroup has that name. */
 #define HFK_OTHERS "[other]"
@@ -22,7 +22,7 @@ struct hfk_sums {
 	u64 stalls;
 	u64 paging_ns[HFK_CAUSES];
 	u64 starved_ns[HFK_CAUSES];
-	bool sees_idleness; /* of the ring of at least one job */
+	bool sees_idleness; /* of the engine of at least one job */
 };
 
 struct hfk_process_totals {
@@ -35,7 +35,7 @@ struct hfk_process_totals {
 	TAILQ_ENTRY(hfk_process_totals) link;
 };
 
-struct hfk_ring_totals {
+struct hfk_engine_totals {
 	u64 key;
 	char driver[HFK_FENCE_NAME_SIZE];
 	char name[128];
@@ -51,14 +51,14 @@ struct hfk_totals {
 
 	TAILQ_HEAD(, hfk_process_totals) processes; /* the longest idle first */
 	struct hfk_process_totals others;
-	struct hfk_ring_totals rings[HFK_MAX_RING_LABELS + 1];
-	size_t ring_count;
+	struct hfk_engine_totals engines[HFK_MAX_ENGINE_LABELS + 1];
+	size_t engine_count;
 };
 
 void hfk_totals_init(struct hfk_totals *totals, size_t max_labels);
 /* For every job of a program. */
-void hfk_totals_add_to_ring(struct hfk_totals *totals, const struct hfk_job *job,
-			    const struct hfk_path *path);
+void hfk_totals_add_to_engine(struct hfk_totals *totals, const struct hfk_job *job,
+			      const struct hfk_path *path);
 /* For those that were completed. */
 int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
 		   const struct hfk_path *path, bool is_stall);

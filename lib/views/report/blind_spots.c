@@ -62,18 +62,18 @@ static void check_capture(struct hfk_blind_spots *spots, const struct hfk_captur
 					   capture->facts[i].key + prefix, capture->facts[i].value);
 }
 
-static void check_rings(struct hfk_blind_spots *spots, const struct hfk_model *model)
+static void check_engines(struct hfk_blind_spots *spots, const struct hfk_model *model)
 {
 	u64 unfinished = 0, inexact = 0;
 	size_t i;
 
-	for (i = 0; i < model->ring_count; i++) {
-		const struct hfk_ring *ring = model->rings[i];
+	for (i = 0; i < model->engine_count; i++) {
+		const struct hfk_engine *engine = model->engines[i];
 
-		if (ring->call)
+		if (engine->call)
 			continue;
-		unfinished += ring->unfinished;
-		inexact += ring->inexact - ring->untimed;
+		unfinished += engine->unfinished;
+		inexact += engine->inexact - engine->untimed;
 	}
 	if (unfinished)
 		hfk_add_blind_spot(spots,
@@ -110,7 +110,7 @@ static void check_rings(struct hfk_blind_spots *spots, const struct hfk_model *m
 			spots,
 			"%s job%s went unjudged, past the limit of %s in flight or %s rings.",
 			hfk_format_count(model->dropped_jobs).s, hfk_plural(model->dropped_jobs),
-			hfk_format_count(HFK_MAX_LIVE_JOBS).s, hfk_format_count(HFK_MAX_RINGS).s);
+			hfk_format_count(HFK_MAX_LIVE_JOBS).s, hfk_format_count(HFK_MAX_ENGINES).s);
 }
 
 void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis)
@@ -172,7 +172,7 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 		hfk_add_blind_spot(
 			spots,
 			"The end of a range may have been lost or unreadable, so some jobs may lack their range's name.");
-	check_rings(spots, &analysis->model);
+	check_engines(spots, &analysis->model);
 	for (i = 0; i < analysis->model.drivers.gap_count; i++)
 		hfk_add_blind_spot(spots, "%s", analysis->model.drivers.gaps[i]);
 	if (analysis->unfinished_paging_ns >= NS_PER_MS)

@@ -26,13 +26,13 @@ struct hfk_call_paging hfk_call_paging(const struct hfk_path *path)
 	return sums;
 }
 
-struct hfk_long_text hfk_call_text(const struct hfk_ring *ring, const struct hfk_call *call, u64 ns,
-				   const struct hfk_path *path)
+struct hfk_long_text hfk_call_text(const struct hfk_engine *engine, const struct hfk_call *call,
+				   u64 ns, const struct hfk_path *path)
 {
 	struct hfk_call_paging paging = hfk_call_paging(path);
 	struct hfk_long_text text = { "" };
 
-	hfk_append(&text, "%s", hfk_ring_symbol(ring));
+	hfk_append(&text, "%s", hfk_engine_symbol(engine));
 	if (call->bytes != HFK_UNKNOWN)
 		hfk_append(&text, " of %s", hfk_format_size(call->bytes).s);
 	hfk_append(&text, " took %s; paging: %s inside, %s before", hfk_format_duration(ns).s,
@@ -62,7 +62,7 @@ struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies)
 	if (copies->calls > 1)
 		hfk_append(&text, "%s calls of ", hfk_format_count(copies->calls).s);
 	hfk_append(&text, "%s (%s%" PRIu64 ":%" PRIu64 "), on %s of pageable memory: ",
-		   hfk_ring_symbol(slowest->ring), copies->calls > 1 ? "the slowest is " : "",
+		   hfk_engine_symbol(slowest->engine), copies->calls > 1 ? "the slowest is " : "",
 		   slowest->context, slowest->seqno, hfk_format_size(copies->bytes).s);
 	if (copies->faults_inside)
 		hfk_append(&text, "only %s of paging inside",
@@ -75,7 +75,7 @@ struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies)
 
 struct hfk_long_text hfk_copies_advice(const struct hfk_copies *copies)
 {
-	bool is_hip = hfk_is_of_runtime(copies->slowest.ring->call->text, HFK_RUNTIME_HIP);
+	bool is_hip = hfk_is_of_runtime(copies->slowest.engine->call->text, HFK_RUNTIME_HIP);
 	struct hfk_long_text text = { "" };
 
 	hfk_append(
@@ -133,8 +133,9 @@ static bool was_called(const struct hfk_model *model, const char *symbol)
 {
 	size_t i;
 
-	for (i = 0; i < model->ring_count; i++)
-		if (model->rings[i]->call && !strcmp(hfk_ring_symbol(model->rings[i]), symbol))
+	for (i = 0; i < model->engine_count; i++)
+		if (model->engines[i]->call &&
+		    !strcmp(hfk_engine_symbol(model->engines[i]), symbol))
 			return true;
 	return false;
 }

@@ -20,8 +20,8 @@ static inline bool hfk_is_inside_call(const struct hfk_charge *charge)
 
 struct hfk_call_paging hfk_call_paging(const struct hfk_path *path);
 /* "cuMemcpyHtoD_v2 of 16 MiB took 1,020 ms; paging: 988 ms inside, none before" */
-struct hfk_long_text hfk_call_text(const struct hfk_ring *ring, const struct hfk_call *call, u64 ns,
-				   const struct hfk_path *path);
+struct hfk_long_text hfk_call_text(const struct hfk_engine *engine, const struct hfk_call *call,
+				   u64 ns, const struct hfk_path *path);
 
 /* Whether it is a slow copy of pageable memory, in which paging explains little or nothing. */
 bool hfk_is_staged_copy(const struct hfk_job *job, const struct hfk_path *path);

@@ -57,7 +57,7 @@ struct hfk_stall hfk_describe_job(const struct hfk_job *job, const struct hfk_pa
 	return (struct hfk_stall){
 		.task = job->task,
 		.range = job->range,
-		.ring = job->ring,
+		.engine = job->engine,
 		.context = job->context,
 		.seqno = job->seqno,
 		.begin = hfk_path_begin(job, path),
@@ -104,7 +104,7 @@ static int add_stall(struct hfk_report *report, const struct hfk_job *job, struc
 	struct hfk_stall *stall;
 
 	report->delayed_jobs++;
-	report->delayed_calls += !!job->ring->call;
+	report->delayed_calls += !!job->engine->call;
 	report->delay_ns += path->paging_ns;
 	if (path->starved_ns == HFK_UNKNOWN)
 		report->unseen_delay_ns += path->paging_ns;
@@ -163,7 +163,7 @@ static bool add_copy(struct hfk_report *report, const struct hfk_job *job,
 	struct hfk_call_paging paging = hfk_call_paging(path);
 	u64 ns = job->done - job->submit;
 
-	while (copies < end && (copies->slowest.ring != job->ring ||
+	while (copies < end && (copies->slowest.engine != job->engine ||
 				copies->slowest.task->host_pid != job->task->host_pid))
 		copies++;
 	if (copies == report->copies + HFK_MAX_COPIES)
@@ -188,7 +188,7 @@ static void free_finding(void *finding)
 }
 
 static int add_to_finding(struct hfk_report *report, const struct hfk_charge *charge,
-			  const struct hfk_ring *ring, bool sees_idleness)
+			  const struct hfk_engine *engine, bool sees_idleness)
 {
 	const struct hfk_paging *paging = &charge->paging;
 	u64 key = hfk_hash_string((u64)charge->owner->host_pid << 40 | (u64)paging->cause << 32,
@@ -217,10 +217,10 @@ static int add_to_finding(struct hfk_report *report, const struct hfk_charge *ch
 		hfk_charge_hold(charge);
 		hfk_charge_drop(&finding->worst);
 		finding->worst = *charge;
-		finding->ring = ring;
+		finding->engine = engine;
 	}
 	finding->ns += paging->ns;
-	if (ring->call && hfk_is_inside_call(charge))
+	if (engine->call && hfk_is_inside_call(charge))
 		finding->inside_ns += paging->ns;
 	finding->faults += paging->faults;
 	finding->major += paging->major;
@@ -270,7 +270,7 @@ static int pass_on(const struct hfk_report *report, const struct hfk_job *job,
 
 static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 {
-	bool sees_idleness = hfk_shows_idleness(job->ring, path), is_staged;
+	bool sees_idleness = hfk_shows_idleness(job->engine, path), is_staged;
 	struct hfk_report *report = owner;
 	size_t i;
 
@@ -279,7 +279,7 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	is_staged = hfk_is_staged_copy(job, path) && add_copy(report, job, path);
 	for (i = 0; i < path->count; i++)
 		if (!hfk_is_inherited(&path->charges[i]) &&
-		    add_to_finding(report, &path->charges[i], job->ring, sees_idleness))
+		    add_to_finding(report, &path->charges[i], job->engine, sees_idleness))
 			return -1;
 	report->worst_ns = max_u64(report->worst_ns, path->paging_ns);
 	if (!sees_idleness)

@@ -20,25 +20,25 @@
 struct hfk_stall {
 	struct hfk_task *task; /* the submitter */
 	struct hfk_note *range; /* may be NULL */
-	const struct hfk_ring *ring;
+	const struct hfk_engine *engine;
 	u64 context;
 	u64 seqno;
 	u64 begin;
 	u64 submit;
 	u64 run; /* or 0 */
-	u64 start; /* when the ring was its own */
+	u64 start; /* when the engine was its own */
 	u64 end;
 	u64 dependency_context;
 	u64 dependency_seqno;
 	bool inexact;
-	struct hfk_call call; /* if its ring is a call's */
+	struct hfk_call call; /* if its engine is a call's */
 	struct hfk_path path; /* its starved_ns may be HFK_UNKNOWN */
 };
 
 /* All charged paging of one process, cause and mapping name. */
 struct hfk_finding {
 	struct hfk_charge worst; /* its largest single charge */
-	const struct hfk_ring *ring; /* of the job that had that */
+	const struct hfk_engine *engine; /* of the job that had that */
 	u64 inside_ns; /* of traced calls */
 	u64 ns;
 	u64 starved_ns; /* may be HFK_UNKNOWN */
@@ -78,7 +78,7 @@ struct hfk_report {
 	u64 delayed_jobs; /* these four cover the stalls that were left out too */
 	u64 delay_ns;
 	u64 starved_ns;
-	u64 unseen_delay_ns; /* on rings whose idleness cannot be seen */
+	u64 unseen_delay_ns; /* on engines whose idleness cannot be seen */
 	u64 delayed_calls; /* of the delayed jobs */
 
 	struct hfk_stall slow[HFK_MAX_SLOW_JOBS];

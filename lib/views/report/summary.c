@@ -184,7 +184,7 @@ struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
 	};
 	const struct hfk_charge *worst = &finding->worst;
 	const struct hfk_task *owner = worst->owner;
-	bool is_mixed = finding->ring->call && finding->inside_ns > finding->ns / 20 &&
+	bool is_mixed = finding->engine->call && finding->inside_ns > finding->ns / 20 &&
 			finding->inside_ns < finding->ns - finding->ns / 20;
 	struct hfk_long_text text = { "" };
 
@@ -194,9 +194,10 @@ struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
 			   owner->cgroup);
 	tell_what(&text, finding, capture);
 	if (is_mixed)
-		hfk_append(&text, " in and around %s", hfk_ring_symbol(finding->ring));
-	else if (finding->ring->call)
-		hfk_append(&text, " %s %s", in_call[worst->link], hfk_ring_symbol(finding->ring));
+		hfk_append(&text, " in and around %s", hfk_engine_symbol(finding->engine));
+	else if (finding->engine->call)
+		hfk_append(&text, " %s %s", in_call[worst->link],
+			   hfk_engine_symbol(finding->engine));
 	else
 		hfk_append(&text, " %s", when[worst->link]);
 	hfk_append(&text, ": %s", hfk_format_duration(finding->ns).s);

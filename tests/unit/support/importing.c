@@ -58,7 +58,7 @@ static int note_job(void *count, const struct hfk_job *job, struct hfk_path *pat
 					.run = job->run,
 					.done = job->done,
 					.pid = job->task->pid };
-	memcpy(noted->ring, job->ring->timeline->name, sizeof(noted->ring));
+	memcpy(noted->ring, job->engine->timeline->name, sizeof(noted->ring));
 	memcpy(noted->comm, job->task->comm, sizeof(noted->comm));
 	return 0;
 }
