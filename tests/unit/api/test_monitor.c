@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A monitor's figures: for top, and as metrics. */
-#include "support/monitoring.h"
-#include "support/world.h"
+#include "support/monitor_replay.h"
+#include "support/random_scene.h"
 
 #define MINUTE 60000.0
 
@@ -259,7 +259,7 @@ static void test_the_longest_labels_fit(void **state)
 
 static void test_totals_equal_the_report_s(void **state)
 {
-	static const struct world_plan plan = {
+	static const struct random_plan plan = {
 		.threads = 6,
 		.steps = 1500,
 		.records_per_buffer = 8,
@@ -272,7 +272,7 @@ static void test_totals_equal_the_report_s(void **state)
 	u64 seed, paging_ns, starved_ns, stalls, lost, i;
 
 	for (seed = 1; seed <= 8; seed++) {
-		generate_world(&plan, seed);
+		generate_scene(&plan, seed);
 		write_scene();
 		assert_false(read_view(REPORT_JSON));
 		paging_ns = 0;
@@ -293,7 +293,7 @@ static void test_totals_equal_the_report_s(void **state)
 		assert_int_equal(metric("hfk_starved_seconds_total"), starved_ns);
 		assert_int_equal(metric_count("hfk_stalls_total"), stalls);
 		assert_int_equal(metric_count("hfk_lost_events_total"), lost);
-		end_world();
+		end_random_scene();
 	}
 }
 

@@ -4,8 +4,8 @@
 
 #include "blame/analysis.h"
 
-#include "support/explaining.h"
-#include "support/world.h"
+#include "support/explain_checks.h"
+#include "support/random_scene.h"
 
 #define EXPLAINED_STALLS 2
 
@@ -32,7 +32,7 @@ static int teardown(void **state)
 {
 	if (seed_on_trial)
 		print_error("with seed %" PRIu64 "\n", seed_on_trial);
-	end_world();
+	end_random_scene();
 	return scene_teardown(state);
 }
 
@@ -94,7 +94,7 @@ static int check_job(void *owner, const struct hfk_job *job, struct hfk_path *pa
 
 static bool has_a_buffer_per_record(void *owner, const struct hfk_job *job)
 {
-	return world.plan->records_per_buffer == 1;
+	return random_scene.plan->records_per_buffer == 1;
 }
 
 static int compare_windows(const void *first, const void *second)
@@ -110,9 +110,10 @@ static void check_that_nothing_is_charged_twice(const struct totals *totals)
 	const struct window *windows = totals->windows;
 	size_t i;
 
-	for (i = 0; i < world.buffer_count; i++)
+	for (i = 0; i < random_scene.buffer_count; i++)
 		assert_in_range(totals->by_buffer[i + 1], 0,
-				world.buffers[i].paged_ns + world.buffers[i].paused_ns);
+				random_scene.buffers[i].paged_ns +
+					random_scene.buffers[i].paused_ns);
 	if (totals->window_count)
 		qsort(totals->windows, totals->window_count, sizeof(*windows), compare_windows);
 	for (i = 1; i < totals->window_count; i++)
@@ -124,8 +125,8 @@ static void check_that_nothing_is_charged_twice(const struct totals *totals)
 static void check_charges(void)
 {
 	struct totals totals = {
-		.by_buffer = calloc(world.buffer_count + 1, sizeof(u64)),
-		.by_seqno = calloc(world.last_seqno + 1, sizeof(u64)),
+		.by_buffer = calloc(random_scene.buffer_count + 1, sizeof(u64)),
+		.by_seqno = calloc(random_scene.last_seqno + 1, sizeof(u64)),
 	};
 	const struct hfk_listener listener = {
 		.on_job = check_job,
@@ -151,9 +152,9 @@ static void check_that_all_paging_is_counted(void)
 	u64 paged_ns = 0, paused_ns = 0;
 	size_t i;
 
-	for (i = 0; i < world.buffer_count; i++) {
-		paged_ns += world.buffers[i].paged_ns;
-		paused_ns += world.buffers[i].paused_ns;
+	for (i = 0; i < random_scene.buffer_count; i++) {
+		paged_ns += random_scene.buffers[i].paged_ns;
+		paused_ns += random_scene.buffers[i].paused_ns;
 	}
 	assert_in_range(scene.paging_ns, paged_ns, paged_ns + paused_ns);
 }
@@ -180,14 +181,14 @@ static void check_explanations(void)
 	size_t count = json_object_array_length(stalls), i, key;
 
 	for (i = 0; count && i < EXPLAINED_STALLS; i++) {
-		json_object *stall = json_object_array_get_idx(stalls, i ? world_pick(count) : 0);
+		json_object *stall = json_object_array_get_idx(stalls, i ? random_below(count) : 0);
 
 		check_explanation((struct hfk_job_choice){
 			.context = number_of(json_object_object_get(stall, "context")),
 			.seqno = number_of(json_object_object_get(stall, "seqno")),
 		});
 		/* Only a device can page alongside the path, and only a fold blurs it. */
-		if (!world.plan->devices && !world.plan->tireless)
+		if (!random_scene.plan->devices && !random_scene.plan->tireless)
 			assert_false(true_at("/job/estimated"));
 		for (key = 0; key < ARRAY_SIZE(keys); key++)
 			assert_int_equal(number_at("/job/%s", keys[key]),
@@ -197,12 +198,12 @@ static void check_explanations(void)
 }
 
 /* HFK_SEEDS multiplies the number of seeds, for a longer search. */
-static void check_worlds(unsigned int seeds, const struct world_plan *plan)
+static void check_random_scenes(unsigned int seeds, const struct random_plan *plan)
 {
 	u64 last = seeds * strtoull(getenv("HFK_SEEDS") ?: "1", NULL, 10), stalls = 0;
 
 	for (seed_on_trial = 1; seed_on_trial <= last; seed_on_trial++) {
-		generate_world(plan, seed_on_trial);
+		generate_scene(plan, seed_on_trial);
 		write_scene();
 		check_charges();
 		check_that_all_paging_is_counted();
@@ -218,66 +219,66 @@ static void check_worlds(unsigned int seeds, const struct world_plan *plan)
 }
 
 #define PLAN(thread_count, step_count, ...) \
-	(&(struct world_plan){ .threads = (thread_count), .steps = (step_count), __VA_ARGS__ })
+	(&(struct random_plan){ .threads = (thread_count), .steps = (step_count), __VA_ARGS__ })
 /* A buffer for each record, and many jobs. */
 #define BUSY .records_per_buffer = 1, .submit_rarity = 1
 
 static void few_threads(void **state)
 {
-	check_worlds(40, PLAN(3, 500, BUSY));
+	check_random_scenes(40, PLAN(3, 500, BUSY));
 }
 
 static void many_threads(void **state)
 {
-	check_worlds(5, PLAN(24, 2500, BUSY));
+	check_random_scenes(5, PLAN(24, 2500, BUSY));
 }
 
 static void nested_paging(void **state)
 {
-	check_worlds(20, PLAN(3, 800, BUSY, .nesting = true));
+	check_random_scenes(20, PLAN(3, 800, BUSY, .nesting = true));
 }
 
 static void scheduler_and_device_faults(void **state)
 {
-	check_worlds(15, PLAN(3, 1500, BUSY, .devices = true));
+	check_random_scenes(15, PLAN(3, 1500, BUSY, .devices = true));
 }
 
 static void pauses(void **state)
 {
-	check_worlds(15, PLAN(3, 1500, BUSY, .devices = true, .pauses = true));
+	check_random_scenes(15, PLAN(3, 1500, BUSY, .devices = true, .pauses = true));
 }
 
 static void nested_paging_with_losses(void **state)
 {
-	check_worlds(15, PLAN(5, 1000, BUSY, .nesting = true, .losses = true));
+	check_random_scenes(15, PLAN(5, 1000, BUSY, .nesting = true, .losses = true));
 }
 
 static void everything_with_losses(void **state)
 {
-	check_worlds(15, PLAN(5, 1500, BUSY, .nesting = true, .devices = true, .pauses = true,
-			      .losses = true));
+	check_random_scenes(15, PLAN(5, 1500, BUSY, .nesting = true, .devices = true,
+				     .pauses = true, .losses = true));
 }
 
 /* Only the paging of one buffer folds, so here records share theirs. */
 static void long_enough_to_fold(void **state)
 {
-	check_worlds(1, PLAN(4, 120000, .records_per_buffer = 200, .submit_rarity = 300,
-			     .tireless = true, .nesting = true));
+	check_random_scenes(1, PLAN(4, 120000, .records_per_buffer = 200, .submit_rarity = 300,
+				    .tireless = true, .nesting = true));
 }
 
-#define WORLD_TEST(test) cmocka_unit_test_setup_teardown(test, scene_setup, teardown)
+#define RANDOM_TEST(test) cmocka_unit_test_setup_teardown(test, scene_setup, teardown)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		WORLD_TEST(few_threads),
-		WORLD_TEST(many_threads),
-		WORLD_TEST(nested_paging),
-		WORLD_TEST(scheduler_and_device_faults),
-		WORLD_TEST(pauses),
-		WORLD_TEST(nested_paging_with_losses),
-		WORLD_TEST(everything_with_losses),
-		WORLD_TEST(long_enough_to_fold),
+		RANDOM_TEST(few_threads),
+		RANDOM_TEST(many_threads),
+		RANDOM_TEST(nested_paging),
+		RANDOM_TEST(scheduler_and_device_faults),
+		RANDOM_TEST(pauses),
+		RANDOM_TEST(nested_paging_with_losses),
+		RANDOM_TEST(everything_with_losses),
+		RANDOM_TEST(long_enough_to_fold),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

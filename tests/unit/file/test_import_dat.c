@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "support/importing.h"
+#include "support/imported_files.h"
 
 #define PAGE 4096
 #define CPUS 2

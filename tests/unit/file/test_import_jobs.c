@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "support/importing.h"
+#include "support/imported_files.h"
 
 /* Beside the checkout, with their right answers. They are not the project's to hand on. */
 #define CAPTURES "../shared/captures/"

@@ -2,7 +2,7 @@
 /* ftrace's text in the forms in which it is printed, saved and damaged. */
 #include <stdio.h>
 
-#include "support/importing.h"
+#include "support/imported_files.h"
 
 #define FENCE " driver=vgem timeline=unbound context=7 seqno=1"
 #define INIT "             app-41      [000] .....    10.000100: dma_fence_init:" FENCE "\n"

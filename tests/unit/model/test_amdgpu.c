@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* amdgpu's jobs, moves and notifier lock, with events in the order that its source has them. */
-#include "support/explaining.h"
-#include "support/hooked.h"
+#include "support/explain_checks.h"
+#include "support/driver_events.h"
 
 #define CS 0xc0186444
 #define GEM_VA 0x40286448

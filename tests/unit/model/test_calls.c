@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Traced calls as jobs, and what is said of them. */
 #include "support/devices.h"
-#include "support/explaining.h"
+#include "support/explain_checks.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define COPY "cuda cuMemcpyHtoD_v2"

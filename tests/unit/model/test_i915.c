@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* i915's requests, in the orders that i915_request.c and its two backends give their events. */
-#include "support/hooked.h"
+#include "support/driver_events.h"
 
 #define EXECBUFFER 0x40406469
 #define GEM_CREATE 0xc010645b

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KFD's evictions and restores of compute queues, with events in the order of its source. */
 #include "support/devices.h"
-#include "support/explaining.h"
-#include "support/hooked.h"
+#include "support/explain_checks.h"
+#include "support/driver_events.h"
 
 #define MAP_MEMORY 0xc0184b18
 #define QUEUES 0xabc /* a kfd_process */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* nouveau's jobs and moves, with events in the order that its source has them. */
-#include "support/hooked.h"
+#include "support/driver_events.h"
 
 #define PUSHBUF 0xc0406481
 #define EXEC 0xc0286452

@@ -7,8 +7,8 @@
 #include "model/ranges.h"
 
 #include "support/annotations.h"
-#include "support/explaining.h"
-#include "support/importing.h"
+#include "support/explain_checks.h"
+#include "support/imported_files.h"
 
 static void stalls(enum actor actor, double at, u64 seqno)
 {

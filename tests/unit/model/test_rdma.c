@@ -3,8 +3,8 @@
 #include "model/device/invalidations.h"
 
 #include "support/devices.h"
-#include "support/explaining.h"
-#include "support/hooked.h"
+#include "support/explain_checks.h"
+#include "support/driver_events.h"
 
 #define PAGE UINT64_C(4096)
 #define PAGE_AT(page) (scene.buffers[ANON]->start + (page)*PAGE)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A GPU's fault service as a handler call, in the order of the source of NVIDIA's UVM. */
 #include "support/devices.h"
-#include "support/hooked.h"
+#include "support/driver_events.h"
 
 static void enters(double at)
 {

@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "support/devices.h"
-#include "support/hooked.h"
+#include "support/driver_events.h"
 
 #define EXEC 0x40386449
 #define VM_BIND 0x40886445

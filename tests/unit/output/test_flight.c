@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "support/monitoring.h"
+#include "support/monitor_replay.h"
 
 #define SECOND 1000.0
 #define OLD_CAPTURE "hfk-20200101T000000.000000Z.hfk"

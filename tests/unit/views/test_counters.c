@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Counters in a capture: they come back as they were, show in explain, and change no blame. */
-#include "support/explaining.h"
+#include "support/explain_checks.h"
 
 static struct hfk_note *note(const char *text)
 {

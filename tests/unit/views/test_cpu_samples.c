@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* CPU samples: which of them explain a job, and that they and ranges leave blame alone. */
 #include "support/annotations.h"
-#include "support/explaining.h"
+#include "support/explain_checks.h"
 
 #define DECODER "x - 10 /lib/decoder.so\n"
 #define COPIER "x - 20 /lib/copier.so\n"

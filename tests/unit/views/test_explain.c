@@ -3,7 +3,7 @@
 #include "event/stack_text.h"
 
 #include "support/devices.h"
-#include "support/explaining.h"
+#include "support/explain_checks.h"
 
 static void gets_cpu(enum actor actor, double at)
 {

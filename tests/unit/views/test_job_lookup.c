@@ -2,7 +2,7 @@
 /* Which job is explained, and what is said when there is none. */
 #include <unistd.h>
 
-#include "support/explaining.h"
+#include "support/explain_checks.h"
 
 static struct hfk_job_choice at_time(u64 ns)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "explaining.h"
+#include "explain_checks.h"
 
 #define SCREEN_COLUMNS 80
 #define SCREEN_LINES 24

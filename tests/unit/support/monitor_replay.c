@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "monitoring.h"
+#include "monitor_replay.h"
 
 struct hfk_monitor *monitor;
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The world's GPU scheduler, and its kernel workers. */
+/* The random scene's GPU scheduler, and its kernel workers. */
 #include "devices.h"
-#include "world.h"
+#include "random_scene.h"
 
 #define SCHEDULERS 2
 #define WORKERS 2
@@ -41,37 +41,37 @@ static struct devices {
 	size_t jobs;
 } devices;
 
-void begin_world_devices(void)
+void begin_random_devices(void)
 {
 	size_t i;
 
 	devices = (struct devices){ 0 };
-	use_scheduler(world_pick(2) ? OLD_NAMES : NEW_NAMES);
+	use_scheduler(random_below(2) ? OLD_NAMES : NEW_NAMES);
 	for (i = 0; i < SCHEDULERS; i++) {
 		use_ring("drm_sched", i ? "dma" : "gfx");
 		devices.schedulers[i].ring = scene.ring;
 	}
 	for (i = 0; i < WORKERS; i++)
 		devices.workers[i].task =
-			world_new_task(FIRST_WORKER_TID + i, FIRST_WORKER_TID + i);
+			random_new_task(FIRST_WORKER_TID + i, FIRST_WORKER_TID + i);
 }
 
-void queue_world_job(void)
+void queue_random_job(void)
 {
-	struct scheduler *scheduler = &devices.schedulers[world_pick(SCHEDULERS)];
-	const struct scheduler *other = &devices.schedulers[world_pick(SCHEDULERS)];
+	struct scheduler *scheduler = &devices.schedulers[random_below(SCHEDULERS)];
+	const struct scheduler *other = &devices.schedulers[random_below(SCHEDULERS)];
 	struct queued_job *job = &scheduler->jobs[scheduler->queued];
 
 	if (devices.jobs == MOST_JOBS)
 		return;
 	devices.jobs++;
-	job->seqno = ++world.last_seqno;
+	job->seqno = ++random_scene.last_seqno;
 	job->after = other->queued ? &other->jobs[other->queued - 1] : NULL;
 	scheduler->queued++;
 	scene.ring = scheduler->ring;
-	queues(APP, world.now, job->seqno);
+	queues(APP, random_scene.now, job->seqno);
 	if (job->after)
-		depends(world.now, job->seqno, FINISHED_CONTEXT, job->after->seqno);
+		depends(random_scene.now, job->seqno, FINISHED_CONTEXT, job->after->seqno);
 }
 
 static void step_scheduler(struct scheduler *scheduler)
@@ -81,10 +81,10 @@ static void step_scheduler(struct scheduler *scheduler)
 	scene.ring = scheduler->ring;
 	if (scheduler->handed_over < scheduler->queued &&
 	    scheduler->handed_over < scheduler->done + 2 && (!next->after || next->after->done)) {
-		runs(world.now, next->seqno);
+		runs(random_scene.now, next->seqno);
 		scheduler->handed_over++;
-	} else if (scheduler->done < scheduler->handed_over && !world_pick(3)) {
-		completes(world.now, scheduler->jobs[scheduler->done].seqno);
+	} else if (scheduler->done < scheduler->handed_over && !random_below(3)) {
+		completes(random_scene.now, scheduler->jobs[scheduler->done].seqno);
 		scheduler->jobs[scheduler->done++].done = true;
 	}
 }
@@ -92,13 +92,13 @@ static void step_scheduler(struct scheduler *scheduler)
 static void work_for_app(struct worker *worker)
 {
 	worker->owner = scene.tasks[APP];
-	worker->buffer = world_new_buffer(worker->owner);
+	worker->buffer = random_new_buffer(worker->owner);
 }
 
-void invalidate_in_world(double begin)
+void queue_random_restore(double begin)
 {
 	struct hfk_event *event = &scene.events[scene.count - 1];
-	struct worker *worker = &devices.workers[world_pick(WORKERS)];
+	struct worker *worker = &devices.workers[random_below(WORKERS)];
 
 	event->paging.detail = HFK_REASON_MIGRATION;
 	if (worker->serving_since || worker->paused_since)
@@ -112,29 +112,29 @@ void invalidate_in_world(double begin)
 
 static void begin_worker_pin(struct worker *worker)
 {
-	if (!worker->paused_since && (!worker->owner || !world_pick(3)))
+	if (!worker->paused_since && (!worker->owner || !random_below(3)))
 		work_for_app(worker);
 	/* A record names a task by its tid, so it cannot name one whose tid has passed on. */
-	if (world_is_superseded(worker->owner))
+	if (random_is_superseded(worker->owner))
 		return;
 	scene.tasks[OTHER] = worker->owner;
-	scene.buffers[ANON] = world.buffers[worker->buffer].mapping;
-	begins_worker_pin(KWORKER, world.now, OTHER, ANON);
-	worker->serving_since = world.now;
+	scene.buffers[ANON] = random_scene.buffers[worker->buffer].mapping;
+	begins_worker_pin(KWORKER, random_scene.now, OTHER, ANON);
+	worker->serving_since = random_scene.now;
 	worker->faults_ns = 0;
 }
 
 static void go_on_serving(struct worker *worker)
 {
 	if (worker->faulting_since) {
-		worker->faults_ns += world_page(KWORKER, worker->buffer, HFK_CAUSE_SWAP_IN,
-						worker->faulting_since, 0);
+		worker->faults_ns += random_paging(KWORKER, worker->buffer, HFK_CAUSE_SWAP_IN,
+						   worker->faulting_since, 0);
 		worker->faulting_since = 0;
-	} else if (world_pick(2)) {
-		worker->faulting_since = world.now;
+	} else if (random_below(2)) {
+		worker->faulting_since = random_scene.now;
 	} else {
-		world_page(KWORKER, worker->buffer, HFK_CAUSE_PINNING, worker->serving_since,
-			   worker->faults_ns);
+		random_paging(KWORKER, worker->buffer, HFK_CAUSE_PINNING, worker->serving_since,
+			      worker->faults_ns);
 		worker->serving_since = 0;
 		worker->restored = true;
 	}
@@ -146,18 +146,19 @@ static void step_worker(struct worker *worker)
 	if (worker->serving_since) {
 		go_on_serving(worker);
 	} else if (worker->paused_since && worker->restored) {
-		ends_work(world.now, worker->task->tid);
-		world.buffers[worker->buffer].paused_ns += AT(world.now) - AT(worker->paused_since);
+		ends_work(random_scene.now, worker->task->tid);
+		random_scene.buffers[worker->buffer].paused_ns +=
+			AT(random_scene.now) - AT(worker->paused_since);
 		worker->paused_since = 0;
-	} else if (worker->paused_since || !world_pick(3)) {
+	} else if (worker->paused_since || !random_below(3)) {
 		begin_worker_pin(worker);
 	}
 }
 
-void step_world_devices(void)
+void step_random_devices(void)
 {
-	if (world_pick(3))
-		step_worker(&devices.workers[world_pick(WORKERS)]);
+	if (random_below(3))
+		step_worker(&devices.workers[random_below(WORKERS)]);
 	else
-		step_scheduler(&devices.schedulers[world_pick(SCHEDULERS)]);
+		step_scheduler(&devices.schedulers[random_below(SCHEDULERS)]);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* For scenes with the events of drivers. */
-#ifndef HFK_TESTS_UNIT_HOOKED_H
-#define HFK_TESTS_UNIT_HOOKED_H
+#ifndef HFK_TESTS_DRIVER_EVENTS_H
+#define HFK_TESTS_DRIVER_EVENTS_H
 
 #include "scene.h"
 

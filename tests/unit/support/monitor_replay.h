@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Replays the scene through a monitor. What that prints goes to scene.text. */
-#ifndef HFK_TESTS_MONITORING_H
-#define HFK_TESTS_MONITORING_H
+#ifndef HFK_TESTS_MONITOR_REPLAY_H
+#define HFK_TESTS_MONITOR_REPLAY_H
 
 #include "hfk/monitor.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Other tracers' files, read in place of a scene. */
-#ifndef HFK_TESTS_IMPORTING_H
-#define HFK_TESTS_IMPORTING_H
+#ifndef HFK_TESTS_IMPORTED_FILES_H
+#define HFK_TESTS_IMPORTED_FILES_H
 
 #include "scene.h"
 

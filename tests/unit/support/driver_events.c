@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "hooked.h"
+#include "driver_events.h"
 
 #define MAX_FIELDS 8
 #define HARDWARE_CONTEXTS 1000

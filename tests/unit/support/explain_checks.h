@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Explains a job of a scene that has been written. */
-#ifndef HFK_TESTS_EXPLAINING_H
-#define HFK_TESTS_EXPLAINING_H
+#ifndef HFK_TESTS_EXPLAIN_CHECKS_H
+#define HFK_TESTS_EXPLAIN_CHECKS_H
 
 #include "scene.h"
 

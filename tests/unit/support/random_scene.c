@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The world's threads, and the jobs that are plain fences. */
-#include "world.h"
+/* The random scene's threads, and the jobs that are plain fences. */
+#include "random_scene.h"
 
 #define MOST_THREADS 32
 #define MOST_IN_FLIGHT 8
@@ -29,7 +29,7 @@ struct thread {
 	u8 cause;
 };
 
-struct world world;
+struct random_scene random_scene;
 
 static struct generator {
 	double lost_until;
@@ -41,9 +41,9 @@ static struct generator {
 	size_t name_capacity;
 } generator;
 
-unsigned int world_pick(unsigned int choices)
+unsigned int random_below(unsigned int choices)
 {
-	return (next_random(&world.seed) >> 16) % choices;
+	return (next_random(&random_scene.seed) >> 16) % choices;
 }
 
 static void *keep(void *name)
@@ -55,7 +55,7 @@ static void *keep(void *name)
 	return name;
 }
 
-struct hfk_task *world_new_task(u32 tid, u32 pid)
+struct hfk_task *random_new_task(u32 tid, u32 pid)
 {
 	struct hfk_task *task = keep(hfk_name_new(HFK_RECORD_TASK, sizeof(*task)));
 
@@ -69,40 +69,41 @@ struct hfk_task *world_new_task(u32 tid, u32 pid)
 	return task;
 }
 
-bool world_is_superseded(const struct hfk_task *task)
+bool random_is_superseded(const struct hfk_task *task)
 {
 	const struct hfk_task *holder = generator.threads[task->tid - BYSTANDER_TID].task;
 
 	return holder && holder != task;
 }
 
-size_t world_new_buffer(const struct hfk_task *owner)
+size_t random_new_buffer(const struct hfk_task *owner)
 {
 	struct hfk_mapping *mapping = keep(hfk_mapping_new("[anon]", sizeof("[anon]")));
 
-	assert_false(hfk_grow(&world.buffers, &world.buffer_capacity, world.buffer_count,
-			      sizeof(*world.buffers)));
-	world.buffers[world.buffer_count++] = (struct world_buffer){ .mapping = mapping };
-	mapping->inode = world.buffer_count;
+	assert_false(hfk_grow(&random_scene.buffers, &random_scene.buffer_capacity,
+			      random_scene.buffer_count, sizeof(*random_scene.buffers)));
+	random_scene.buffers[random_scene.buffer_count++] =
+		(struct random_buffer){ .mapping = mapping };
+	mapping->inode = random_scene.buffer_count;
 	mapping->start = mapping->inode << 32;
 	mapping->end = mapping->start + (1 << 30);
 	mapping->owner_pid = owner->host_pid;
-	return world.buffer_count - 1;
+	return random_scene.buffer_count - 1;
 }
 
-u64 world_page(enum actor actor, size_t buffer, u8 cause, double begin, u64 inner_ns)
+u64 random_paging(enum actor actor, size_t buffer, u8 cause, double begin, u64 inner_ns)
 {
 	struct hfk_paging *paging;
 
-	scene.buffers[ANON] = world.buffers[buffer].mapping;
-	paging = faults_in(actor, begin, world.now, cause, ANON);
-	paging->ioctl = world_pick(4) ? 0 : IOCTL_SUBMIT;
+	scene.buffers[ANON] = random_scene.buffers[buffer].mapping;
+	paging = faults_in(actor, begin, random_scene.now, cause, ANON);
+	paging->ioctl = random_below(4) ? 0 : IOCTL_SUBMIT;
 	/* Merged faults have gaps between them. */
-	if (!inner_ns && !world_pick(3))
-		paging->ns -= world_pick(paging->ns / 2);
-	if (world.losing)
+	if (!inner_ns && !random_below(3))
+		paging->ns -= random_below(paging->ns / 2);
+	if (random_scene.losing)
 		return 0;
-	world.buffers[buffer].paged_ns += paging->ns - inner_ns;
+	random_scene.buffers[buffer].paged_ns += paging->ns - inner_ns;
 	return paging->ns - inner_ns;
 }
 
@@ -114,7 +115,7 @@ static bool is_bystander(const struct thread *thread)
 /* Never the bystander. */
 static struct thread *pick_thread(void)
 {
-	return &generator.threads[1 + world_pick(world.plan->threads)];
+	return &generator.threads[1 + random_below(random_scene.plan->threads)];
 }
 
 /* Each place has one tid, so a thread that is born there reuses it. */
@@ -122,12 +123,12 @@ static void give_birth(struct thread *thread, const struct hfk_task *sibling)
 {
 	u32 tid = BYSTANDER_TID + (thread - generator.threads);
 
-	*thread = (struct thread){ .task = world_new_task(tid, sibling ? sibling->pid : tid) };
+	*thread = (struct thread){ .task = random_new_task(tid, sibling ? sibling->pid : tid) };
 }
 
 static void does_to(enum actor actor, u8 type, const struct thread *target)
 {
-	happens(actor, type, world.now)->target = target->task;
+	happens(actor, type, random_scene.now)->target = target->task;
 }
 
 static void end_call(struct thread *thread)
@@ -142,17 +143,17 @@ static void end_call(struct thread *thread)
 	u64 own_ns;
 
 	if (!thread->records_left) {
-		thread->buffer = world_new_buffer(thread->task);
-		thread->records_left = world.plan->records_per_buffer;
-		thread->cause = causes[world_pick(ARRAY_SIZE(causes))];
+		thread->buffer = random_new_buffer(thread->task);
+		thread->records_left = random_scene.plan->records_per_buffer;
+		thread->cause = causes[random_below(ARRAY_SIZE(causes))];
 		cause = thread->cause;
 	}
 	thread->records_left--;
-	if (world.plan->pauses && !is_bystander(thread) && !world_pick(20))
+	if (random_scene.plan->pauses && !is_bystander(thread) && !random_below(20))
 		cause = HFK_CAUSE_INVALIDATION;
-	own_ns = world_page(APP, thread->buffer, cause, call->begin, call->inner_ns);
+	own_ns = random_paging(APP, thread->buffer, cause, call->begin, call->inner_ns);
 	if (cause == HFK_CAUSE_INVALIDATION)
-		invalidate_in_world(call->begin);
+		queue_random_restore(call->begin);
 	if (thread->depth)
 		call[-1].inner_ns += call->inner_ns + own_ns;
 }
@@ -160,13 +161,13 @@ static void end_call(struct thread *thread)
 static void wake(struct thread *sleeper)
 {
 	const struct thread *waker = pick_thread();
-	bool by_thread = waker->task && waker->state == RUNNING && world_pick(5);
+	bool by_thread = waker->task && waker->state == RUNNING && random_below(5);
 
 	scene.tasks[OTHER] = waker->task;
 	if (by_thread)
 		does_to(OTHER, HFK_RECORD_WAKE, sleeper);
 	else
-		does_to(world_pick(4) ? IRQ : UNWATCHED, HFK_RECORD_WAKE, sleeper);
+		does_to(random_below(4) ? IRQ : UNWATCHED, HFK_RECORD_WAKE, sleeper);
 	sleeper->state = RUNNABLE;
 }
 
@@ -174,26 +175,27 @@ static void leave_cpu(struct thread *thread)
 {
 	static const u8 ways[] = { HFK_RECORD_PREEMPT, HFK_RECORD_BLOCK, HFK_RECORD_SLEEP,
 				   HFK_RECORD_SLEEP, HFK_RECORD_SLEEP };
-	u8 way = ways[world_pick(thread->depth ? 3 : ARRAY_SIZE(ways))];
+	u8 way = ways[random_below(thread->depth ? 3 : ARRAY_SIZE(ways))];
 
-	happens(APP, way, world.now);
+	happens(APP, way, random_scene.now);
 	thread->state = way == HFK_RECORD_PREEMPT ? RUNNABLE : ASLEEP;
 }
 
 /* Jobs end in any order, by an interrupt or by any thread. */
 static void submit_or_signal(void)
 {
-	u64 *seqno = &generator.in_flight[world_pick(world.plan->devices ? 1 : MOST_IN_FLIGHT)];
+	u64 *seqno =
+		&generator.in_flight[random_below(random_scene.plan->devices ? 1 : MOST_IN_FLIGHT)];
 
 	if (*seqno) {
-		signals(world_pick(2) ? IRQ : APP, world.now, *seqno);
+		signals(random_below(2) ? IRQ : APP, random_scene.now, *seqno);
 		*seqno = 0;
-	} else if (world.plan->devices && world_pick(3)) {
-		queue_world_job();
+	} else if (random_scene.plan->devices && random_below(3)) {
+		queue_random_job();
 	} else {
-		*seqno = ++world.last_seqno;
-		scene.ring = generator.rings[world_pick(RINGS)];
-		submits(APP, world.now, *seqno);
+		*seqno = ++random_scene.last_seqno;
+		scene.ring = generator.rings[random_below(RINGS)];
+		submits(APP, random_scene.now, *seqno);
 	}
 }
 
@@ -202,29 +204,29 @@ static void change_life(struct thread *thread)
 	struct thread *other = pick_thread();
 
 	if (!other->task) {
-		give_birth(other, world_pick(2) ? thread->task : NULL);
+		give_birth(other, random_below(2) ? thread->task : NULL);
 		other->state = RUNNABLE;
 		does_to(APP, HFK_RECORD_FORK, other);
-	} else if (world.plan->tireless || thread->depth || world_pick(4)) {
+	} else if (random_scene.plan->tireless || thread->depth || random_below(4)) {
 		return;
 	} else if (thread->task->tid == thread->task->pid) {
-		happens(APP, HFK_RECORD_EXEC, world.now);
+		happens(APP, HFK_RECORD_EXEC, random_scene.now);
 	} else {
-		happens(APP, HFK_RECORD_EXIT, world.now);
+		happens(APP, HFK_RECORD_EXIT, random_scene.now);
 		thread->task = NULL;
 	}
 }
 
 static void run(struct thread *thread)
 {
-	bool may_nest = thread->depth < (world.plan->nesting ? MOST_NESTED : 1);
+	bool may_nest = thread->depth < (random_scene.plan->nesting ? MOST_NESTED : 1);
 	const struct thread *other = pick_thread();
-	unsigned int choice = world_pick(100);
+	unsigned int choice = random_below(100);
 
 	if (choice < 25)
 		leave_cpu(thread);
 	else if (may_nest && choice < (thread->depth ? 45 : 70))
-		thread->calls[thread->depth++] = (struct call){ .begin = world.now };
+		thread->calls[thread->depth++] = (struct call){ .begin = random_scene.now };
 	else if (thread->depth && choice < 99)
 		end_call(thread);
 	else if (is_bystander(thread))
@@ -233,19 +235,19 @@ static void run(struct thread *thread)
 		does_to(APP, HFK_RECORD_WAKE, other); /* it overtook the other's switch */
 	else if (choice < 80)
 		change_life(thread);
-	else if (!world_pick(world.plan->submit_rarity))
+	else if (!random_below(random_scene.plan->submit_rarity))
 		submit_or_signal(); /* at times from inside a fault, as drivers do */
 }
 
 static void act(struct thread *thread)
 {
 	scene.tasks[APP] = thread->task;
-	if (world.plan->devices && !is_bystander(thread) && !world_pick(3)) {
-		step_world_devices();
+	if (random_scene.plan->devices && !is_bystander(thread) && !random_below(3)) {
+		step_random_devices();
 	} else if (thread->state == ASLEEP) {
 		wake(thread);
 	} else if (thread->state == RUNNABLE) {
-		happens(APP, HFK_RECORD_RUN, world.now);
+		happens(APP, HFK_RECORD_RUN, random_scene.now);
 		thread->state = RUNNING;
 	} else {
 		run(thread);
@@ -254,25 +256,25 @@ static void act(struct thread *thread)
 
 static void step(void)
 {
-	const struct world_plan *plan = world.plan;
-	struct thread *thread = &generator.threads[world_pick(plan->threads + 1)];
-	unsigned int longest_us = plan->tireless || world_pick(30) ? 2000 / plan->threads : 15000;
+	const struct random_plan *plan = random_scene.plan;
+	struct thread *thread = &generator.threads[random_below(plan->threads + 1)];
+	unsigned int longest_us = plan->tireless || random_below(30) ? 2000 / plan->threads : 15000;
 	size_t count = scene.count;
 
-	world.now += (1 + world_pick(longest_us)) / 1000.0;
+	random_scene.now += (1 + random_below(longest_us)) / 1000.0;
 	/* A loss hits one CPU and spares the others, so it takes half of the events. */
-	world.losing = world.now < generator.lost_until && world_pick(2);
-	if (plan->losses && world.now > generator.lost_until && !world_pick(150)) {
-		generator.lost_until = world.now + 1 + world_pick(5);
-		loses(world.now, generator.lost_until, 3);
+	random_scene.losing = random_scene.now < generator.lost_until && random_below(2);
+	if (plan->losses && random_scene.now > generator.lost_until && !random_below(150)) {
+		generator.lost_until = random_scene.now + 1 + random_below(5);
+		loses(random_scene.now, generator.lost_until, 3);
 	} else if (thread->task) {
 		act(thread);
 	}
-	if (world.losing)
+	if (random_scene.losing)
 		scene.count = count;
 }
 
-void generate_world(const struct world_plan *plan, u64 seed)
+void generate_scene(const struct random_plan *plan, u64 seed)
 {
 	static const char *const rings[RINGS][2] = {
 		{ "gpu", "gfx" },
@@ -282,21 +284,21 @@ void generate_world(const struct world_plan *plan, u64 seed)
 	struct thread *threads = generator.threads;
 	unsigned int i;
 
-	end_world();
+	end_random_scene();
 	new_scene();
 	assert_true(plan->threads < MOST_THREADS);
-	world = (struct world){ .plan = plan, .seed = seed * 0x9e3779b97f4a7c15 };
+	random_scene = (struct random_scene){ .plan = plan, .seed = seed * 0x9e3779b97f4a7c15 };
 	for (i = 0; i < RINGS; i++) {
 		use_ring(rings[i][0], rings[i][1]);
 		generator.rings[i] = scene.ring;
 	}
 	if (plan->devices)
-		begin_world_devices();
+		begin_random_devices();
 	/* The first were there before the capture, and the bystander shares their process. */
 	give_birth(&threads[1], NULL);
 	give_birth(&threads[0], threads[1].task);
 	for (i = 2; i <= plan->threads / 2 + 1; i++)
-		give_birth(&threads[i], world_pick(3) ? threads[i - 1].task : NULL);
+		give_birth(&threads[i], random_below(3) ? threads[i - 1].task : NULL);
 	for (i = 0; i < plan->steps; i++)
 		step();
 }
@@ -306,18 +308,18 @@ void scatter_over_cpus(void)
 	size_t i;
 
 	for (i = 0; i < scene.count; i++)
-		scene.events[i].cpu = world_pick(512);
+		scene.events[i].cpu = random_below(512);
 	/* An earlier writer has left its marks. */
 	for (i = 0; i < generator.name_count; i++)
 		generator.names[i]->stamp = 0;
 }
 
-void end_world(void)
+void end_random_scene(void)
 {
 	while (generator.name_count)
 		hfk_put(generator.names[--generator.name_count]);
 	free(generator.names);
-	free(world.buffers);
+	free(random_scene.buffers);
 	generator = (struct generator){ 0 };
-	world = (struct world){ 0 };
+	random_scene = (struct random_scene){ 0 };
 }

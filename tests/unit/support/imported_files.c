@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "blame/analysis.h"
-#include "importing.h"
+#include "imported_files.h"
 
 #define MAX_JOBS 4096
 
