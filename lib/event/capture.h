@@ -8,7 +8,7 @@
 
 #define HFK_MAX_FACTS 256
 
-/* Keys of facts. The host's settings go under their own names, such as vm.swappiness. */
+/* Keys of facts. */
 #define HFK_FACT_SOURCE "source"
 #define HFK_FACT_HOST "host"
 #define HFK_FACT_BOOT "boot_id"
@@ -23,6 +23,16 @@
 #define HFK_FACT_COUNTERS "counters" /* the names that those sampled have, or begin with */
 #define HFK_FACT_COUNTER_INTERVAL "counter_interval_ns"
 #define HFK_FACT_UNCOUNTED "uncounted." /* and a counter or its source; the value says why */
+
+/* The host's settings go under their own names. */
+#define HFK_FACT_KERNEL "kernel"
+#define HFK_FACT_SWAPPINESS "vm.swappiness"
+#define HFK_FACT_DIRTY_RATIO "vm.dirty_ratio"
+#define HFK_FACT_NUMA_BALANCING "kernel.numa_balancing"
+#define HFK_FACT_COMPACTION "vm.compaction_proactiveness"
+#define HFK_FACT_WATERMARK_SCALE "vm.watermark_scale_factor"
+#define HFK_FACT_THP "transparent_hugepage/enabled"
+#define HFK_FACT_THP_DEFRAG "transparent_hugepage/defrag"
 
 struct hfk_fact {
 	char *key;

@@ -6,15 +6,6 @@
 #include "event/capture.h"
 #include "record/module/session.h"
 
-#define HFK_FACT_KERNEL "kernel"
-#define HFK_FACT_SWAPPINESS "vm.swappiness"
-#define HFK_FACT_DIRTY_RATIO "vm.dirty_ratio"
-#define HFK_FACT_NUMA_BALANCING "kernel.numa_balancing"
-#define HFK_FACT_COMPACTION "vm.compaction_proactiveness"
-#define HFK_FACT_WATERMARK_SCALE "vm.watermark_scale_factor"
-#define HFK_FACT_THP "transparent_hugepage/enabled"
-#define HFK_FACT_THP_DEFRAG "transparent_hugepage/defrag"
-
 /* Watches one process. 1 if there is none such. */
 typedef int hfk_watch_fn(void *context, pid_t pid);
 

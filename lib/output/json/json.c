@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "views/report/advice.h"
-#include "record/host.h"
+#include "event/capture.h"
 #include "views/report/calls.h"
 #include "output/json/json.h"
 #include "output/stacks.h"

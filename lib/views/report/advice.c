@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "views/report/advice.h"
-#include "record/host.h"
+#include "event/capture.h"
 
 #define BUFFER "@"
 #define NEED_NO_FAULT \
