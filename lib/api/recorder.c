@@ -11,6 +11,7 @@
 #include "record/backend.h"
 #include "record/counters/poller.h"
 #include "record/host.h"
+#include "record/module/batch.h"
 #include "record/sampler.h"
 #include "file/hfk/writer.h"
 
@@ -235,9 +236,9 @@ static int copy_events(struct hfk_recorder *recorder)
 	int result;
 
 	if (recorder->backend->live && !recorder->sampler)
-		return hfk_capture_writer_add_pass(recorder->writer,
-						   recorder->backend->live(recorder->state),
-						   &recorder->capture);
+		return hfk_batch_write_pass(recorder->writer,
+					    recorder->backend->live(recorder->state),
+					    &recorder->capture);
 	while ((result = next_event(recorder, &event)) > 0) {
 		hfk_capture_count(&recorder->capture, &event);
 		if (hfk_capture_writer_add(recorder->writer, &event))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +10,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "record/host.h"
 
 /* Fixed, so they are watched even if their drivers are loaded later. */
@@ -15,6 +18,11 @@
 #define ACCEL_MAJOR 261
 #define NVIDIA_MAJOR 195
 #define INFINIBAND_MAJOR 231
+
+/* The default ring is the largest in this range that keeps all of them within the total. */
+#define LARGEST_DEFAULT_RING (4U << 20)
+#define SMALLEST_DEFAULT_RING (512U << 10)
+#define DEFAULT_TOTAL (64U << 20)
 
 struct process {
 	pid_t pid;
@@ -218,4 +226,41 @@ int hfk_host_watch_holders(hfk_watch_fn *watch, void *context, const __u16 major
 	}
 	free(list.items);
 	return result;
+}
+
+u64 hfk_choose_ring_size(u64 wanted)
+{
+	u64 size = sysconf(_SC_PAGESIZE);
+
+	if (!wanted) {
+		wanted = LARGEST_DEFAULT_RING;
+		while (wanted > SMALLEST_DEFAULT_RING &&
+		       wanted * sysconf(_SC_NPROCESSORS_CONF) > DEFAULT_TOTAL)
+			wanted /= 2;
+	}
+	while (size < wanted)
+		size *= 2;
+	return size;
+}
+
+int hfk_open_cgroup(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	char whole[PATH_MAX];
+
+	if (fd >= 0 || errno != ENOENT)
+		return fd;
+	/* As /proc/PID/cgroup and the report give it. */
+	snprintf(whole, sizeof(whole), "%s/%s", HFK_CGROUP_ROOT, path);
+	return open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+int hfk_fail_for_cgroup(const char *path, int error)
+{
+	if (error == EALREADY)
+		return hfk_fail("a recording watches one cgroup; choose one that holds both");
+	return hfk_fail(
+		"cannot watch the cgroup %s: %s; give a folder under %s, as in /proc/PID/cgroup",
+		hfk_printable(path).s,
+		error == EBADF ? "it is not a cgroup2 folder" : strerror(error), HFK_CGROUP_ROOT);
 }

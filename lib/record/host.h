@@ -3,8 +3,13 @@
 #ifndef HFK_RECORD_HOST_H
 #define HFK_RECORD_HOST_H
 
+#include <sys/types.h>
+
+#include "uapi/hfk.h"
+
 #include "event/capture.h"
-#include "record/module/session.h"
+
+#define HFK_CGROUP_ROOT "/sys/fs/cgroup"
 
 /* Watches one process. 1 if there is none such. */
 typedef int hfk_watch_fn(void *context, pid_t pid);
@@ -18,5 +23,12 @@ void hfk_host_device_majors(__u16 majors[HFK_MAX_MAJORS]);
 /* Each watches processes that are already running, with their descendants. */
 int hfk_host_watch_process(hfk_watch_fn *watch, void *context, pid_t pid);
 int hfk_host_watch_holders(hfk_watch_fn *watch, void *context, const __u16 majors[HFK_MAX_MAJORS]);
+
+/* Rounds a size up. 0 gives the default. */
+u64 hfk_choose_ring_size(u64 wanted);
+/* Takes a path as /proc/PID/cgroup gives it, too. Sets errno if it fails. */
+int hfk_open_cgroup(const char *path);
+/* EBADF stands for a folder that is no cgroup, and EALREADY for a second cgroup. */
+int hfk_fail_for_cgroup(const char *path, int error);
 
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "record/module/ring_reader.h"
-#include "file/hfk/writer.h"
+#include "record/module/batch.h"
 
 #include "fuzz.h"
 
@@ -36,7 +36,7 @@ static void record(const u8 *data, u64 head, int fd, size_t choice)
 	require(writer && live, "the recording starts");
 	hfk_live_begin(live, UINT64_MAX);
 	if (choice % 3)
-		hfk_capture_writer_add_pass(writer, live, &capture);
+		hfk_batch_write_pass(writer, live, &capture);
 	else
 		add_each(writer, live);
 	require(tails[0] <= head && tails[1] <= head, "the tails stay behind the head");

@@ -2,12 +2,6 @@
 #include "file/hfk/chunk_fences.h"
 
 _Static_assert(HFK_MAX_CHUNK_SIZE / HFK_CHUNK_CAPACITY >= 2, "readers could refuse the chunk");
-/* A record takes at most twice its size in the chunk. */
-_Static_assert(HFK_CHUNK_SLACK / HFK_RUN_SIZE >= 2, "a run could overflow the chunk");
-_Static_assert((HFK_CHUNK_MAX_TURNS - HFK_CHUNK_TARGET_TURNS) /
-			       (HFK_RUN_SIZE / sizeof(struct hfk_record)) >=
-		       1,
-	       "a run could overflow the ids");
 
 void hfk_chunk_begin(struct hfk_chunk *chunk, u64 time)
 {

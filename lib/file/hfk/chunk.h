@@ -10,7 +10,6 @@
 #include <string.h>
 
 #include "file/hfk/format.h"
-#include "record/module/ring_reader.h"
 
 /* A chunk ends at so many bytes of entries and times, or so many turns of the fence slots. */
 #define HFK_CHUNK_TARGET (1 << 20)

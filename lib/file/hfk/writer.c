@@ -5,8 +5,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "file/hfk/chunk.h"
 #include "file/hfk/writer.h"
-#include "record/module/batch.h"
 
 #define MAX_STRING 4000
 #define PACKED_CAPACITY (HFK_CHUNK_HEADER_SIZE + ZSTD_COMPRESSBOUND(HFK_CHUNK_CAPACITY))
@@ -397,35 +397,15 @@ int hfk_capture_writer_add(struct hfk_capture_writer *writer, const struct hfk_e
 	return end_chunk_if_full(writer);
 }
 
-static int add_runs(struct hfk_capture_writer *writer, struct hfk_live *live, u64 *events)
+struct hfk_chunk *hfk_capture_writer_chunk(struct hfk_capture_writer *writer)
 {
-	struct hfk_run run;
-	size_t count;
-
-	while (hfk_live_run(live, &run) && (count = hfk_chunk_add_run(&writer->chunk, &run))) {
-		writer->events += count;
-		*events += count;
-		if (hfk_live_end_run(live, &run) || end_chunk_if_full(writer))
-			return -1;
-	}
-	return 0;
+	return &writer->chunk;
 }
 
-int hfk_capture_writer_add_pass(struct hfk_capture_writer *writer, struct hfk_live *live,
-				struct hfk_capture *capture)
+int hfk_capture_writer_commit(struct hfk_capture_writer *writer, size_t events)
 {
-	struct hfk_event event;
-	int result;
-
-	while ((result = hfk_live_next(live, &event)) > 0) {
-		hfk_capture_count(capture, &event);
-		if (hfk_capture_writer_add(writer, &event))
-			return -1;
-		/* Where faults or calls come thick, looking for runs between them would not pay. */
-		if (hfk_run_takes(event.type) && add_runs(writer, live, &capture->events))
-			return -1;
-	}
-	return result;
+	writer->events += events;
+	return end_chunk_if_full(writer);
 }
 
 int hfk_capture_writer_flush(struct hfk_capture_writer *writer)

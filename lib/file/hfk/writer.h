@@ -4,9 +4,9 @@
 #define HFK_FILE_HFK_WRITER_H
 
 #include "event/capture.h"
-#include "record/module/ring_reader.h"
 
 struct hfk_capture_writer;
+struct hfk_chunk;
 
 /* Writes the header and the facts at once, so that an unwritable output fails here. */
 struct hfk_capture_writer *hfk_capture_writer_new(int fd, const struct hfk_capture *capture);
@@ -14,9 +14,9 @@ struct hfk_capture_writer *hfk_capture_writer_new(int fd, const struct hfk_captu
 int hfk_capture_writer_add_facts(struct hfk_capture_writer *writer,
 				 const struct hfk_capture *capture);
 int hfk_capture_writer_add(struct hfk_capture_writer *writer, const struct hfk_event *event);
-/* Adds and counts the rest of @live's pass, in a third of the time that single events take. */
-int hfk_capture_writer_add_pass(struct hfk_capture_writer *writer, struct hfk_live *live,
-				struct hfk_capture *capture);
+/* For a caller that encodes events into the chunk itself, and then commits their number. */
+struct hfk_chunk *hfk_capture_writer_chunk(struct hfk_capture_writer *writer);
+int hfk_capture_writer_commit(struct hfk_capture_writer *writer, size_t events);
 /* Appends the events so far as a chunk, if there are any. */
 int hfk_capture_writer_flush(struct hfk_capture_writer *writer);
 /* For an excerpt: the whole chunks of another writer, after that one's first @events. */

@@ -4,6 +4,13 @@
 
 #define KNOWN_CONTEXTS 16
 
+/* A record takes at most twice its size in the chunk. */
+_Static_assert(HFK_CHUNK_SLACK / HFK_RUN_SIZE >= 2, "a batch could overflow the chunk");
+_Static_assert((HFK_CHUNK_MAX_TURNS - HFK_CHUNK_TARGET_TURNS) /
+			       (HFK_RUN_SIZE / sizeof(struct hfk_record)) >=
+		       1,
+	       "a batch could overflow the ids");
+
 /* The sizes of the records that a run takes: those of threads, and those of fences. */
 static const uint16_t run_sizes[2][256] = {
 	[0][HFK_RECORD_SLEEP] = sizeof(struct hfk_record),
@@ -243,12 +250,13 @@ static noinline struct pen add_of_fences(struct desk *desk, struct pen pen)
 	return pen;
 }
 
-bool hfk_run_takes(u8 type)
+static bool hfk_run_takes(u8 type)
 {
 	return run_sizes[0][type] | run_sizes[1][type];
 }
 
-size_t hfk_chunk_add_run(struct hfk_chunk *chunk, struct hfk_run *run)
+/* Encodes records up to the first that needs the slow path, moves past them, and counts them. */
+static size_t hfk_chunk_add_run(struct hfk_chunk *chunk, struct hfk_run *run)
 {
 	const struct hfk_record *record = (const void *)run->at;
 	struct pen pen = {
@@ -285,4 +293,36 @@ size_t hfk_chunk_add_run(struct hfk_chunk *chunk, struct hfk_run *run)
 	chunk->task_number = find_context(&desk, pen.context)->task_number;
 	run->at = pen.from;
 	return pen.count;
+}
+
+static int add_batches(struct hfk_capture_writer *writer, struct hfk_chunk *chunk,
+		       struct hfk_live *live, u64 *events)
+{
+	struct hfk_run run;
+	size_t count;
+
+	while (hfk_live_run(live, &run) && (count = hfk_chunk_add_run(chunk, &run))) {
+		*events += count;
+		if (hfk_live_end_run(live, &run) || hfk_capture_writer_commit(writer, count))
+			return -1;
+	}
+	return 0;
+}
+
+int hfk_batch_write_pass(struct hfk_capture_writer *writer, struct hfk_live *live,
+			 struct hfk_capture *capture)
+{
+	struct hfk_chunk *chunk = hfk_capture_writer_chunk(writer);
+	struct hfk_event event;
+	int result;
+
+	while ((result = hfk_live_next(live, &event)) > 0) {
+		hfk_capture_count(capture, &event);
+		if (hfk_capture_writer_add(writer, &event))
+			return -1;
+		/* Among dense faults or calls, looking for batches would cost more than it saves. */
+		if (hfk_run_takes(event.type) && add_batches(writer, chunk, live, &capture->events))
+			return -1;
+	}
+	return result;
 }

@@ -10,12 +10,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "record/host.h"
 #include "record/module/session.h"
-
-/* The default ring is the largest in this range that keeps all of them within the total. */
-#define LARGEST_DEFAULT_RING (4U << 20)
-#define SMALLEST_DEFAULT_RING (512U << 10)
-#define DEFAULT_TOTAL (64U << 20)
 
 static int explain_open(int error)
 {
@@ -48,21 +44,6 @@ int hfk_session_open(struct hfk_session *session)
 			"hfkmod has interface %u, and this hfk needs %u; install both from one release",
 			session->version.abi, HFK_ABI_VERSION);
 	return 0;
-}
-
-u64 hfk_choose_ring_size(u64 wanted)
-{
-	u64 size = sysconf(_SC_PAGESIZE);
-
-	if (!wanted) {
-		wanted = LARGEST_DEFAULT_RING;
-		while (wanted > SMALLEST_DEFAULT_RING &&
-		       wanted * sysconf(_SC_NPROCESSORS_CONF) > DEFAULT_TOTAL)
-			wanted /= 2;
-	}
-	while (size < wanted)
-		size *= 2;
-	return size;
 }
 
 /* Each ring is one range of addresses: the tail's page, the head's, and the data twice. */
@@ -147,28 +128,6 @@ int hfk_session_watch(const struct hfk_session *session, pid_t pid)
 	if (!ioctl(session->fd, HFK_IOC_WATCH, &pid))
 		return 0;
 	return errno == ESRCH ? 1 : hfk_fail("cannot watch process %d: %s", pid, strerror(errno));
-}
-
-int hfk_open_cgroup(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	char whole[PATH_MAX];
-
-	if (fd >= 0 || errno != ENOENT)
-		return fd;
-	/* As /proc/PID/cgroup and the report give it. */
-	snprintf(whole, sizeof(whole), "%s/%s", HFK_CGROUP_ROOT, path);
-	return open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
-
-int hfk_fail_for_cgroup(const char *path, int error)
-{
-	if (error == EALREADY)
-		return hfk_fail("a recording watches one cgroup; choose one that holds both");
-	return hfk_fail(
-		"cannot watch the cgroup %s: %s; give a folder under %s, as in /proc/PID/cgroup",
-		hfk_printable(path).s,
-		error == EBADF ? "it is not a cgroup2 folder" : strerror(error), HFK_CGROUP_ROOT);
 }
 
 int hfk_session_watch_cgroup(const struct hfk_session *session, const char *path)

@@ -11,8 +11,6 @@
 
 #define HFK_DEVICE_PATH "/dev/hfk"
 
-#define HFK_CGROUP_ROOT "/sys/fs/cgroup"
-
 struct hfk_mapped_ring {
 	u32 cpu;
 	u64 *tail;
@@ -38,13 +36,6 @@ int hfk_session_watch_cgroup(const struct hfk_session *session, const char *path
 int hfk_session_flush(const struct hfk_session *session, bool stop, struct hfk_flush *flush);
 int hfk_session_source(const struct hfk_session *session, u32 id, struct hfk_source_status *status);
 void hfk_session_close(struct hfk_session *session);
-
-/* Rounds a size up. 0 gives the default. */
-u64 hfk_choose_ring_size(u64 wanted);
-/* Takes a path as /proc/PID/cgroup gives it, too. Sets errno if it fails. */
-int hfk_open_cgroup(const char *path);
-/* EBADF stands for a folder that is no cgroup, and EALREADY for a second cgroup. */
-int hfk_fail_for_cgroup(const char *path, int error);
 
 /* Why a source did not attach. */
 void hfk_describe_absence(const struct hfk_source_status *status, char *text, size_t size);

@@ -10,7 +10,7 @@
 #include "hfk/hfk.h"
 
 #include "file/input.h"
-#include "file/hfk/writer.h"
+#include "record/module/batch.h"
 
 #include "harness.h"
 #include "kernel.h"
@@ -191,7 +191,7 @@ static u64 record(struct hfk_live *live, const struct cpu *cpus, int fd)
 		for (time = UINT64_MAX, i = 0; i < cpus->trial->writers; i++)
 			time = min_u64(time, __atomic_load_n(&cpus[i].flushed, __ATOMIC_ACQUIRE));
 		hfk_live_begin(live, time);
-		CHECK(!hfk_capture_writer_add_pass(writer, live, &capture));
+		CHECK(!hfk_batch_write_pass(writer, live, &capture));
 	}
 	CHECK(!hfk_capture_writer_finish(writer, hfk_clock_ns(CLOCK_MONOTONIC)));
 	hfk_capture_writer_free(writer);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading the module's rings, with the test as their writer. */
 #include "record/module/ring_reader.h"
-#include "file/hfk/writer.h"
+#include "record/module/batch.h"
 
 #include "support/scene.h"
 
@@ -422,7 +422,7 @@ static char *record_by(int (*add_pass)(struct hfk_capture_writer *, struct hfk_l
 
 static void whole_passes_give_the_same_events(void **state)
 {
-	char *slow = record_by(add_one_by_one), *fast = record_by(hfk_capture_writer_add_pass);
+	char *slow = record_by(add_one_by_one), *fast = record_by(hfk_batch_write_pass);
 
 	assert_true(contains(slow, "renamed") && contains(slow, "vgem"));
 	assert_true(!strcmp(slow, fast));
