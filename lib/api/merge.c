@@ -257,7 +257,7 @@ static int check_overlap(const struct hfk_merged *merged)
 
 #define MAX_ENTRY_SIZE (HFK_HOST_NAME_SIZE + 80)
 
-static u8 *put_member(u8 *to, const struct hfk_member *member)
+static u8 *encode_member(u8 *to, const struct hfk_member *member)
 {
 	const u64 numbers[] = {
 		member->size,
@@ -269,11 +269,12 @@ static u8 *put_member(u8 *to, const struct hfk_member *member)
 		member->error + 1,
 	};
 	size_t length = strlen(member->name), i;
-	u8 fields[MAX_ENTRY_SIZE], *end = mempcpy(put_number(fields, length), member->name, length);
+	u8 fields[MAX_ENTRY_SIZE],
+		*end = mempcpy(encode_number(fields, length), member->name, length);
 
 	for (i = 0; i < ARRAY_SIZE(numbers); i++)
-		end = put_number(end, numbers[i]);
-	return mempcpy(put_number(to, end - fields), fields, end - fields);
+		end = encode_number(end, numbers[i]);
+	return mempcpy(encode_number(to, end - fields), fields, end - fields);
 }
 
 static void write_directory(const struct hfk_merged *merged, FILE *out)
@@ -283,11 +284,11 @@ static void write_directory(const struct hfk_merged *merged, FILE *out)
 	size_t i;
 
 	for (i = 0; i < merged->count; i++)
-		end = put_member(end, &merged->members[i]);
-	put_le32(header + HFK_FILE_MAGIC_SIZE, HFK_MERGED_VERSION);
-	put_le32(header + HFK_FILE_MAGIC_SIZE + sizeof(u32), HFK_FILE_HEADER_SIZE);
-	put_le32(header + HFK_FILE_HEADER_SIZE, end - entries);
-	put_le32(header + HFK_FILE_HEADER_SIZE + sizeof(u32), crc32(0, entries, end - entries));
+		end = encode_member(end, &merged->members[i]);
+	encode_le32(header + HFK_FILE_MAGIC_SIZE, HFK_MERGED_VERSION);
+	encode_le32(header + HFK_FILE_MAGIC_SIZE + sizeof(u32), HFK_FILE_HEADER_SIZE);
+	encode_le32(header + HFK_FILE_HEADER_SIZE, end - entries);
+	encode_le32(header + HFK_FILE_HEADER_SIZE + sizeof(u32), crc32(0, entries, end - entries));
 	fwrite(header, sizeof(header), 1, out);
 	fwrite(entries, end - entries, 1, out);
 }

@@ -235,9 +235,9 @@ static int copy_events(struct hfk_recorder *recorder)
 	struct hfk_event event;
 	int result;
 
-	if (recorder->backend->live && !recorder->sampler)
+	if (recorder->backend->ring_reader && !recorder->sampler)
 		return hfk_batch_write_pass(recorder->writer,
-					    recorder->backend->live(recorder->state),
+					    recorder->backend->ring_reader(recorder->state),
 					    &recorder->capture);
 	while ((result = next_event(recorder, &event)) > 0) {
 		hfk_capture_count(&recorder->capture, &event);

@@ -24,7 +24,7 @@ struct hfk_symbols {
 static struct hfk_resolution *new_resolution(size_t count, const char *problem)
 {
 	struct hfk_resolution *resolution =
-		hfk_zalloc(sizeof(*resolution) + count * sizeof(struct hfk_function));
+		hfk_zalloc(sizeof(*resolution) + count * sizeof(struct hfk_source_function));
 
 	if (resolution)
 		*resolution = (struct hfk_resolution){ problem, count, (void *)(resolution + 1) };
@@ -106,7 +106,7 @@ static struct hfk_resolution *look_up(struct hfk_symbols *symbols,
 	resolution = new_resolution(
 		hfk_find_source_lines(files, line->offset, sources, ARRAY_SIZE(sources)), NULL);
 	for (i = 0; resolution && i < resolution->count; i++) {
-		struct hfk_function *function = &resolution->functions[i];
+		struct hfk_source_function *function = &resolution->functions[i];
 
 		if (sources[i].function)
 			function->name = readable_name(symbols, sources[i].function);

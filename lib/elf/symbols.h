@@ -12,7 +12,7 @@
 #define HFK_PROBLEM_NO_LIBDW "no-libdw"
 
 /* NULL and 0 where unknown. */
-struct hfk_function {
+struct hfk_source_function {
 	char *name;
 	char *file;
 	u32 line;
@@ -22,7 +22,7 @@ struct hfk_function {
 struct hfk_resolution {
 	const char *problem;
 	size_t count; /* at least 1 */
-	struct hfk_function *functions;
+	struct hfk_source_function *functions;
 };
 
 struct hfk_symbols;

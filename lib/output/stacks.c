@@ -105,7 +105,7 @@ static void print_frame(FILE *out, int indent, struct frame *frame)
 {
 	const char *object = basename(frame->line.name);
 	char name[HFK_PATH_SIZE], place[HFK_PATH_SIZE + 32];
-	const struct hfk_function *function;
+	const struct hfk_source_function *function;
 
 	if (!frame->resolution) {
 		snprintf(place, sizeof(place), "[%s]", take_module(frame->line.name) ?: "kernel");
@@ -223,7 +223,7 @@ static void add_frame(struct hfk_json *json, json_object *object, struct frame *
 	struct hfk_stack_line *line = &frame->line;
 	bool kernel = line->kind == HFK_LINE_KERNEL;
 	const char *path = NULL, *problem = NULL;
-	struct hfk_function function = { 0 };
+	struct hfk_source_function function = { 0 };
 
 	if (resolution) {
 		function = resolution->functions[frame->index];

@@ -7,7 +7,7 @@
 
 #include "event/capture.h"
 
-struct hfk_live;
+struct hfk_ring_reader;
 
 /* Each function's first argument is @state_size bytes, which are zeroed before start(). */
 struct hfk_backend_kind {
@@ -25,7 +25,7 @@ struct hfk_backend_kind {
 	/* 1 for an event, 0 at the end of the pass, -1 on failure. */
 	int (*next)(void *state, struct hfk_event *event);
 	/* Optional: the rings behind next(), which a writer can copy from faster. */
-	struct hfk_live *(*live)(void *state);
+	struct hfk_ring_reader *(*ring_reader)(void *state);
 	/* Ends the recording at @time, and begins a pass. */
 	int (*stop)(void *state, u64 *time);
 	void (*release)(void *state); /* also after a failed start */

@@ -13,11 +13,11 @@
 
 #define RING_SIZE (1U << 20)
 
-static void add_each(struct hfk_capture_writer *writer, struct hfk_live *live)
+static void add_each(struct hfk_capture_writer *writer, struct hfk_ring_reader *ring_reader)
 {
 	struct hfk_event event;
 
-	while (hfk_live_next(live, &event) > 0)
+	while (hfk_ring_reader_next(ring_reader, &event) > 0)
 		require(!hfk_capture_writer_add(writer, &event), "each event is written");
 }
 
@@ -31,17 +31,18 @@ static void record(const u8 *data, u64 head, int fd, size_t choice)
 	};
 	struct hfk_capture capture = { .begin = 1 };
 	struct hfk_capture_writer *writer = hfk_capture_writer_new(fd, &capture);
-	struct hfk_live *live = hfk_live_new(rings, choice % 5 ? 1 : 2, RING_SIZE);
+	struct hfk_ring_reader *ring_reader =
+		hfk_ring_reader_new(rings, choice % 5 ? 1 : 2, RING_SIZE);
 
-	require(writer && live, "the recording starts");
-	hfk_live_begin(live, UINT64_MAX);
+	require(writer && ring_reader, "the recording starts");
+	hfk_ring_reader_begin_pass(ring_reader, UINT64_MAX);
 	if (choice % 3)
-		hfk_batch_write_pass(writer, live, &capture);
+		hfk_batch_write_pass(writer, ring_reader, &capture);
 	else
-		add_each(writer, live);
+		add_each(writer, ring_reader);
 	require(tails[0] <= head && tails[1] <= head, "the tails stay behind the head");
 	require(!hfk_capture_writer_finish(writer, 1), "the recording ends");
-	hfk_live_free(live);
+	hfk_ring_reader_free(ring_reader);
 	hfk_capture_writer_free(writer);
 }
 

@@ -24,12 +24,12 @@ size_t hfk_chunk_end(struct hfk_chunk *chunk)
 	size_t times = chunk->times_at - chunk->times, ids = chunk->ids_at - chunk->ids;
 	u8 *trailer = mempcpy(mempcpy(chunk->at, chunk->times, times), chunk->ids, ids);
 
-	put_le32(trailer, times);
-	put_le32(trailer + sizeof(u32), ids);
+	encode_le32(trailer, times);
+	encode_le32(trailer + sizeof(u32), ids);
 	return trailer + HFK_CHUNK_TRAILER_SIZE - chunk->bytes;
 }
 
 u8 *hfk_encode_fence(struct hfk_chunk *chunk, u8 *to, const struct hfk_fence_event *fence)
 {
-	return put_fence(chunk, to, fence->id, fence->context, fence->seqno);
+	return encode_fence(chunk, to, fence->id, fence->context, fence->seqno);
 }

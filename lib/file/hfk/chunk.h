@@ -58,14 +58,14 @@ static inline bool hfk_chunk_is_full(const struct hfk_chunk *chunk)
 	       chunk->state.turn >= HFK_CHUNK_TARGET_TURNS;
 }
 
-static inline void put_le32(u8 *to, u32 value)
+static inline void encode_le32(u8 *to, u32 value)
 {
 	value = htole32(value);
 	memcpy(to, &value, sizeof(value));
 }
 
 /* Most numbers take one byte or two, and do without the loop. */
-static __always_inline u8 *put_number(u8 *to, u64 value)
+static __always_inline u8 *encode_number(u8 *to, u64 value)
 {
 	if (likely(value < 0x80)) {
 		to[0] = value;
@@ -91,20 +91,22 @@ static inline u8 *end_short_entry(u8 *entry, u8 type, u8 *end)
 	return end;
 }
 
-static inline u8 *put_context_entry(u8 *to, u32 cpu, u8 flags, u32 task_number)
+static inline u8 *encode_context_entry(u8 *to, u32 cpu, u8 flags, u32 task_number)
 {
-	return end_short_entry(to, HFK_ENTRY_CONTEXT,
-			       put_number(put_number(put_number(to + 2, cpu), flags), task_number));
+	return end_short_entry(
+		to, HFK_ENTRY_CONTEXT,
+		encode_number(encode_number(encode_number(to + 2, cpu), flags), task_number));
 }
 
-static inline u8 *put_context(struct hfk_chunk *chunk, u8 *to, u32 cpu, u8 flags, u32 task_number)
+static inline u8 *encode_context(struct hfk_chunk *chunk, u8 *to, u32 cpu, u8 flags,
+				 u32 task_number)
 {
 	if (task_number == chunk->task_number && cpu == chunk->cpu && flags == chunk->flags)
 		return to;
 	chunk->task_number = task_number;
 	chunk->cpu = cpu;
 	chunk->flags = flags;
-	return put_context_entry(to, cpu, flags, task_number);
+	return encode_context_entry(to, cpu, flags, task_number);
 }
 
 #endif

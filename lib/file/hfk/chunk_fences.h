@@ -23,7 +23,7 @@ static inline void take_slot(struct hfk_chunk *chunk, u64 id, u32 place)
 	u8 *to = chunk->ids_at;
 
 	if (number) {
-		to = put_number(to, 1 + hfk_fold_sign((u64)number - 1 - chunk->state.id_number));
+		to = encode_number(to, 1 + hfk_fold_sign((u64)number - 1 - chunk->state.id_number));
 	} else {
 		number = ++chunk->id_count;
 		chunk->id_table[place] = number;
@@ -37,13 +37,13 @@ static inline void take_slot(struct hfk_chunk *chunk, u64 id, u32 place)
 	chunk->known_ids[number].turn = ++chunk->state.turn;
 }
 
-static __always_inline u8 *put_fence(struct hfk_chunk *chunk, u8 *to, u64 id, u64 context,
-				     u64 seqno)
+static __always_inline u8 *encode_fence(struct hfk_chunk *chunk, u8 *to, u64 id, u64 context,
+					u64 seqno)
 {
 	struct hfk_chunk_state *state = &chunk->state;
 	u32 place = find_id(chunk, id), number = chunk->id_table[place];
 	u32 turn = chunk->known_ids[number].turn, first = state->turn - turn;
-	struct hfk_fence_numbers *slot;
+	struct hfk_fence_slot *slot;
 
 	if (likely(first < HFK_FENCE_SLOTS)) {
 		first <<= HFK_FENCE_SLOT_SHIFT;
@@ -54,12 +54,12 @@ static __always_inline u8 *put_fence(struct hfk_chunk *chunk, u8 *to, u64 id, u6
 	}
 	slot = &state->fences[turn % HFK_FENCE_SLOTS];
 	if (slot->context == context && slot->seqno == seqno)
-		return put_number(to, first);
+		return encode_number(to, first);
 	slot->context = context;
 	slot->seqno = seqno;
-	to = put_number(to, first | HFK_FENCE_NEW_NUMBERS);
-	to = put_number(to, hfk_fold_sign(context - state->context));
-	to = put_number(to, hfk_fold_sign(seqno - state->seqno));
+	to = encode_number(to, first | HFK_FENCE_NEW_NUMBERS);
+	to = encode_number(to, hfk_fold_sign(context - state->context));
+	to = encode_number(to, hfk_fold_sign(seqno - state->seqno));
 	state->context = context;
 	state->seqno = seqno;
 	return to;

@@ -17,7 +17,7 @@ enum chunk_result {
 };
 
 /* False if the trailer leaves no room for entries. */
-static bool find_parts(struct hfk_chunks *chunks, size_t length)
+static bool find_parts(struct hfk_chunk_reader *chunks, size_t length)
 {
 	const u8 *end = chunks->contents + length;
 	u64 times, ids;
@@ -60,7 +60,7 @@ static enum chunk_result count_waste(struct hfk_stream *stream, size_t size)
 	return CHUNK_FAILED;
 }
 
-static enum chunk_result try_chunk(struct hfk_chunks *chunks, struct hfk_stream *stream)
+static enum chunk_result try_chunk(struct hfk_chunk_reader *chunks, struct hfk_stream *stream)
 {
 	const u8 *bytes;
 	ssize_t got = hfk_stream_peek(stream, HFK_CHUNK_HEADER_SIZE, &bytes);
@@ -92,7 +92,7 @@ static enum chunk_result try_chunk(struct hfk_chunks *chunks, struct hfk_stream 
 }
 
 /* After damage the size cannot be trusted, so this looks for the next magic. */
-int hfk_chunks_next(struct hfk_chunks *chunks, struct hfk_stream *stream, u64 *damaged)
+int hfk_chunk_reader_next(struct hfk_chunk_reader *chunks, struct hfk_stream *stream, u64 *damaged)
 {
 	enum chunk_result first = try_chunk(chunks, stream);
 	enum chunk_result result = first;
@@ -129,7 +129,7 @@ int hfk_skip_file_header(struct hfk_stream *stream, u32 highest)
 	return (int)version;
 }
 
-int hfk_chunks_open(struct hfk_chunks *chunks, struct hfk_stream *stream)
+int hfk_chunk_reader_open(struct hfk_chunk_reader *chunks, struct hfk_stream *stream)
 {
 	int version = hfk_skip_file_header(stream, HFK_FILE_VERSION);
 
@@ -141,7 +141,7 @@ int hfk_chunks_open(struct hfk_chunks *chunks, struct hfk_stream *stream)
 	return chunks->zstd && chunks->contents ? 0 : hfk_out_of_memory();
 }
 
-void hfk_chunks_close(struct hfk_chunks *chunks)
+void hfk_chunk_reader_close(struct hfk_chunk_reader *chunks)
 {
 	ZSTD_freeDCtx(chunks->zstd);
 	free(chunks->contents);

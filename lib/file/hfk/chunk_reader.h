@@ -8,7 +8,7 @@
 
 struct ZSTD_DCtx_s;
 
-struct hfk_chunks {
+struct hfk_chunk_reader {
 	bool has_columns; /* from version 2 */
 	/* The parts of the latest chunk. */
 	struct cursor entries;
@@ -22,9 +22,9 @@ struct hfk_chunks {
 /* Returns the version. */
 int hfk_skip_file_header(struct hfk_stream *stream, u32 highest);
 /* Reads the file's header. @chunks must be zeroed, and hfk_chunks_close() is due either way. */
-int hfk_chunks_open(struct hfk_chunks *chunks, struct hfk_stream *stream);
+int hfk_chunk_reader_open(struct hfk_chunk_reader *chunks, struct hfk_stream *stream);
 /* 1 for a chunk, 0 at the end, -1 on failure. Adds to @damaged if it has had to skip. */
-int hfk_chunks_next(struct hfk_chunks *chunks, struct hfk_stream *stream, u64 *damaged);
-void hfk_chunks_close(struct hfk_chunks *chunks);
+int hfk_chunk_reader_next(struct hfk_chunk_reader *chunks, struct hfk_stream *stream, u64 *damaged);
+void hfk_chunk_reader_close(struct hfk_chunk_reader *chunks);
 
 #endif

@@ -22,7 +22,7 @@ static inline u32 read_le32(const u8 *bytes)
 	return le32toh(value);
 }
 
-static inline u64 get_long_number(struct cursor *cursor)
+static inline u64 decode_long_number(struct cursor *cursor)
 {
 	const u8 *at = cursor->at;
 	unsigned int shift;
@@ -41,11 +41,11 @@ static inline u64 get_long_number(struct cursor *cursor)
 	return 0;
 }
 
-static inline u64 get_number(struct cursor *cursor)
+static inline u64 decode_number(struct cursor *cursor)
 {
 	if (__builtin_expect(cursor->at < cursor->end && *cursor->at < 0x80, true))
 		return *cursor->at++;
-	return get_long_number(cursor);
+	return decode_long_number(cursor);
 }
 
 /* Some entries leave out their last fields. */
@@ -55,9 +55,9 @@ static inline bool has_more(const struct cursor *cursor)
 }
 
 /* A length, and that many bytes. */
-static inline struct cursor get_bytes(struct cursor *cursor)
+static inline struct cursor decode_bytes(struct cursor *cursor)
 {
-	u64 length = get_number(cursor);
+	u64 length = decode_number(cursor);
 	struct cursor bytes = { cursor->at, cursor->at, true };
 
 	if (cursor->bad || length > (u64)(cursor->end - cursor->at)) {
@@ -68,9 +68,9 @@ static inline struct cursor get_bytes(struct cursor *cursor)
 	return (struct cursor){ bytes.at, cursor->at, false };
 }
 
-static inline void get_string(struct cursor *cursor, char *string, size_t size)
+static inline void decode_string(struct cursor *cursor, char *string, size_t size)
 {
-	struct cursor bytes = get_bytes(cursor);
+	struct cursor bytes = decode_bytes(cursor);
 	size_t length = min_u64(bytes.end - bytes.at, size - 1);
 
 	memcpy(string, bytes.at, length);

@@ -43,7 +43,7 @@ enum hfk_entry_type {
 #define HFK_FENCE_SLOT_SHIFT 2
 #define HFK_FENCE_SLOTS 256
 
-struct hfk_fence_numbers {
+struct hfk_fence_slot {
 	u64 id;
 	u64 context;
 	u64 seqno;
@@ -57,7 +57,7 @@ struct hfk_chunk_state {
 	u64 seqno;
 	u32 turn; /* how many slots have been taken, each after the one before */
 	u32 id_number; /* of the latest id from the column */
-	struct hfk_fence_numbers fences[HFK_FENCE_SLOTS];
+	struct hfk_fence_slot fences[HFK_FENCE_SLOTS];
 };
 
 /* Small differences of either sign become small numbers. */

@@ -70,18 +70,18 @@ u64 hfk_merged_uncertainty(const struct hfk_merged *merged)
 	return largest + second;
 }
 
-static bool get_member(struct cursor *directory, struct hfk_member *member)
+static bool decode_member(struct cursor *directory, struct hfk_member *member)
 {
-	struct cursor fields = get_bytes(directory);
+	struct cursor fields = decode_bytes(directory);
 
-	get_string(&fields, member->name, sizeof(member->name));
-	member->size = get_number(&fields);
-	member->begin = get_number(&fields);
-	member->end = get_number(&fields);
-	member->realtime = get_number(&fields);
-	member->offset = (s64)hfk_unfold_sign(get_number(&fields));
-	member->spread = min_u64(get_number(&fields), HFK_MAX_TIME);
-	member->error = min_u64(get_number(&fields), HFK_MAX_TIME) - 1;
+	decode_string(&fields, member->name, sizeof(member->name));
+	member->size = decode_number(&fields);
+	member->begin = decode_number(&fields);
+	member->end = decode_number(&fields);
+	member->realtime = decode_number(&fields);
+	member->offset = (s64)hfk_unfold_sign(decode_number(&fields));
+	member->spread = min_u64(decode_number(&fields), HFK_MAX_TIME);
+	member->error = min_u64(decode_number(&fields), HFK_MAX_TIME) - 1;
 	return !fields.bad && member->size <= MAX_MEMBER_SIZE && member->begin <= member->end &&
 	       member->end <= HFK_MAX_TIME && member->realtime <= HFK_MAX_TIME;
 }
@@ -129,7 +129,7 @@ static int read_members(struct hfk_stream *stream, struct hfk_merged *merged)
 			return hfk_fail("%s lists more than %d hosts; merge fewer at a time",
 					stream->name, HFK_MAX_HOSTS);
 		member = &merged->members[merged->count++];
-		if (!get_member(&directory, member))
+		if (!decode_member(&directory, member))
 			return is_damaged(stream);
 		member->position = position;
 	}

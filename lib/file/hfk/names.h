@@ -5,6 +5,6 @@
 #include "file/hfk/cursor.h"
 
 /* One of an unknown type is blank, and keeps the numbering. NULL if memory has run out. */
-void *hfk_read_name(u8 entry_type, struct cursor *fields);
+void *hfk_decode_name(u8 entry_type, struct cursor *fields);
 
 #endif

@@ -15,7 +15,7 @@
 
 struct reader {
 	struct hfk_capture *capture;
-	struct hfk_chunks chunks;
+	struct hfk_chunk_reader chunks;
 	u64 *known_ids; /* those that the chunk has spelled out so far */
 	size_t id_count;
 	struct hfk_chunk_state state;
@@ -29,9 +29,9 @@ struct reader {
 };
 
 /* Names count from 1, in the order of their entries. 0 is none. */
-static inline void *get_name(const struct reader *reader, struct cursor *cursor, u8 type)
+static inline void *decode_name(const struct reader *reader, struct cursor *cursor, u8 type)
 {
-	u64 number = get_number(cursor);
+	u64 number = decode_number(cursor);
 
 	if (!number)
 		return NULL;
@@ -56,16 +56,16 @@ static int read_fact(struct reader *reader, struct cursor *fields)
 {
 	char key[MAX_FACT_SIZE], value[MAX_FACT_SIZE];
 
-	get_string(fields, key, sizeof(key));
-	get_string(fields, value, sizeof(value));
+	decode_string(fields, key, sizeof(key));
+	decode_string(fields, value, sizeof(value));
 	return fields->bad ? 0 : hfk_capture_note(reader->capture, key, value);
 }
 
 static void read_clock_pair(struct reader *reader, struct cursor fields)
 {
-	u64 monotonic = get_number(&fields);
-	u64 realtime = get_number(&fields);
-	u64 error = has_more(&fields) ? min_u64(get_number(&fields), HFK_MAX_TIME) : 0;
+	u64 monotonic = decode_number(&fields);
+	u64 realtime = decode_number(&fields);
+	u64 error = has_more(&fields) ? min_u64(decode_number(&fields), HFK_MAX_TIME) : 0;
 
 	if (!fields.bad && monotonic <= HFK_MAX_TIME && realtime <= HFK_MAX_TIME)
 		hfk_clock_pairs_add(&reader->capture->clock, monotonic, realtime, error - 1);
@@ -74,8 +74,8 @@ static void read_clock_pair(struct reader *reader, struct cursor fields)
 /* Yields a loss if the chunks before this one held events that could not be read. */
 static int read_chunk_start(struct reader *reader, struct cursor *fields, struct hfk_event *event)
 {
-	u64 first_event = get_number(fields);
-	u64 time = get_number(fields);
+	u64 first_event = decode_number(fields);
+	u64 time = decode_number(fields);
 	u64 gap_begin = reader->latest ?: time;
 
 	fields->bad |= time > HFK_MAX_TIME;
@@ -97,11 +97,11 @@ static int read_chunk_start(struct reader *reader, struct cursor *fields, struct
 }
 
 /* The column spells an id out once, and then refers to it by number. */
-static u64 get_id(struct reader *reader, struct cursor *fields)
+static u64 decode_id(struct reader *reader, struct cursor *fields)
 {
 	struct cursor *column = &reader->chunks.ids;
 	u32 *number = &reader->state.id_number;
-	u64 step = get_number(column), id;
+	u64 step = decode_number(column), id;
 
 	if (step) {
 		*number += hfk_unfold_sign(step - 1);
@@ -117,12 +117,13 @@ static u64 get_id(struct reader *reader, struct cursor *fields)
 	return fields->bad ? 0 : reader->known_ids[*number];
 }
 
-static void get_fence(struct reader *reader, struct cursor *fields, struct hfk_fence_event *fence)
+static void decode_fence(struct reader *reader, struct cursor *fields,
+			 struct hfk_fence_event *fence)
 {
 	struct hfk_chunk_state *state = &reader->state;
-	u64 first = get_number(fields);
+	u64 first = decode_number(fields);
 	u64 index = first >> HFK_FENCE_SLOT_SHIFT;
-	struct hfk_fence_numbers *slot;
+	struct hfk_fence_slot *slot;
 
 	if (reader->chunks.has_columns) {
 		state->turn += !!(first & HFK_FENCE_NEW_ID);
@@ -130,10 +131,11 @@ static void get_fence(struct reader *reader, struct cursor *fields, struct hfk_f
 	}
 	slot = &state->fences[index % HFK_FENCE_SLOTS];
 	if (first & HFK_FENCE_NEW_ID)
-		slot->id = reader->chunks.has_columns ? get_id(reader, fields) : get_number(fields);
+		slot->id = reader->chunks.has_columns ? decode_id(reader, fields) :
+							decode_number(fields);
 	if (first & HFK_FENCE_NEW_NUMBERS) {
-		state->context += hfk_unfold_sign(get_number(fields));
-		state->seqno += hfk_unfold_sign(get_number(fields));
+		state->context += hfk_unfold_sign(decode_number(fields));
+		state->seqno += hfk_unfold_sign(decode_number(fields));
 		slot->context = state->context;
 		slot->seqno = state->seqno;
 	}
@@ -144,87 +146,88 @@ static void get_fence(struct reader *reader, struct cursor *fields, struct hfk_f
 	};
 }
 
-static void get_long_paging(const struct reader *reader, struct cursor *fields,
-			    struct hfk_event *event)
+static void decode_long_paging(const struct reader *reader, struct cursor *fields,
+			       struct hfk_event *event)
 {
 	struct hfk_paging *paging = &event->paging;
 	struct hfk_limit *limit;
 
-	paging->detail = get_number(fields);
-	paging->calls = get_number(fields);
-	paging->failures = get_number(fields);
-	paging->stack = get_name(reader, fields, HFK_NAME_NOTE);
-	limit = get_name(reader, fields, HFK_RECORD_LIMIT);
+	paging->detail = decode_number(fields);
+	paging->calls = decode_number(fields);
+	paging->failures = decode_number(fields);
+	paging->stack = decode_name(reader, fields, HFK_NAME_NOTE);
+	limit = decode_name(reader, fields, HFK_RECORD_LIMIT);
 	paging->limit = paging->cause == HFK_CAUSE_MEMORY_LIMIT ? limit : NULL;
-	event->owner_pid = get_number(fields);
-	event->work = get_number(fields);
+	event->owner_pid = decode_number(fields);
+	event->work = decode_number(fields);
 }
 
-static void get_module(const struct reader *reader, struct cursor *fields,
-		       struct hfk_module_event *module)
+static void decode_module(const struct reader *reader, struct cursor *fields,
+			  struct hfk_module_event *module)
 {
 	struct cursor data;
 
-	module->format = get_name(reader, fields, HFK_NAME_NOTE);
-	module->ioctl = get_number(fields);
-	data = get_bytes(fields);
+	module->format = decode_name(reader, fields, HFK_NAME_NOTE);
+	module->ioctl = decode_number(fields);
+	data = decode_bytes(fields);
 	module->data = data.at;
 	module->size = data.end - data.at;
 	fields->bad |= !module->format || module->size > HFK_MODULE_DATA_SIZE;
 }
 
-static void get_paging(struct reader *reader, struct cursor *fields, struct hfk_event *event)
+static void decode_paging(struct reader *reader, struct cursor *fields, struct hfk_event *event)
 {
 	struct hfk_paging *paging = &event->paging;
 	u64 span;
 
-	*paging = (struct hfk_paging){ .mapping = get_name(reader, fields, HFK_RECORD_MAPPING) };
+	*paging = (struct hfk_paging){ .mapping = decode_name(reader, fields, HFK_RECORD_MAPPING) };
 	event->owner_pid = 0;
 	event->work = 0;
-	paging->cause = get_number(fields);
-	paging->via = get_number(fields);
-	paging->ioctl = get_number(fields);
-	paging->address = reader->state.address + hfk_unfold_sign(get_number(fields));
-	paging->length = get_number(fields);
-	paging->faults = get_number(fields);
-	paging->major = get_number(fields);
-	span = min_u64(get_number(fields), event->time);
-	paging->ns = sub_sat(span, get_number(fields));
+	paging->cause = decode_number(fields);
+	paging->via = decode_number(fields);
+	paging->ioctl = decode_number(fields);
+	paging->address = reader->state.address + hfk_unfold_sign(decode_number(fields));
+	paging->length = decode_number(fields);
+	paging->faults = decode_number(fields);
+	paging->major = decode_number(fields);
+	span = min_u64(decode_number(fields), event->time);
+	paging->ns = sub_sat(span, decode_number(fields));
 	paging->begin = event->time - span;
 	paging->end = event->time;
 	reader->state.address = paging->address + paging->length;
 	if (has_more(fields))
-		get_long_paging(reader, fields, event);
+		decode_long_paging(reader, fields, event);
 	fields->bad |= !paging->mapping || !event->task;
 }
 
-static void get_call(const struct reader *reader, struct cursor *fields, struct hfk_event *event)
+static void decode_call(const struct reader *reader, struct cursor *fields, struct hfk_event *event)
 {
 	struct hfk_call_event *call = &event->call;
 
-	call->name = get_name(reader, fields, HFK_NAME_NOTE);
-	call->serial = get_number(fields);
-	call->flags = get_number(fields);
-	call->address = get_number(fields);
-	call->kind = get_number(fields);
-	call->memory = get_number(fields);
-	call->bytes = get_number(fields) - 1;
+	call->name = decode_name(reader, fields, HFK_NAME_NOTE);
+	call->serial = decode_number(fields);
+	call->flags = decode_number(fields);
+	call->address = decode_number(fields);
+	call->kind = decode_number(fields);
+	call->memory = decode_number(fields);
+	call->bytes = decode_number(fields) - 1;
 	fields->bad |= !event->task || (event->type == HFK_RECORD_CALL && !call->name);
 }
 
 /* False for a kind or a unit of a later release. */
-static bool get_counter(const struct reader *reader, struct cursor *fields, struct hfk_event *event)
+static bool decode_counter(const struct reader *reader, struct cursor *fields,
+			   struct hfk_event *event)
 {
 	struct hfk_counter_event *counter = &event->counter;
 	u64 kind, unit;
 
-	counter->name = get_name(reader, fields, HFK_NAME_NOTE);
-	counter->of = get_name(reader, fields, HFK_NAME_NOTE);
-	kind = get_number(fields);
-	unit = get_number(fields);
-	counter->end = sub_sat(event->time, get_number(fields));
-	counter->begin = sub_sat(counter->end, get_number(fields));
-	counter->value = get_number(fields);
+	counter->name = decode_name(reader, fields, HFK_NAME_NOTE);
+	counter->of = decode_name(reader, fields, HFK_NAME_NOTE);
+	kind = decode_number(fields);
+	unit = decode_number(fields);
+	counter->end = sub_sat(event->time, decode_number(fields));
+	counter->begin = sub_sat(counter->end, decode_number(fields));
+	counter->value = decode_number(fields);
 	counter->kind = kind;
 	counter->unit = unit;
 	fields->bad |= !counter->name;
@@ -235,7 +238,7 @@ static int read_event(struct reader *reader, u8 type, struct cursor *fields,
 		      struct hfk_event *event)
 {
 	reader->state.time +=
-		get_number(reader->chunks.has_columns ? &reader->chunks.times : fields);
+		decode_number(reader->chunks.has_columns ? &reader->chunks.times : fields);
 	if (fields->bad || reader->chunks.times.bad || reader->state.time > HFK_MAX_TIME) {
 		fields->bad = true;
 		return 0;
@@ -250,65 +253,65 @@ static int read_event(struct reader *reader, u8 type, struct cursor *fields,
 	switch (hfk_event_types[type].shape) {
 	case HFK_SHAPE_LOSS:
 	case HFK_SHAPE_SAMPLE_LOSS:
-		event->lost.count = get_number(fields);
-		event->lost.until = event->time + min_u64(get_number(fields), HFK_MAX_TIME);
+		event->lost.count = decode_number(fields);
+		event->lost.until = event->time + min_u64(decode_number(fields), HFK_MAX_TIME);
 		break;
 	case HFK_SHAPE_FENCE_START:
-		get_fence(reader, fields, &event->fence);
-		event->fence.timeline = get_name(reader, fields, HFK_RECORD_TIMELINE);
-		event->fence.ioctl = get_number(fields);
-		event->fence.flags = get_number(fields);
+		decode_fence(reader, fields, &event->fence);
+		event->fence.timeline = decode_name(reader, fields, HFK_RECORD_TIMELINE);
+		event->fence.ioctl = decode_number(fields);
+		event->fence.flags = decode_number(fields);
 		fields->bad |= type == HFK_RECORD_FENCE_INIT && !event->fence.timeline;
 		break;
 	case HFK_SHAPE_FENCE:
-		get_fence(reader, fields, &event->fence);
+		decode_fence(reader, fields, &event->fence);
 		break;
 	case HFK_SHAPE_PAGING:
-		get_paging(reader, fields, event);
+		decode_paging(reader, fields, event);
 		break;
 	case HFK_SHAPE_TARGET:
-		event->target = get_name(reader, fields, HFK_RECORD_TASK);
+		event->target = decode_name(reader, fields, HFK_RECORD_TASK);
 		fields->bad |= !event->target;
 		break;
 	case HFK_SHAPE_SERVICE:
-		event->target = get_name(reader, fields, HFK_RECORD_TASK);
-		event->served = get_name(reader, fields, HFK_RECORD_MAPPING);
+		event->target = decode_name(reader, fields, HFK_RECORD_TASK);
+		event->served = decode_name(reader, fields, HFK_RECORD_MAPPING);
 		fields->bad |= !event->task || !event->target || !event->served;
 		break;
 	case HFK_SHAPE_WORK:
-		event->work = get_number(fields);
-		event->work_begin = sub_sat(event->time, get_number(fields));
+		event->work = decode_number(fields);
+		event->work_begin = sub_sat(event->time, decode_number(fields));
 		fields->bad |= !event->task;
 		break;
 	case HFK_SHAPE_MODULE:
-		get_module(reader, fields, &event->module);
+		decode_module(reader, fields, &event->module);
 		break;
 	case HFK_SHAPE_CALL:
 	case HFK_SHAPE_RETURN:
-		get_call(reader, fields, event);
+		decode_call(reader, fields, event);
 		break;
 	case HFK_SHAPE_LIBRARY:
-		event->library.process = get_name(reader, fields, HFK_RECORD_TASK);
-		event->library.name = get_name(reader, fields, HFK_NAME_NOTE);
-		event->library.flags = get_number(fields);
+		event->library.process = decode_name(reader, fields, HFK_RECORD_TASK);
+		event->library.name = decode_name(reader, fields, HFK_NAME_NOTE);
+		event->library.flags = decode_number(fields);
 		fields->bad |= !event->library.process;
 		break;
 	case HFK_SHAPE_RANGE:
-		event->range.name = get_name(reader, fields, HFK_NAME_NOTE);
-		event->range.edge = min_u64(get_number(fields), HFK_RANGE_UNREAD);
+		event->range.name = decode_name(reader, fields, HFK_NAME_NOTE);
+		event->range.edge = min_u64(decode_number(fields), HFK_RANGE_UNREAD);
 		fields->bad |= !event->task ||
 			       (event->range.edge == HFK_RANGE_BEGIN && !event->range.name);
 		break;
 	case HFK_SHAPE_SAMPLE:
-		event->sample.stack = get_name(reader, fields, HFK_NAME_NOTE);
-		event->sample.ns = min_u64(get_number(fields), NS_PER_S);
+		event->sample.stack = decode_name(reader, fields, HFK_NAME_NOTE);
+		event->sample.ns = min_u64(decode_number(fields), NS_PER_S);
 		fields->bad |= !event->task || !event->sample.stack;
 		break;
 	case HFK_SHAPE_THREAD:
 		fields->bad |= !event->task;
 		break;
 	case HFK_SHAPE_COUNTER:
-		if (get_counter(reader, fields, event))
+		if (decode_counter(reader, fields, event))
 			break;
 		__attribute__((fallthrough));
 	case HFK_SHAPE_UNKNOWN:
@@ -328,24 +331,25 @@ static int read_entry(struct reader *reader, u8 type, struct cursor *fields,
 		return read_chunk_start(reader, fields, event);
 	case HFK_ENTRY_END:
 		reader->ended = true;
-		reader->latest = max_u64(reader->latest, min_u64(get_number(fields), HFK_MAX_TIME));
+		reader->latest =
+			max_u64(reader->latest, min_u64(decode_number(fields), HFK_MAX_TIME));
 		read_clock_pair(reader, *fields);
 		return 0;
 	case HFK_ENTRY_SKIP:
-		reader->events_read = max_u64(reader->events_read, get_number(fields));
+		reader->events_read = max_u64(reader->events_read, decode_number(fields));
 		return 0;
 	case HFK_ENTRY_FACT:
 		return read_fact(reader, fields);
 	case HFK_ENTRY_CONTEXT:
-		reader->context.cpu = get_number(fields);
-		reader->context.flags = get_number(fields);
-		reader->context.task = get_name(reader, fields, HFK_RECORD_TASK);
+		reader->context.cpu = decode_number(fields);
+		reader->context.flags = decode_number(fields);
+		reader->context.task = decode_name(reader, fields, HFK_RECORD_TASK);
 		return 0;
 	default:
 		if (type < HFK_ENTRY_CHUNK)
 			return read_event(reader, type, fields, event);
 		if (type <= HFK_ENTRY_LAST_NAME)
-			return add_name(reader, hfk_read_name(type, fields));
+			return add_name(reader, hfk_decode_name(type, fields));
 		return 0;
 	}
 }
@@ -362,7 +366,7 @@ static void forget_chunk(struct reader *reader)
 static int load_chunk(struct reader *reader, struct hfk_stream *stream)
 {
 	forget_chunk(reader);
-	return hfk_chunks_next(&reader->chunks, stream, &reader->capture->damaged_chunks);
+	return hfk_chunk_reader_next(&reader->chunks, stream, &reader->capture->damaged_chunks);
 }
 
 static int next_event(struct hfk_input *input, struct hfk_event *event)
@@ -383,7 +387,7 @@ static int next_event(struct hfk_input *input, struct hfk_event *event)
 			}
 		}
 		type = *entries->at++;
-		fields = get_bytes(entries);
+		fields = decode_bytes(entries);
 		fields.bad |= reader->name_count > MAX_NAMES;
 		result = fields.bad ? 0 : read_entry(reader, type, &fields, event);
 		if (fields.bad) {
@@ -405,7 +409,7 @@ static int open_file(struct hfk_input *input)
 	int loaded;
 
 	input->state = reader;
-	if (!reader || hfk_chunks_open(&reader->chunks, &input->stream))
+	if (!reader || hfk_chunk_reader_open(&reader->chunks, &input->stream))
 		return -1;
 	reader->capture = input->capture;
 	/* Each takes more room in a chunk than it does here. */
@@ -427,7 +431,7 @@ static void close_file(struct hfk_input *input)
 	if (!reader)
 		return;
 	forget_chunk(reader);
-	hfk_chunks_close(&reader->chunks);
+	hfk_chunk_reader_close(&reader->chunks);
 	free(reader->names);
 	free(reader->known_ids);
 	free(reader);

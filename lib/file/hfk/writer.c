@@ -23,14 +23,14 @@ struct hfk_capture_writer {
 	u8 packed[PACKED_CAPACITY];
 };
 
-static u8 *put_bytes(u8 *to, const void *bytes, size_t length)
+static u8 *encode_bytes(u8 *to, const void *bytes, size_t length)
 {
-	return mempcpy(put_number(to, length), bytes, length);
+	return mempcpy(encode_number(to, length), bytes, length);
 }
 
-static u8 *put_string(u8 *to, const char *string)
+static u8 *encode_string(u8 *to, const char *string)
 {
-	return put_bytes(to, string, min_u64(strlen(string), MAX_STRING));
+	return encode_bytes(to, string, min_u64(strlen(string), MAX_STRING));
 }
 
 /* Returns where the fields go, after one byte for their length. */
@@ -50,56 +50,56 @@ static inline void end_entry(struct hfk_capture_writer *writer, u8 *end)
 		memmove(fields + 1, fields, length);
 		end++;
 	}
-	put_number(writer->chunk.at + 1, length);
+	encode_number(writer->chunk.at + 1, length);
 	writer->chunk.at = end;
 }
 
-static void put_task(struct hfk_capture_writer *writer, const struct hfk_task *task)
+static void encode_task(struct hfk_capture_writer *writer, const struct hfk_task *task)
 {
 	u8 *to = begin_entry(writer, HFK_ENTRY_TASK);
 
-	to = put_number(to, task->start_time);
-	to = put_number(to, task->host_tid);
-	to = put_number(to, task->host_pid);
-	to = put_number(to, task->tid);
-	to = put_number(to, task->pid);
-	to = put_number(to, task->inner_pid);
-	to = put_string(to, task->comm);
-	to = put_string(to, task->process_comm);
-	end_entry(writer, put_string(to, task->cgroup));
+	to = encode_number(to, task->start_time);
+	to = encode_number(to, task->host_tid);
+	to = encode_number(to, task->host_pid);
+	to = encode_number(to, task->tid);
+	to = encode_number(to, task->pid);
+	to = encode_number(to, task->inner_pid);
+	to = encode_string(to, task->comm);
+	to = encode_string(to, task->process_comm);
+	end_entry(writer, encode_string(to, task->cgroup));
 }
 
-static void put_mapping(struct hfk_capture_writer *writer, const struct hfk_mapping *mapping)
+static void encode_mapping(struct hfk_capture_writer *writer, const struct hfk_mapping *mapping)
 {
-	u8 *to = put_string(begin_entry(writer, HFK_ENTRY_MAPPING), mapping->name);
+	u8 *to = encode_string(begin_entry(writer, HFK_ENTRY_MAPPING), mapping->name);
 
-	to = put_number(to, mapping->start);
-	to = put_number(to, mapping->end - mapping->start);
-	to = put_number(to, mapping->offset);
-	to = put_number(to, mapping->inode);
-	to = put_number(to, mapping->device);
-	to = put_number(to, mapping->mode);
-	end_entry(writer, put_number(to, mapping->owner_pid));
+	to = encode_number(to, mapping->start);
+	to = encode_number(to, mapping->end - mapping->start);
+	to = encode_number(to, mapping->offset);
+	to = encode_number(to, mapping->inode);
+	to = encode_number(to, mapping->device);
+	to = encode_number(to, mapping->mode);
+	end_entry(writer, encode_number(to, mapping->owner_pid));
 }
 
-static void put_timeline(struct hfk_capture_writer *writer, const struct hfk_timeline *timeline)
+static void encode_timeline(struct hfk_capture_writer *writer, const struct hfk_timeline *timeline)
 {
-	u8 *to = put_string(begin_entry(writer, HFK_ENTRY_TIMELINE), timeline->driver);
+	u8 *to = encode_string(begin_entry(writer, HFK_ENTRY_TIMELINE), timeline->driver);
 
-	end_entry(writer, put_string(to, timeline->name));
+	end_entry(writer, encode_string(to, timeline->name));
 }
 
-static void put_limit(struct hfk_capture_writer *writer, const struct hfk_limit *limit)
+static void encode_limit(struct hfk_capture_writer *writer, const struct hfk_limit *limit)
 {
-	u8 *to = put_number(begin_entry(writer, HFK_ENTRY_LIMIT), limit->max);
+	u8 *to = encode_number(begin_entry(writer, HFK_ENTRY_LIMIT), limit->max);
 
-	end_entry(writer, put_string(put_number(to, limit->high), limit->cgroup));
+	end_entry(writer, encode_string(encode_number(to, limit->high), limit->cgroup));
 }
 
-static void put_note(struct hfk_capture_writer *writer, const struct hfk_note *note)
+static void encode_note(struct hfk_capture_writer *writer, const struct hfk_note *note)
 {
-	end_entry(writer,
-		  put_bytes(begin_entry(writer, HFK_ENTRY_NOTE), note->text, strlen(note->text)));
+	end_entry(writer, encode_bytes(begin_entry(writer, HFK_ENTRY_NOTE), note->text,
+				       strlen(note->text)));
 }
 
 /* Adds the name to the chunk if need be, so call it between entries. */
@@ -112,68 +112,68 @@ static inline u32 number_of(struct hfk_capture_writer *writer, void *named)
 	if (name->stamp == writer->chunk.number)
 		return name->index;
 	if (name->type == HFK_RECORD_TASK)
-		put_task(writer, named);
+		encode_task(writer, named);
 	else if (name->type == HFK_RECORD_MAPPING)
-		put_mapping(writer, named);
+		encode_mapping(writer, named);
 	else if (name->type == HFK_RECORD_TIMELINE)
-		put_timeline(writer, named);
+		encode_timeline(writer, named);
 	else if (name->type == HFK_RECORD_LIMIT)
-		put_limit(writer, named);
+		encode_limit(writer, named);
 	else
-		put_note(writer, named);
+		encode_note(writer, named);
 	name->stamp = writer->chunk.number;
 	name->index = ++writer->name_count;
 	return name->index;
 }
 
-static u8 *put_paging(struct hfk_chunk_state *state, u8 *to, const struct hfk_paging *paging)
+static u8 *encode_paging(struct hfk_chunk_state *state, u8 *to, const struct hfk_paging *paging)
 {
 	u64 span = paging->end - paging->begin;
 
-	to = put_number(to, paging->cause);
-	to = put_number(to, paging->via);
-	to = put_number(to, paging->ioctl);
-	to = put_number(to, hfk_fold_sign(paging->address - state->address));
-	to = put_number(to, paging->length);
-	to = put_number(to, paging->faults);
-	to = put_number(to, paging->major);
-	to = put_number(to, span);
+	to = encode_number(to, paging->cause);
+	to = encode_number(to, paging->via);
+	to = encode_number(to, paging->ioctl);
+	to = encode_number(to, hfk_fold_sign(paging->address - state->address));
+	to = encode_number(to, paging->length);
+	to = encode_number(to, paging->faults);
+	to = encode_number(to, paging->major);
+	to = encode_number(to, span);
 	state->address = paging->address + paging->length;
-	return put_number(to, span - paging->ns);
+	return encode_number(to, span - paging->ns);
 }
 
 /* Most faults have none of this, and leave it out. */
-static u8 *put_long_paging(u8 *to, const struct hfk_event *event, u32 stack, u32 limit)
+static u8 *encode_long_paging(u8 *to, const struct hfk_event *event, u32 stack, u32 limit)
 {
 	const struct hfk_paging *paging = &event->paging;
 
 	if (!(paging->detail | paging->calls | paging->failures | stack | limit | event->owner_pid |
 	      event->work))
 		return to;
-	to = put_number(to, paging->detail);
-	to = put_number(to, paging->calls);
-	to = put_number(to, paging->failures);
-	to = put_number(to, stack);
-	to = put_number(to, limit);
-	to = put_number(to, event->owner_pid);
-	return put_number(to, event->work);
+	to = encode_number(to, paging->detail);
+	to = encode_number(to, paging->calls);
+	to = encode_number(to, paging->failures);
+	to = encode_number(to, stack);
+	to = encode_number(to, limit);
+	to = encode_number(to, event->owner_pid);
+	return encode_number(to, event->work);
 }
 
-static u8 *put_call(u8 *to, const struct hfk_call_event *call)
+static u8 *encode_call(u8 *to, const struct hfk_call_event *call)
 {
-	to = put_number(to, call->serial);
-	to = put_number(to, call->flags);
-	to = put_number(to, call->address);
-	to = put_number(to, call->kind);
-	to = put_number(to, call->memory);
-	return put_number(to, call->bytes + 1); /* so that unknown is 0 */
+	to = encode_number(to, call->serial);
+	to = encode_number(to, call->flags);
+	to = encode_number(to, call->address);
+	to = encode_number(to, call->kind);
+	to = encode_number(to, call->memory);
+	return encode_number(to, call->bytes + 1); /* so that unknown is 0 */
 }
 
-static u8 *put_counter(u8 *to, const struct hfk_counter_event *counter, u64 now)
+static u8 *encode_counter(u8 *to, const struct hfk_counter_event *counter, u64 now)
 {
-	to = put_number(put_number(to, counter->kind), counter->unit);
-	to = put_number(to, sub_sat(now, counter->end));
-	return put_number(put_number(to, counter->end - counter->begin), counter->value);
+	to = encode_number(encode_number(to, counter->kind), counter->unit);
+	to = encode_number(to, sub_sat(now, counter->end));
+	return encode_number(encode_number(to, counter->end - counter->begin), counter->value);
 }
 
 /* The numbers of an event's names, in the order of its fields. */
@@ -216,7 +216,7 @@ static inline struct names names_in(struct hfk_capture_writer *writer,
 	return names;
 }
 
-static void put_event(struct hfk_capture_writer *writer, const struct hfk_event *event)
+static void encode_event(struct hfk_capture_writer *writer, const struct hfk_event *event)
 {
 	enum hfk_event_shape shape = hfk_event_types[event->type].shape;
 	struct names names = names_in(writer, event, shape);
@@ -225,59 +225,59 @@ static void put_event(struct hfk_capture_writer *writer, const struct hfk_event 
 	u64 elapsed = sub_sat(event->time, chunk->state.time);
 	u8 *to;
 
-	chunk->at = put_context(chunk, chunk->at, event->cpu, event->flags, task_number);
-	chunk->times_at = put_number(chunk->times_at, elapsed);
+	chunk->at = encode_context(chunk, chunk->at, event->cpu, event->flags, task_number);
+	chunk->times_at = encode_number(chunk->times_at, elapsed);
 	chunk->state.time += elapsed;
 	to = begin_entry(writer, event->type);
 	switch (shape) {
 	case HFK_SHAPE_LOSS:
 	case HFK_SHAPE_SAMPLE_LOSS:
-		to = put_number(to, event->lost.count);
-		to = put_number(to, sub_sat(event->lost.until, event->time));
+		to = encode_number(to, event->lost.count);
+		to = encode_number(to, sub_sat(event->lost.until, event->time));
 		break;
 	case HFK_SHAPE_FENCE_START:
-		to = put_number(hfk_encode_fence(chunk, to, &event->fence), names.first);
-		to = put_number(to, event->fence.ioctl);
-		to = put_number(to, event->fence.flags);
+		to = encode_number(hfk_encode_fence(chunk, to, &event->fence), names.first);
+		to = encode_number(to, event->fence.ioctl);
+		to = encode_number(to, event->fence.flags);
 		break;
 	case HFK_SHAPE_FENCE:
 		to = hfk_encode_fence(chunk, to, &event->fence);
 		break;
 	case HFK_SHAPE_PAGING:
-		to = put_paging(&chunk->state, put_number(to, names.first), &event->paging);
-		to = put_long_paging(to, event, names.second, names.third);
+		to = encode_paging(&chunk->state, encode_number(to, names.first), &event->paging);
+		to = encode_long_paging(to, event, names.second, names.third);
 		break;
 	case HFK_SHAPE_TARGET:
-		to = put_number(to, names.first);
+		to = encode_number(to, names.first);
 		break;
 	case HFK_SHAPE_SERVICE:
-		to = put_number(put_number(to, names.first), names.second);
+		to = encode_number(encode_number(to, names.first), names.second);
 		break;
 	case HFK_SHAPE_WORK:
-		to = put_number(put_number(to, event->work),
-				sub_sat(event->time, event->work_begin));
+		to = encode_number(encode_number(to, event->work),
+				   sub_sat(event->time, event->work_begin));
 		break;
 	case HFK_SHAPE_MODULE:
-		to = put_number(put_number(to, names.first), event->module.ioctl);
-		to = put_bytes(to, event->module.data, event->module.size);
+		to = encode_number(encode_number(to, names.first), event->module.ioctl);
+		to = encode_bytes(to, event->module.data, event->module.size);
 		break;
 	case HFK_SHAPE_CALL:
 	case HFK_SHAPE_RETURN:
-		to = put_call(put_number(to, names.first), &event->call);
+		to = encode_call(encode_number(to, names.first), &event->call);
 		break;
 	case HFK_SHAPE_LIBRARY:
-		to = put_number(put_number(to, names.first), names.second);
-		to = put_number(to, event->library.flags);
+		to = encode_number(encode_number(to, names.first), names.second);
+		to = encode_number(to, event->library.flags);
 		break;
 	case HFK_SHAPE_RANGE:
-		to = put_number(put_number(to, names.first), event->range.edge);
+		to = encode_number(encode_number(to, names.first), event->range.edge);
 		break;
 	case HFK_SHAPE_SAMPLE:
-		to = put_number(put_number(to, names.first), event->sample.ns);
+		to = encode_number(encode_number(to, names.first), event->sample.ns);
 		break;
 	case HFK_SHAPE_COUNTER:
-		to = put_number(put_number(to, names.first), names.second);
-		to = put_counter(to, &event->counter, chunk->state.time);
+		to = encode_number(encode_number(to, names.first), names.second);
+		to = encode_counter(to, &event->counter, chunk->state.time);
 		break;
 	case HFK_SHAPE_THREAD:
 	case HFK_SHAPE_UNKNOWN:
@@ -288,12 +288,12 @@ static void put_event(struct hfk_capture_writer *writer, const struct hfk_event 
 }
 
 /* To place the capture in wall time. */
-static u8 *put_clock_pair(u8 *to)
+static u8 *encode_clock_pair(u8 *to)
 {
 	u64 monotonic = hfk_clock_ns(CLOCK_MONOTONIC), realtime = hfk_clock_ns(CLOCK_REALTIME);
 
-	return put_number(put_number(put_number(to, monotonic), realtime),
-			  hfk_realtime_error() + 1);
+	return encode_number(encode_number(encode_number(to, monotonic), realtime),
+			     hfk_realtime_error() + 1);
 }
 
 static void begin_chunk(struct hfk_capture_writer *writer, u64 time)
@@ -304,8 +304,8 @@ static void begin_chunk(struct hfk_capture_writer *writer, u64 time)
 	writer->events_before_chunk = writer->events;
 	writer->name_count = 0;
 
-	to = put_number(begin_entry(writer, HFK_ENTRY_CHUNK), writer->events);
-	end_entry(writer, put_clock_pair(put_number(to, time)));
+	to = encode_number(begin_entry(writer, HFK_ENTRY_CHUNK), writer->events);
+	end_entry(writer, encode_clock_pair(encode_number(to, time)));
 }
 
 static int write_all(int fd, const u8 *bytes, size_t length)
@@ -335,7 +335,7 @@ static int end_chunk(struct hfk_capture_writer *writer)
 	if (ZSTD_isError(size))
 		return hfk_fail("cannot compress the capture: %s", ZSTD_getErrorName(size));
 	memcpy(writer->packed, HFK_CHUNK_MAGIC, HFK_CHUNK_MAGIC_SIZE);
-	put_le32(writer->packed + HFK_CHUNK_MAGIC_SIZE, size);
+	encode_le32(writer->packed + HFK_CHUNK_MAGIC_SIZE, size);
 	return write_all(writer->fd, writer->packed, HFK_CHUNK_HEADER_SIZE + size);
 }
 
@@ -350,9 +350,9 @@ int hfk_capture_writer_add_facts(struct hfk_capture_writer *writer,
 	while (writer->facts < capture->fact_count) {
 		const struct hfk_fact *fact = &capture->facts[writer->facts++];
 
-		end_entry(writer,
-			  put_string(put_string(begin_entry(writer, HFK_ENTRY_FACT), fact->key),
-				     fact->value));
+		end_entry(writer, encode_string(encode_string(begin_entry(writer, HFK_ENTRY_FACT),
+							      fact->key),
+						fact->value));
 		if (end_chunk_if_full(writer))
 			return -1;
 	}
@@ -363,8 +363,8 @@ static int write_start(struct hfk_capture_writer *writer, const struct hfk_captu
 {
 	u8 header[HFK_FILE_HEADER_SIZE] = HFK_FILE_MAGIC;
 
-	put_le32(header + HFK_FILE_MAGIC_SIZE, HFK_FILE_VERSION);
-	put_le32(header + HFK_FILE_MAGIC_SIZE + sizeof(u32), sizeof(header));
+	encode_le32(header + HFK_FILE_MAGIC_SIZE, HFK_FILE_VERSION);
+	encode_le32(header + HFK_FILE_MAGIC_SIZE + sizeof(u32), sizeof(header));
 	if (write_all(writer->fd, header, sizeof(header)))
 		return -1;
 	begin_chunk(writer, capture->begin);
@@ -393,7 +393,7 @@ struct hfk_capture_writer *hfk_capture_writer_new(int fd, const struct hfk_captu
 
 int hfk_capture_writer_add(struct hfk_capture_writer *writer, const struct hfk_event *event)
 {
-	put_event(writer, event);
+	encode_event(writer, event);
 	return end_chunk_if_full(writer);
 }
 
@@ -415,7 +415,7 @@ int hfk_capture_writer_flush(struct hfk_capture_writer *writer)
 
 int hfk_capture_writer_skip(struct hfk_capture_writer *writer, u64 events)
 {
-	end_entry(writer, put_number(begin_entry(writer, HFK_ENTRY_SKIP), events));
+	end_entry(writer, encode_number(begin_entry(writer, HFK_ENTRY_SKIP), events));
 	return end_chunk(writer);
 }
 
@@ -426,7 +426,8 @@ int hfk_capture_writer_add_chunks(struct hfk_capture_writer *writer, const u8 *b
 
 int hfk_capture_writer_finish(struct hfk_capture_writer *writer, u64 end_time)
 {
-	end_entry(writer, put_clock_pair(put_number(begin_entry(writer, HFK_ENTRY_END), end_time)));
+	end_entry(writer,
+		  encode_clock_pair(encode_number(begin_entry(writer, HFK_ENTRY_END), end_time)));
 	return end_chunk(writer);
 }
 

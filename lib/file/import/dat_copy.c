@@ -71,7 +71,7 @@ int hfk_dat_spool(struct hfk_stream *stream)
 	return close_scratch(file, stream->name, got < 0);
 }
 
-static void put_number(const struct copy *copy, u64 number, size_t size)
+static void write_number(const struct copy *copy, u64 number, size_t size)
 {
 	size_t i;
 
@@ -90,7 +90,7 @@ static int make_room(u8 **buffer, size_t size)
 	return 0;
 }
 
-static int put_plain(struct copy *copy, u64 offset, u64 size)
+static int write_plain(struct copy *copy, u64 offset, u64 size)
 {
 	struct hfk_dat_cursor at = { copy->index, offset, false };
 	size_t part;
@@ -169,7 +169,7 @@ int hfk_dat_check_sizes(const struct hfk_dat_index *index)
 }
 
 /* Writes whole multiples of @unit. 1 if the chunk is cut off or damaged. */
-static int put_chunk(struct copy *copy, struct hfk_dat_cursor *at, u32 unit)
+static int write_chunk(struct copy *copy, struct hfk_dat_cursor *at, u32 unit)
 {
 	struct sizes sizes;
 
@@ -184,36 +184,36 @@ static int put_chunk(struct copy *copy, struct hfk_dat_cursor *at, u32 unit)
 	return 0;
 }
 
-static int put_part(struct copy *copy, enum hfk_dat_id id)
+static int write_part(struct copy *copy, enum hfk_dat_id id)
 {
 	const struct hfk_dat_extent *part = &copy->index->parts[id];
 	struct hfk_dat_cursor at = { copy->index, part->offset, false };
 	int result;
 
 	if (!part->is_compressed)
-		return put_plain(copy, part->offset, part->size);
-	result = put_chunk(copy, &at, 1);
+		return write_plain(copy, part->offset, part->size);
+	result = write_chunk(copy, &at, 1);
 	if (result > 0)
 		return hfk_fail("the header of %s does not decompress as %s; copy the file again",
 				copy->index->name, hfk_printable(copy->index->compression).s);
 	return result;
 }
 
-static int put_events(struct copy *copy, const struct hfk_dat_extent *events)
+static int write_events(struct copy *copy, const struct hfk_dat_extent *events)
 {
 	struct hfk_dat_cursor at = { copy->index, events->offset, false };
 	u32 page_size = copy->index->page_size, count;
 	int result = 0;
 
 	if (!events->is_compressed)
-		return put_plain(copy, events->offset, events->size - events->size % page_size);
+		return write_plain(copy, events->offset, events->size - events->size % page_size);
 	for (count = hfk_dat_take_number(&at, 4); count && !result; count--)
-		result = put_chunk(copy, &at, page_size);
+		result = write_chunk(copy, &at, page_size);
 	copy->index->lacks_events |= result;
 	return result < 0 ? -1 : 0;
 }
 
-static int put_header(struct copy *copy)
+static int write_header(struct copy *copy)
 {
 	static const enum hfk_dat_id options[] = { HFK_DAT_DATE, HFK_DAT_OFFSET,
 						   HFK_DAT_TSC_TO_NS };
@@ -221,37 +221,37 @@ static int put_header(struct copy *copy)
 	size_t i;
 
 	fwrite(HFK_DAT_MAGIC "6", sizeof(HFK_DAT_MAGIC "6"), 1, copy->out);
-	put_number(copy, index->is_big_endian, 1);
-	put_number(copy, index->long_size, 1);
-	put_number(copy, index->page_size, 4);
-	if (put_part(copy, HFK_DAT_HEADERS))
+	write_number(copy, index->is_big_endian, 1);
+	write_number(copy, index->long_size, 1);
+	write_number(copy, index->page_size, 4);
+	if (write_part(copy, HFK_DAT_HEADERS))
 		return -1;
 	if (!index->parts[HFK_DAT_OWN_FORMATS].size)
-		put_number(copy, 0, 4);
-	if (put_part(copy, HFK_DAT_OWN_FORMATS) || put_part(copy, HFK_DAT_FORMATS))
+		write_number(copy, 0, 4);
+	if (write_part(copy, HFK_DAT_OWN_FORMATS) || write_part(copy, HFK_DAT_FORMATS))
 		return -1;
-	put_number(copy, 0, 4); /* symbols */
-	put_number(copy, 0, 4); /* trace_printk's strings */
+	write_number(copy, 0, 4); /* symbols */
+	write_number(copy, 0, 4); /* trace_printk's strings */
 	if (!index->parts[HFK_DAT_NAMES].size)
-		put_number(copy, 0, 8);
-	if (put_part(copy, HFK_DAT_NAMES))
+		write_number(copy, 0, 8);
+	if (write_part(copy, HFK_DAT_NAMES))
 		return -1;
-	put_number(copy, index->buffer_count, 4);
+	write_number(copy, index->buffer_count, 4);
 	fwrite("options  ", sizeof("options  "), 1, copy->out);
 	for (i = 0; i < ARRAY_SIZE(options); i++) {
 		if (!index->parts[options[i]].size)
 			continue;
-		put_number(copy, options[i], 2);
-		put_number(copy, index->parts[options[i]].size, 4);
-		if (put_part(copy, options[i]))
+		write_number(copy, options[i], 2);
+		write_number(copy, index->parts[options[i]].size, 4);
+		if (write_part(copy, options[i]))
 			return -1;
 	}
-	put_number(copy, HFK_DAT_OPTIONS, 2);
+	write_number(copy, HFK_DAT_OPTIONS, 2);
 	fwrite("flyrecord", sizeof("flyrecord"), 1, copy->out);
 	return 0;
 }
 
-static int put_buffers(struct copy *copy)
+static int write_buffers(struct copy *copy)
 {
 	const struct hfk_dat_index *index = copy->index;
 	const off_t row_size = 2 * sizeof(u64);
@@ -262,12 +262,12 @@ static int put_buffers(struct copy *copy)
 	for (i = 0; i < index->buffer_count; i++) {
 		begin = end;
 		fseeko(copy->out, begin, SEEK_SET);
-		if (put_events(copy, &index->buffers[i].extent))
+		if (write_events(copy, &index->buffers[i].extent))
 			return -1;
 		end = ftello(copy->out);
 		fseeko(copy->out, table + (off_t)i * row_size, SEEK_SET);
-		put_number(copy, begin, sizeof(u64));
-		put_number(copy, end - begin, sizeof(u64));
+		write_number(copy, begin, sizeof(u64));
+		write_number(copy, end - begin, sizeof(u64));
 	}
 	return 0;
 }
@@ -284,7 +284,7 @@ int hfk_dat_mend(struct hfk_dat_index *index)
 	copy.out = open_scratch(index->name);
 	if (!copy.out)
 		return -1;
-	result = put_header(&copy) ?: put_buffers(&copy);
+	result = write_header(&copy) ?: write_buffers(&copy);
 	free(copy.packed);
 	free(copy.plain);
 	return close_scratch(copy.out, index->name, result);

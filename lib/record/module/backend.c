@@ -10,9 +10,9 @@
 struct module {
 	struct hfk_session session;
 	struct hfk_capture *capture;
-	struct hfk_live *live;
+	struct hfk_ring_reader *ring_reader;
 	struct hfk_unwinder *unwinder; /* if stacks are recorded */
-	struct hfk_tracer *tracer; /* if the module can trace calls */
+	struct hfk_call_probes *call_probes; /* if the module can trace calls */
 	bool stopped;
 };
 
@@ -41,7 +41,7 @@ static int note_sources(struct module *module, u32 attached)
 
 static int place_probes(struct module *module)
 {
-	return module->tracer ? hfk_tracer_update(module->tracer) : 0;
+	return module->call_probes ? hfk_call_probes_update(module->call_probes) : 0;
 }
 
 static int watch_one(void *session, pid_t pid)
@@ -74,16 +74,17 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 	    hfk_capture_note(capture, "hfkmod", session->version.release) ||
 	    note_sources(module, request.sources) || hfk_note_hooks(session, capture))
 		return -1;
-	module->live = hfk_live_new(session->rings, session->ring_count, session->ring_size);
-	if (!module->live)
+	module->ring_reader =
+		hfk_ring_reader_new(session->rings, session->ring_count, session->ring_size);
+	if (!module->ring_reader)
 		return -1;
-	hfk_live_use_unwinder(module->live, module->unwinder);
+	hfk_ring_reader_use_unwinder(module->ring_reader, module->unwinder);
 	if (request.sources & 1U << HFK_SOURCE_CALLS) {
-		module->tracer =
-			hfk_tracer_new(session, !(options->flags & HFK_WITHOUT_RUNTIME_CALLS));
-		if (!module->tracer)
+		module->call_probes =
+			hfk_call_probes_new(session, !(options->flags & HFK_WITHOUT_RUNTIME_CALLS));
+		if (!module->call_probes)
 			return -1;
-		hfk_live_use_tracer(module->live, module->tracer);
+		hfk_ring_reader_use_call_probes(module->ring_reader, module->call_probes);
 	}
 	return place_probes(module);
 }
@@ -108,9 +109,9 @@ static int trace_call(void *state, const char *library, const char *symbol)
 {
 	struct module *module = state;
 
-	if (!module->tracer)
+	if (!module->call_probes)
 		return hfk_fail("this hfkmod cannot trace calls here; 'hfkread doctor' says why");
-	return hfk_tracer_choose(module->tracer, library, symbol);
+	return hfk_call_probes_choose(module->call_probes, library, symbol);
 }
 
 static int fd(const void *state)
@@ -127,18 +128,18 @@ static int begin_pass(void *state, u64 *time)
 	    (!module->stopped && place_probes(module)))
 		return -1;
 	*time = flush.time;
-	hfk_live_begin(module->live, module->stopped ? UINT64_MAX : flush.time);
+	hfk_ring_reader_begin_pass(module->ring_reader, module->stopped ? UINT64_MAX : flush.time);
 	return 0;
 }
 
 static int next(void *state, struct hfk_event *event)
 {
-	return hfk_live_next(((struct module *)state)->live, event);
+	return hfk_ring_reader_next(((struct module *)state)->ring_reader, event);
 }
 
-static struct hfk_live *live(void *state)
+static struct hfk_ring_reader *ring_reader(void *state)
 {
-	return ((struct module *)state)->live;
+	return ((struct module *)state)->ring_reader;
 }
 
 static int stop(void *state, u64 *time)
@@ -152,7 +153,7 @@ static int stop(void *state, u64 *time)
 		return -1;
 	module->stopped = true;
 	*time = flush.time;
-	hfk_live_begin(module->live, UINT64_MAX);
+	hfk_ring_reader_begin_pass(module->ring_reader, UINT64_MAX);
 	return 0;
 }
 
@@ -160,8 +161,8 @@ static void release(void *state)
 {
 	struct module *module = state;
 
-	hfk_live_free(module->live);
-	hfk_tracer_free(module->tracer);
+	hfk_ring_reader_free(module->ring_reader);
+	hfk_call_probes_free(module->call_probes);
 	if (module->unwinder)
 		hfk_unwinder_free(module->unwinder);
 	hfk_session_close(&module->session);
@@ -177,7 +178,7 @@ const struct hfk_backend_kind hfk_module_backend = {
 	.fd = fd,
 	.begin_pass = begin_pass,
 	.next = next,
-	.live = live,
+	.ring_reader = ring_reader,
 	.stop = stop,
 	.release = release,
 };

@@ -5,14 +5,14 @@
 #define KNOWN_CONTEXTS 16
 
 /* A record takes at most twice its size in the chunk. */
-_Static_assert(HFK_CHUNK_SLACK / HFK_RUN_SIZE >= 2, "a batch could overflow the chunk");
+_Static_assert(HFK_CHUNK_SLACK / HFK_BATCH_SIZE >= 2, "a batch could overflow the chunk");
 _Static_assert((HFK_CHUNK_MAX_TURNS - HFK_CHUNK_TARGET_TURNS) /
-			       (HFK_RUN_SIZE / sizeof(struct hfk_record)) >=
+			       (HFK_BATCH_SIZE / sizeof(struct hfk_record)) >=
 		       1,
 	       "a batch could overflow the ids");
 
 /* The sizes of the records that a run takes: those of threads, and those of fences. */
-static const uint16_t run_sizes[2][256] = {
+static const uint16_t record_sizes[2][256] = {
 	[0][HFK_RECORD_SLEEP] = sizeof(struct hfk_record),
 	[0][HFK_RECORD_BLOCK] = sizeof(struct hfk_record),
 	[0][HFK_RECORD_RUN] = sizeof(struct hfk_record),
@@ -24,27 +24,27 @@ static const uint16_t run_sizes[2][256] = {
 };
 
 /* Up to three numbers of 32 bits, as they were encoded. */
-struct snippet {
+struct encoded_fields {
 	u8 bytes[16];
 	size_t length;
 };
 
 /* No name changes during a run, so what it has looked up and encoded once can be repeated. */
-struct desk {
+struct batch_cache {
 	struct hfk_chunk *chunk;
-	struct hfk_run run;
+	struct hfk_batch batch;
 	u64 contexts[KNOWN_CONTEXTS];
 	struct known_context {
-		struct snippet entry;
+		struct encoded_fields entry;
 		u32 task_number;
 	} known[KNOWN_CONTEXTS];
 	/* The latest init and the latest emit, and their fields after the fence. */
 	const struct hfk_record_fence_start *starts[2];
-	struct snippet start_fields[2];
+	struct encoded_fields start_fields[2];
 };
 
 /* What changes with each record. To the compiler, each byte written could change the desk. */
-struct pen {
+struct batch_cursor {
 	const u8 *from;
 	u8 *to;
 	u8 *times;
@@ -53,10 +53,10 @@ struct pen {
 	size_t count;
 };
 
-static __always_inline u8 *put_snippet(u8 *to, const struct snippet *snippet)
+static __always_inline u8 *copy_fields(u8 *to, const struct encoded_fields *fields)
 {
-	memcpy(to, snippet->bytes, sizeof(snippet->bytes));
-	return to + snippet->length;
+	memcpy(to, fields->bytes, sizeof(fields->bytes));
+	return to + fields->length;
 }
 
 /* The thread and the flags, to compare at once. It is never zero. */
@@ -83,245 +83,257 @@ static __always_inline bool has_name(const struct hfk_chunk *chunk, const void *
 	return name && ((const struct hfk_name *)name)->stamp == chunk->number;
 }
 
-static noinline bool learn_context(struct desk *desk, u64 context)
+static noinline bool cache_context(struct batch_cache *cache, u64 context)
 {
 	const struct hfk_record record = record_in(context);
-	const struct hfk_task *task = hfk_task_at_hand(desk->run.names, record.tid);
-	struct known_context *known = &desk->known[record.tid % KNOWN_CONTEXTS];
+	const struct hfk_task *task = hfk_name_cache_task(cache->batch.names, record.tid);
+	struct known_context *known = &cache->known[record.tid % KNOWN_CONTEXTS];
 	bool has_task = !(record.flags & HFK_CONTEXT_INTERRUPT);
 
-	if (has_task && !has_name(desk->chunk, task))
+	if (has_task && !has_name(cache->chunk, task))
 		return false;
 	known->task_number = has_task ? task->head.index : 0;
-	known->entry.length = put_context_entry(known->entry.bytes, desk->run.cpu, record.flags,
-						known->task_number) -
+	known->entry.length = encode_context_entry(known->entry.bytes, cache->batch.cpu,
+						   record.flags, known->task_number) -
 			      known->entry.bytes;
-	desk->contexts[record.tid % KNOWN_CONTEXTS] = context;
+	cache->contexts[record.tid % KNOWN_CONTEXTS] = context;
 	return true;
 }
 
 /* NULL if the chunk lacks the thread's name. */
-static __always_inline const struct known_context *find_context(struct desk *desk, u64 context)
+static __always_inline const struct known_context *find_context(struct batch_cache *cache,
+								u64 context)
 {
 	size_t place = record_in(context).tid % KNOWN_CONTEXTS;
 
-	if (unlikely(desk->contexts[place] != context) && !learn_context(desk, context))
+	if (unlikely(cache->contexts[place] != context) && !cache_context(cache, context))
 		return NULL;
-	return &desk->known[place];
+	return &cache->known[place];
 }
 
-static __always_inline bool change_context(struct desk *desk, struct pen *pen, u64 context)
+static __always_inline bool change_context(struct batch_cache *cache, struct batch_cursor *cursor,
+					   u64 context)
 {
-	const struct known_context *known = find_context(desk, context);
+	const struct known_context *known = find_context(cache, context);
 
 	if (unlikely(!known))
 		return false;
-	pen->context = context;
-	pen->to = put_snippet(pen->to, &known->entry);
+	cursor->context = context;
+	cursor->to = copy_fields(cursor->to, &known->entry);
 	return true;
 }
 
 /* Writes its context and its time. False if it is past the run, steps back, or lacks a name. */
-static __always_inline bool begin_record(struct desk *desk, struct pen *pen,
+static __always_inline bool begin_record(struct batch_cache *cache, struct batch_cursor *cursor,
 					 const struct hfk_record *record)
 {
 	u64 time = record->time, context = context_of(record);
 
-	if (unlikely(time < pen->time || time >= desk->run.until))
+	if (unlikely(time < cursor->time || time >= cache->batch.until))
 		return false;
-	if (context != pen->context && !change_context(desk, pen, context))
+	if (context != cursor->context && !change_context(cache, cursor, context))
 		return false;
-	pen->times = put_number(pen->times, time - pen->time);
-	pen->time = time;
+	cursor->times = encode_number(cursor->times, time - cursor->time);
+	cursor->time = time;
 	return true;
 }
 
-static __always_inline bool add_wake(struct desk *desk, struct pen *pen)
+static __always_inline bool encode_wake(struct batch_cache *cache, struct batch_cursor *cursor)
 {
-	const struct hfk_record_target *record = (const void *)pen->from;
+	const struct hfk_record_target *record = (const void *)cursor->from;
 	const struct hfk_record asleep = { .flags = HFK_CONTEXT_WATCHED,
 					   .tid = record->target_tid };
-	const struct known_context *target = find_context(desk, context_of(&asleep));
+	const struct known_context *target = find_context(cache, context_of(&asleep));
 	u32 number;
 
 	if (unlikely(!target))
 		return false;
 	number = target->task_number;
-	if (!begin_record(desk, pen, &record->header))
+	if (!begin_record(cache, cursor, &record->header))
 		return false;
-	pen->to = end_short_entry(pen->to, HFK_RECORD_WAKE, put_number(pen->to + 2, number));
-	pen->from += sizeof(*record);
+	cursor->to =
+		end_short_entry(cursor->to, HFK_RECORD_WAKE, encode_number(cursor->to + 2, number));
+	cursor->from += sizeof(*record);
 	return true;
 }
 
 /* A switch is two records with one time. This adds the second, if that is next. */
-static __always_inline void end_switch(struct desk *desk, struct pen *pen)
+static __always_inline void end_switch(struct batch_cache *cache, struct batch_cursor *cursor)
 {
-	const struct hfk_record *record = (const void *)pen->from;
+	const struct hfk_record *record = (const void *)cursor->from;
 
-	if (unlikely(pen->from >= desk->run.end || record->size != sizeof(*record) ||
-		     record->type != HFK_RECORD_RUN || record->time != pen->time ||
-		     context_of(record) == pen->context) ||
-	    !change_context(desk, pen, context_of(record)))
+	if (unlikely(cursor->from >= cache->batch.end || record->size != sizeof(*record) ||
+		     record->type != HFK_RECORD_RUN || record->time != cursor->time ||
+		     context_of(record) == cursor->context) ||
+	    !change_context(cache, cursor, context_of(record)))
 		return;
-	*pen->times++ = 0;
-	pen->to = end_short_entry(pen->to, HFK_RECORD_RUN, pen->to + 2);
-	pen->from += sizeof(*record);
-	pen->count++;
+	*cursor->times++ = 0;
+	cursor->to = end_short_entry(cursor->to, HFK_RECORD_RUN, cursor->to + 2);
+	cursor->from += sizeof(*record);
+	cursor->count++;
 }
 
 /* Two loops, since one for threads and for fences runs out of registers. */
-static noinline struct pen add_of_threads(struct desk *desk, struct pen pen)
+static noinline struct batch_cursor encode_thread_records(struct batch_cache *cache,
+							  struct batch_cursor cursor)
 {
 	do {
-		const struct hfk_record *record = (const void *)pen.from;
+		const struct hfk_record *record = (const void *)cursor.from;
 
-		if (unlikely(record->size != run_sizes[0][record->type]))
+		if (unlikely(record->size != record_sizes[0][record->type]))
 			break;
 		if (record->size == sizeof(*record)) {
-			if (!begin_record(desk, &pen, record))
+			if (!begin_record(cache, &cursor, record))
 				break;
-			pen.to = end_short_entry(pen.to, record->type, pen.to + 2);
-			pen.from += sizeof(*record);
-			end_switch(desk, &pen);
-		} else if (unlikely(record->type != HFK_RECORD_WAKE) || !add_wake(desk, &pen)) {
+			cursor.to = end_short_entry(cursor.to, record->type, cursor.to + 2);
+			cursor.from += sizeof(*record);
+			end_switch(cache, &cursor);
+		} else if (unlikely(record->type != HFK_RECORD_WAKE) ||
+			   !encode_wake(cache, &cursor)) {
 			break;
 		}
-	} while (pen.count++, pen.from < desk->run.end);
-	return pen;
+	} while (cursor.count++, cursor.from < cache->batch.end);
+	return cursor;
 }
 
-static noinline bool learn_start(struct desk *desk, const struct hfk_record_fence_start *start,
-				 bool is_init)
+static noinline bool cache_start(struct batch_cache *cache,
+				 const struct hfk_record_fence_start *start, bool is_init)
 {
 	const struct hfk_timeline *timeline =
-		hfk_timeline_at_hand(desk->run.names, start->timeline);
-	struct snippet *fields = &desk->start_fields[is_init];
+		hfk_name_cache_timeline(cache->batch.names, start->timeline);
+	struct encoded_fields *fields = &cache->start_fields[is_init];
 	u8 *end;
 
-	if (is_init && !has_name(desk->chunk, timeline))
+	if (is_init && !has_name(cache->chunk, timeline))
 		return false;
-	end = put_number(fields->bytes, is_init ? timeline->head.index : 0);
-	fields->length = put_number(put_number(end, start->ioctl), start->flags) - fields->bytes;
-	desk->starts[is_init] = start;
+	end = encode_number(fields->bytes, is_init ? timeline->head.index : 0);
+	fields->length =
+		encode_number(encode_number(end, start->ioctl), start->flags) - fields->bytes;
+	cache->starts[is_init] = start;
 	return true;
 }
 
-static __always_inline bool add_start(struct desk *desk, struct pen *pen, u8 type)
+static __always_inline bool encode_start(struct batch_cache *cache, struct batch_cursor *cursor,
+					 u8 type)
 {
-	const struct hfk_record_fence_start *start = (const void *)pen->from;
+	const struct hfk_record_fence_start *start = (const void *)cursor->from;
 	bool is_init = type == HFK_RECORD_FENCE_INIT;
-	const struct hfk_record_fence_start *latest = desk->starts[is_init];
+	const struct hfk_record_fence_start *latest = cache->starts[is_init];
 	const struct hfk_record_fence *fence = &start->fence;
 	u8 *end;
 
 	if (unlikely(!latest || latest->timeline != start->timeline ||
 		     latest->ioctl != start->ioctl || latest->flags != start->flags) &&
-	    !learn_start(desk, start, is_init))
+	    !cache_start(cache, start, is_init))
 		return false;
-	if (!begin_record(desk, pen, &fence->header))
+	if (!begin_record(cache, cursor, &fence->header))
 		return false;
-	end = put_fence(desk->chunk, pen->to + 2, fence->id, fence->context, fence->seqno);
-	pen->to = end_short_entry(pen->to, type, put_snippet(end, &desk->start_fields[is_init]));
-	pen->from += sizeof(*start);
+	end = encode_fence(cache->chunk, cursor->to + 2, fence->id, fence->context, fence->seqno);
+	cursor->to =
+		end_short_entry(cursor->to, type, copy_fields(end, &cache->start_fields[is_init]));
+	cursor->from += sizeof(*start);
 	return true;
 }
 
-static noinline struct pen add_of_fences(struct desk *desk, struct pen pen)
+static noinline struct batch_cursor encode_fence_records(struct batch_cache *cache,
+							 struct batch_cursor cursor)
 {
 	do {
-		const struct hfk_record_fence *record = (const void *)pen.from;
+		const struct hfk_record_fence *record = (const void *)cursor.from;
 		size_t size = record->header.size;
 		u8 *end;
 
-		if (unlikely(size != run_sizes[1][record->header.type]))
+		if (unlikely(size != record_sizes[1][record->header.type]))
 			break;
 		if (likely(size == sizeof(*record))) {
-			if (!begin_record(desk, &pen, &record->header))
+			if (!begin_record(cache, &cursor, &record->header))
 				break;
-			end = put_fence(desk->chunk, pen.to + 2, record->id, record->context,
-					record->seqno);
-			pen.to = end_short_entry(pen.to, record->header.type, end);
-			pen.from += sizeof(*record);
-		} else if (unlikely(!size) || !add_start(desk, &pen, record->header.type)) {
+			end = encode_fence(cache->chunk, cursor.to + 2, record->id, record->context,
+					   record->seqno);
+			cursor.to = end_short_entry(cursor.to, record->header.type, end);
+			cursor.from += sizeof(*record);
+		} else if (unlikely(!size) || !encode_start(cache, &cursor, record->header.type)) {
 			break;
 		}
-	} while (pen.count++, pen.from < desk->run.end);
-	return pen;
+	} while (cursor.count++, cursor.from < cache->batch.end);
+	return cursor;
 }
 
-static bool hfk_run_takes(u8 type)
+static bool fits_in_batch(u8 type)
 {
-	return run_sizes[0][type] | run_sizes[1][type];
+	return record_sizes[0][type] | record_sizes[1][type];
 }
 
 /* Encodes records up to the first that needs the slow path, moves past them, and counts them. */
-static size_t hfk_chunk_add_run(struct hfk_chunk *chunk, struct hfk_run *run)
+static size_t encode_batch(struct hfk_chunk *chunk, struct hfk_batch *batch)
 {
-	const struct hfk_record *record = (const void *)run->at;
-	struct pen pen = {
-		.from = run->at,
+	const struct hfk_record *record = (const void *)batch->at;
+	struct batch_cursor cursor = {
+		.from = batch->at,
 		.times = chunk->times_at,
 		.time = chunk->state.time,
 		.context = context_of(record),
 	};
 	const struct known_context *known;
-	struct desk desk;
+	struct batch_cache cache;
 	size_t before;
 
-	if (record->time >= run->until || !hfk_run_takes(record->type))
+	if (record->time >= batch->until || !fits_in_batch(record->type))
 		return 0;
-	desk.chunk = chunk;
-	desk.run = *run;
-	memset(desk.contexts, 0, sizeof(desk.contexts));
-	memset(desk.starts, 0, sizeof(desk.starts));
-	known = find_context(&desk, pen.context);
+	cache.chunk = chunk;
+	cache.batch = *batch;
+	memset(cache.contexts, 0, sizeof(cache.contexts));
+	memset(cache.starts, 0, sizeof(cache.starts));
+	known = find_context(&cache, cursor.context);
 	if (!known)
 		return 0;
-	pen.to = put_context(chunk, chunk->at, run->cpu, record->flags, known->task_number);
+	cursor.to = encode_context(chunk, chunk->at, batch->cpu, record->flags, known->task_number);
 	do {
-		before = pen.count;
-		pen = run_sizes[0][record->type] ? add_of_threads(&desk, pen) :
-						   add_of_fences(&desk, pen);
-		record = (const void *)pen.from;
-	} while (pen.count > before && pen.from < run->end && hfk_run_takes(record->type));
+		before = cursor.count;
+		cursor = record_sizes[0][record->type] ? encode_thread_records(&cache, cursor) :
+							 encode_fence_records(&cache, cursor);
+		record = (const void *)cursor.from;
+	} while (cursor.count > before && cursor.from < batch->end && fits_in_batch(record->type));
 
-	chunk->at = pen.to;
-	chunk->times_at = pen.times;
-	chunk->state.time = pen.time;
-	chunk->flags = record_in(pen.context).flags;
-	chunk->task_number = find_context(&desk, pen.context)->task_number;
-	run->at = pen.from;
-	return pen.count;
+	chunk->at = cursor.to;
+	chunk->times_at = cursor.times;
+	chunk->state.time = cursor.time;
+	chunk->flags = record_in(cursor.context).flags;
+	chunk->task_number = find_context(&cache, cursor.context)->task_number;
+	batch->at = cursor.from;
+	return cursor.count;
 }
 
 static int add_batches(struct hfk_capture_writer *writer, struct hfk_chunk *chunk,
-		       struct hfk_live *live, u64 *events)
+		       struct hfk_ring_reader *reader, u64 *events)
 {
-	struct hfk_run run;
+	struct hfk_batch batch;
 	size_t count;
 
-	while (hfk_live_run(live, &run) && (count = hfk_chunk_add_run(chunk, &run))) {
+	while (hfk_ring_reader_begin_batch(reader, &batch) &&
+	       (count = encode_batch(chunk, &batch))) {
 		*events += count;
-		if (hfk_live_end_run(live, &run) || hfk_capture_writer_commit(writer, count))
+		if (hfk_ring_reader_end_batch(reader, &batch) ||
+		    hfk_capture_writer_commit(writer, count))
 			return -1;
 	}
 	return 0;
 }
 
-int hfk_batch_write_pass(struct hfk_capture_writer *writer, struct hfk_live *live,
+int hfk_batch_write_pass(struct hfk_capture_writer *writer, struct hfk_ring_reader *reader,
 			 struct hfk_capture *capture)
 {
 	struct hfk_chunk *chunk = hfk_capture_writer_chunk(writer);
 	struct hfk_event event;
 	int result;
 
-	while ((result = hfk_live_next(live, &event)) > 0) {
+	while ((result = hfk_ring_reader_next(reader, &event)) > 0) {
 		hfk_capture_count(capture, &event);
 		if (hfk_capture_writer_add(writer, &event))
 			return -1;
 		/* Among dense faults or calls, looking for batches would cost more than it saves. */
-		if (hfk_run_takes(event.type) && add_batches(writer, chunk, live, &capture->events))
+		if (fits_in_batch(event.type) &&
+		    add_batches(writer, chunk, reader, &capture->events))
 			return -1;
 	}
 	return result;

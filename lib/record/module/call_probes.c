@@ -36,7 +36,7 @@ struct choice {
 	char symbol[MAX_SYMBOL];
 };
 
-struct hfk_tracer {
+struct hfk_call_probes {
 	const struct hfk_session *session;
 	bool built_in;
 	struct library libraries[HFK_MAX_LIBRARIES];
@@ -50,7 +50,7 @@ struct hfk_tracer {
 
 /* One pass over a file, for a runtime's calls or for a chosen one. */
 struct placing {
-	struct hfk_tracer *tracer;
+	struct hfk_call_probes *call_probes;
 	struct library *library; /* NULL to place nothing */
 	int fd;
 	const struct hfk_runtime *runtime;
@@ -83,28 +83,29 @@ static u32 flags_for(const struct hfk_signature *signature)
 static int place(struct placing *placing, const struct hfk_function *function, const char *runtime,
 		 const struct hfk_signature *signature)
 {
-	struct hfk_tracer *tracer = placing->tracer;
+	struct hfk_call_probes *call_probes = placing->call_probes;
 	struct hfk_call_probe request = { .offset = function->offset,
-					  .library = placing->library - tracer->libraries,
-					  .id = tracer->probe_count,
+					  .library = placing->library - call_probes->libraries,
+					  .id = call_probes->probe_count,
 					  .flags = flags_for(signature) };
 	u64 key = function->offset * HFK_MAX_LIBRARIES + request.library;
 	struct probe *probe;
 
 	/* Of several names for one function, the first is kept. */
-	if (hfk_map_get(&tracer->places, key))
+	if (hfk_map_get(&call_probes->places, key))
 		return 0;
-	if (hfk_grow(&tracer->probes, &tracer->probe_capacity, tracer->probe_count, sizeof(*probe)))
+	if (hfk_grow(&call_probes->probes, &call_probes->probe_capacity, call_probes->probe_count,
+		     sizeof(*probe)))
 		return -1;
 	memcpy(request.addresses, signature->addresses, sizeof(request.addresses));
 	memcpy(request.values, signature->values, sizeof(request.values));
-	if (ioctl(tracer->session->fd, HFK_IOC_PROBE, &request)) {
+	if (ioctl(call_probes->session->fd, HFK_IOC_PROBE, &request)) {
 		placing->error = errno;
 		return 0;
 	}
-	probe = &tracer->probes[tracer->probe_count++];
+	probe = &call_probes->probes[call_probes->probe_count++];
 	*probe = (struct probe){ name_within(runtime, function->name), *signature };
-	return probe->name ? hfk_map_put(&tracer->places, key, tracer) : -1;
+	return probe->name ? hfk_map_put(&call_probes->places, key, call_probes) : -1;
 }
 
 /* A runtime's function keeps its meaning wherever it is linked in. */
@@ -186,87 +187,88 @@ static int probe_library(struct placing *placing)
 	return result < 0 ? -1 : 0;
 }
 
-static int add_library(struct hfk_tracer *tracer, const struct hfk_found_library *found)
+static int add_library(struct hfk_call_probes *call_probes, const struct hfk_found_library *found)
 {
-	struct library *library = &tracer->libraries[found->library % HFK_MAX_LIBRARIES];
-	struct placing placing = { .tracer = tracer, .library = library };
+	struct library *library = &call_probes->libraries[found->library % HFK_MAX_LIBRARIES];
+	struct placing placing = { .call_probes = call_probes, .library = library };
 	size_t i;
 
 	snprintf(library->file_name, sizeof(library->file_name), "%.63s", found->name);
 	library->fd = found->fd;
-	placing.runtime = tracer->built_in ? hfk_runtime_of(library->file_name) : NULL;
+	placing.runtime = call_probes->built_in ? hfk_runtime_of(library->file_name) : NULL;
 	if (placing.runtime && probe_library(&placing))
 		return -1;
-	for (i = 0; i < tracer->choice_count; i++) {
-		placing = (struct placing){ tracer, library, .symbol = tracer->choices[i].symbol };
-		if (hfk_file_has_name(library->file_name, tracer->choices[i].file_name) &&
+	for (i = 0; i < call_probes->choice_count; i++) {
+		placing = (struct placing){ call_probes, library,
+					    .symbol = call_probes->choices[i].symbol };
+		if (hfk_file_has_name(library->file_name, call_probes->choices[i].file_name) &&
 		    probe_library(&placing))
 			return -1;
 	}
 	return 0;
 }
 
-int hfk_tracer_update(struct hfk_tracer *tracer)
+int hfk_call_probes_update(struct hfk_call_probes *call_probes)
 {
 	struct hfk_found_library found;
 
-	while (!ioctl(tracer->session->fd, HFK_IOC_NEXT_LIBRARY, &found))
-		if (add_library(tracer, &found))
+	while (!ioctl(call_probes->session->fd, HFK_IOC_NEXT_LIBRARY, &found))
+		if (add_library(call_probes, &found))
 			return -1;
 	return errno == EAGAIN ? 0 :
 				 hfk_fail("cannot ask hfkmod for libraries: %s", strerror(errno));
 }
 
-static int seek(const struct hfk_tracer *tracer, const char *prefix)
+static int seek(const struct hfk_call_probes *call_probes, const char *prefix)
 {
 	struct hfk_sought sought = { "" };
 
 	snprintf(sought.prefix, sizeof(sought.prefix), "%s", prefix);
-	if (ioctl(tracer->session->fd, HFK_IOC_SEEK_LIBRARY, &sought))
+	if (ioctl(call_probes->session->fd, HFK_IOC_SEEK_LIBRARY, &sought))
 		return hfk_fail("cannot have hfkmod look for %s: %s; trace fewer libraries",
 				hfk_printable(prefix).s, strerror(errno));
 	return 0;
 }
 
-struct hfk_tracer *hfk_tracer_new(const struct hfk_session *session, bool built_in)
+struct hfk_call_probes *hfk_call_probes_new(const struct hfk_session *session, bool built_in)
 {
-	struct hfk_tracer *tracer = hfk_zalloc(sizeof(*tracer));
+	struct hfk_call_probes *call_probes = hfk_zalloc(sizeof(*call_probes));
 	const char *const *file;
 	size_t i;
 
-	if (!tracer)
+	if (!call_probes)
 		return NULL;
-	tracer->session = session;
-	tracer->built_in = built_in;
+	call_probes->session = session;
+	call_probes->built_in = built_in;
 	for (i = 0; i < HFK_MAX_LIBRARIES; i++)
-		tracer->libraries[i].fd = -ENOENT;
+		call_probes->libraries[i].fd = -ENOENT;
 	for (i = 0; built_in && i < hfk_runtime_count; i++) {
 		for (file = hfk_runtimes[i].files; *file; file++) {
-			if (!seek(tracer, *file))
+			if (!seek(call_probes, *file))
 				continue;
-			hfk_tracer_free(tracer);
+			hfk_call_probes_free(call_probes);
 			return NULL;
 		}
 	}
-	return tracer;
+	return call_probes;
 }
 
-void hfk_tracer_free(struct hfk_tracer *tracer)
+void hfk_call_probes_free(struct hfk_call_probes *call_probes)
 {
 	size_t i;
 
-	if (!tracer)
+	if (!call_probes)
 		return;
 	for (i = 0; i < HFK_MAX_LIBRARIES; i++) {
-		hfk_put(tracer->libraries[i].name);
-		if (tracer->libraries[i].fd >= 0)
-			close(tracer->libraries[i].fd);
+		hfk_put(call_probes->libraries[i].name);
+		if (call_probes->libraries[i].fd >= 0)
+			close(call_probes->libraries[i].fd);
 	}
-	while (tracer->probe_count)
-		hfk_put(tracer->probes[--tracer->probe_count].name);
-	free(tracer->probes);
-	hfk_map_clear(&tracer->places, NULL);
-	free(tracer);
+	while (call_probes->probe_count)
+		hfk_put(call_probes->probes[--call_probes->probe_count].name);
+	free(call_probes->probes);
+	hfk_map_clear(&call_probes->places, NULL);
+	free(call_probes);
 }
 
 /* What the copies of a chosen library have shown so far. */
@@ -309,16 +311,16 @@ static int try_copy(void *owner, const char *path)
 	return !!placing.found;
 }
 
-static int probe_copies_in_use(struct hfk_tracer *tracer, struct resolution *resolution)
+static int probe_copies_in_use(struct hfk_call_probes *call_probes, struct resolution *resolution)
 {
 	const struct choice *choice = resolution->choice;
 	struct library *library;
 
-	if (seek(tracer, choice->file_name) || hfk_tracer_update(tracer))
+	if (seek(call_probes, choice->file_name) || hfk_call_probes_update(call_probes))
 		return -1;
-	for (library = tracer->libraries; library < tracer->libraries + HFK_MAX_LIBRARIES;
+	for (library = call_probes->libraries; library < call_probes->libraries + HFK_MAX_LIBRARIES;
 	     library++) {
-		struct placing placing = { tracer, library, .symbol = choice->symbol };
+		struct placing placing = { call_probes, library, .symbol = choice->symbol };
 
 		if (!hfk_file_has_name(library->file_name, choice->file_name))
 			continue;
@@ -352,20 +354,21 @@ static int judge_resolution(const struct resolution *resolution, const char *lib
 }
 
 /* A request that is refused in any case, but first for want of the capability. */
-static bool may_probe(const struct hfk_tracer *tracer)
+static bool may_probe(const struct hfk_call_probes *call_probes)
 {
 	struct hfk_call_probe request = { .library = HFK_MAX_LIBRARIES };
 
-	return !ioctl(tracer->session->fd, HFK_IOC_PROBE, &request) || errno != EPERM;
+	return !ioctl(call_probes->session->fd, HFK_IOC_PROBE, &request) || errno != EPERM;
 }
 
-int hfk_tracer_choose(struct hfk_tracer *tracer, const char *library, const char *symbol)
+int hfk_call_probes_choose(struct hfk_call_probes *call_probes, const char *library,
+			   const char *symbol)
 {
-	struct choice *choice = &tracer->choices[tracer->choice_count];
+	struct choice *choice = &call_probes->choices[call_probes->choice_count];
 	struct resolution resolution = { .choice = choice };
 	const char *file_name = basename(library);
 
-	if (tracer->choice_count == MAX_CHOICES)
+	if (call_probes->choice_count == MAX_CHOICES)
 		return hfk_fail("a recording traces at most %d chosen calls; choose fewer",
 				MAX_CHOICES);
 	if (!*file_name || strlen(file_name) >= sizeof(choice->file_name) || !*symbol ||
@@ -373,26 +376,26 @@ int hfk_tracer_choose(struct hfk_tracer *tracer, const char *library, const char
 		return hfk_fail(
 			"cannot trace that call; give a file's name of 1 to %zu bytes, and a symbol of 1 to %zu",
 			sizeof(choice->file_name) - 1, sizeof(choice->symbol) - 1);
-	if (!may_probe(tracer))
+	if (!may_probe(call_probes))
 		return hfk_fail(
 			"no permission to trace calls; run under sudo, or with CAP_SYS_ADMIN");
 	snprintf(choice->file_name, sizeof(choice->file_name), "%s", file_name);
 	snprintf(choice->symbol, sizeof(choice->symbol), "%s", symbol);
 	if (hfk_each_candidate(library, try_copy, &resolution) < 0 ||
-	    probe_copies_in_use(tracer, &resolution) || judge_resolution(&resolution, library))
+	    probe_copies_in_use(call_probes, &resolution) || judge_resolution(&resolution, library))
 		return -1;
-	tracer->choice_count++;
+	call_probes->choice_count++;
 	return 0;
 }
 
-static int read_call(const struct hfk_tracer *tracer, const struct hfk_record_call *record,
-		     struct hfk_call_event *call)
+static int read_call(const struct hfk_call_probes *call_probes,
+		     const struct hfk_record_call *record, struct hfk_call_event *call)
 {
 	const struct probe *probe;
 
-	if (record->probe >= tracer->probe_count)
+	if (record->probe >= call_probes->probe_count)
 		return 0;
-	probe = &tracer->probes[record->probe];
+	probe = &call_probes->probes[record->probe];
 	*call = (struct hfk_call_event){
 		.name = probe->name,
 		.address = record->address,
@@ -405,10 +408,11 @@ static int read_call(const struct hfk_tracer *tracer, const struct hfk_record_ca
 	return 1;
 }
 
-static int read_library(const struct hfk_tracer *tracer, const struct hfk_record_library *record,
-			struct hfk_library_event *event)
+static int read_library(const struct hfk_call_probes *call_probes,
+			const struct hfk_record_library *record, struct hfk_library_event *event)
 {
-	const struct library *library = &tracer->libraries[record->library % HFK_MAX_LIBRARIES];
+	const struct library *library =
+		&call_probes->libraries[record->library % HFK_MAX_LIBRARIES];
 
 	event->flags = record->flags;
 	if (record->flags & HFK_LIBRARY_PAST_LIMIT) {
@@ -420,17 +424,17 @@ static int read_library(const struct hfk_tracer *tracer, const struct hfk_record
 	return !!library->name;
 }
 
-int hfk_tracer_read(const struct hfk_tracer *tracer, const struct hfk_record *record,
-		    struct hfk_event *event)
+int hfk_call_probes_read(const struct hfk_call_probes *call_probes, const struct hfk_record *record,
+			 struct hfk_event *event)
 {
 	const struct hfk_record_return *exit = (const void *)record;
 
-	if (!tracer || !event->task)
+	if (!call_probes || !event->task)
 		return 0;
 	if (record->type == HFK_RECORD_CALL)
-		return read_call(tracer, (const void *)record, &event->call);
+		return read_call(call_probes, (const void *)record, &event->call);
 	if (record->type == HFK_RECORD_LIBRARY)
-		return read_library(tracer, (const void *)record, &event->library);
+		return read_library(call_probes, (const void *)record, &event->library);
 	event->call = (struct hfk_call_event){
 		.address = exit->address,
 		.bytes = HFK_UNKNOWN,

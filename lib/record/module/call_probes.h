@@ -6,18 +6,19 @@
 #include "event/event.h"
 #include "record/module/session.h"
 
-struct hfk_tracer;
+struct hfk_call_probes;
 
 /* The session must have the source "calls", and outlive the tracer. */
-struct hfk_tracer *hfk_tracer_new(const struct hfk_session *session, bool built_in);
-void hfk_tracer_free(struct hfk_tracer *tracer);
+struct hfk_call_probes *hfk_call_probes_new(const struct hfk_session *session, bool built_in);
+void hfk_call_probes_free(struct hfk_call_probes *call_probes);
 /* Due between each flush and the reading of its records. Processes may be waiting for it. */
-int hfk_tracer_update(struct hfk_tracer *tracer);
+int hfk_call_probes_update(struct hfk_call_probes *call_probes);
 /* Fails unless a copy of @library that has @symbol is in use, or can be found. */
-int hfk_tracer_choose(struct hfk_tracer *tracer, const char *library, const char *symbol);
+int hfk_call_probes_choose(struct hfk_call_probes *call_probes, const char *library,
+			   const char *symbol);
 
 /* Fills in the rest of an event of a call, a return or a library. 0 if it is to be left out. */
-int hfk_tracer_read(const struct hfk_tracer *tracer, const struct hfk_record *record,
-		    struct hfk_event *event);
+int hfk_call_probes_read(const struct hfk_call_probes *call_probes, const struct hfk_record *record,
+			 struct hfk_event *event);
 
 #endif

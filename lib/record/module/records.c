@@ -33,9 +33,9 @@ enum kind_of_name {
 
 struct hfk_records {
 	struct names names[KINDS_OF_NAME];
-	struct hfk_names_at_hand at_hand;
+	struct hfk_name_cache cache;
 	struct hfk_unwinder *unwinder;
-	const struct hfk_tracer *tracer;
+	const struct hfk_call_probes *call_probes;
 	u64 latest;
 	struct hfk_note *range_name; /* of the latest event */
 	u8 module_data[HFK_MODULE_DATA_SIZE]; /* a copy, since the ring moves on */
@@ -99,19 +99,19 @@ static void copy_string(char *to, const char *from, size_t size)
 }
 
 /* Whatever replaces a name must pass through one of these, even if it is NULL. */
-static struct hfk_task *keep_task(struct hfk_records *records, u32 tid, struct hfk_task *task)
+static struct hfk_task *cache_task(struct hfk_records *records, u32 tid, struct hfk_task *task)
 {
-	records->at_hand.tasks[tid % ARRAY_SIZE(records->at_hand.tasks)] = task;
+	records->cache.tasks[tid % ARRAY_SIZE(records->cache.tasks)] = task;
 	return task;
 }
 
-static struct hfk_timeline *keep_timeline(struct hfk_records *records, u64 id,
-					  struct hfk_timeline *timeline)
+static struct hfk_timeline *cache_timeline(struct hfk_records *records, u64 id,
+					   struct hfk_timeline *timeline)
 {
-	size_t i = id % ARRAY_SIZE(records->at_hand.timelines);
+	size_t i = id % ARRAY_SIZE(records->cache.timelines);
 
-	records->at_hand.timelines[i].id = id;
-	records->at_hand.timelines[i].timeline = timeline;
+	records->cache.timelines[i].id = id;
+	records->cache.timelines[i].timeline = timeline;
 	return timeline;
 }
 
@@ -140,8 +140,8 @@ static struct hfk_task *define_task(struct hfk_records *records,
 	if (record->header.size > sizeof(*record))
 		copy_string(task->cgroup, (const char *)(record + 1),
 			    min_u64(record->header.size - sizeof(*record), sizeof(task->cgroup)));
-	return keep_task(records, record->header.tid,
-			 define(&records->names[TASKS], record->header.tid, task, sizeof(*task)));
+	return cache_task(records, record->header.tid,
+			  define(&records->names[TASKS], record->header.tid, task, sizeof(*task)));
 }
 
 static struct hfk_mapping *define_mapping(struct hfk_records *records,
@@ -179,7 +179,7 @@ static struct hfk_timeline *define_timeline(struct hfk_records *records,
 		return NULL;
 	copy_string(timeline->driver, record->driver, sizeof(timeline->driver));
 	copy_string(timeline->name, record->name, sizeof(timeline->name));
-	return keep_timeline(
+	return cache_timeline(
 		records, record->id,
 		define(&records->names[TIMELINES], record->id, timeline, sizeof(*timeline)));
 }
@@ -238,14 +238,14 @@ static struct hfk_task *find_task(struct hfk_records *records, u32 tid)
 	struct hfk_task *task = look_up(&records->names[TASKS], tid);
 
 	if (task)
-		return keep_task(records, tid, task);
+		return cache_task(records, tid, task);
 	return define_task(records, &(struct hfk_record_task){
 					    .header.tid = tid, .tgid = tid, .comm = UNKNOWN });
 }
 
 static inline struct hfk_task *task_of(struct hfk_records *records, u32 tid)
 {
-	return hfk_task_at_hand(&records->at_hand, tid) ?: find_task(records, tid);
+	return hfk_name_cache_task(&records->cache, tid) ?: find_task(records, tid);
 }
 
 static struct hfk_mapping *mapping_of(struct hfk_records *records, u64 id)
@@ -263,7 +263,7 @@ static struct hfk_timeline *timeline_of(struct hfk_records *records, u64 id)
 	struct hfk_timeline *timeline = look_up(&records->names[TIMELINES], id);
 
 	if (timeline)
-		return keep_timeline(records, id, timeline);
+		return cache_timeline(records, id, timeline);
 	return define_timeline(records, &(struct hfk_record_timeline){
 						.id = id, .driver = UNKNOWN, .name = UNKNOWN });
 }
@@ -413,11 +413,12 @@ static int read_record(struct hfk_records *records, const struct hfk_record *rec
 	case HFK_SHAPE_LIBRARY:
 		event->library.process =
 			task_of(records, ((const struct hfk_record_target *)record)->target_tid);
-		return event->library.process ? hfk_tracer_read(records->tracer, record, event) :
-						-1;
+		return event->library.process ?
+			       hfk_call_probes_read(records->call_probes, record, event) :
+			       -1;
 	case HFK_SHAPE_CALL:
 	case HFK_SHAPE_RETURN:
-		return hfk_tracer_read(records->tracer, record, event);
+		return hfk_call_probes_read(records->call_probes, record, event);
 	case HFK_SHAPE_RANGE:
 		return read_range(records, record, event);
 	case HFK_SHAPE_COUNTER: /* no record has their numbers */
@@ -455,7 +456,7 @@ void hfk_records_forget_old_names(struct hfk_records *records)
 		is_old = records->latest > names->aged_at + GENERATION_NS;
 		if (names->current.count > (is_old ? FEW_NAMES : NAMES_PER_GENERATION)) {
 			names->aged_at = records->latest;
-			memset(&records->at_hand, 0, sizeof(records->at_hand));
+			memset(&records->cache, 0, sizeof(records->cache));
 			age(names);
 		}
 	}
@@ -471,14 +472,15 @@ void hfk_records_use_unwinder(struct hfk_records *records, struct hfk_unwinder *
 	records->unwinder = unwinder;
 }
 
-void hfk_records_use_tracer(struct hfk_records *records, const struct hfk_tracer *tracer)
+void hfk_records_use_call_probes(struct hfk_records *records,
+				 const struct hfk_call_probes *call_probes)
 {
-	records->tracer = tracer;
+	records->call_probes = call_probes;
 }
 
-const struct hfk_names_at_hand *hfk_records_at_hand(const struct hfk_records *records)
+const struct hfk_name_cache *hfk_records_name_cache(const struct hfk_records *records)
 {
-	return &records->at_hand;
+	return &records->cache;
 }
 
 void hfk_records_free(struct hfk_records *records)

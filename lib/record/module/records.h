@@ -10,7 +10,7 @@
 struct hfk_records;
 
 /* Some of the names, where they take no search. They hold no references of their own. */
-struct hfk_names_at_hand {
+struct hfk_name_cache {
 	struct hfk_task *tasks[1024];
 	struct {
 		u64 id;
@@ -19,15 +19,15 @@ struct hfk_names_at_hand {
 };
 
 /* These two give NULL if it is not at hand. */
-static inline struct hfk_task *hfk_task_at_hand(const struct hfk_names_at_hand *names, u32 tid)
+static inline struct hfk_task *hfk_name_cache_task(const struct hfk_name_cache *names, u32 tid)
 {
 	struct hfk_task *task = names->tasks[tid % ARRAY_SIZE(names->tasks)];
 
 	return task && task->host_tid == tid ? task : NULL;
 }
 
-static inline struct hfk_timeline *hfk_timeline_at_hand(const struct hfk_names_at_hand *names,
-							u64 id)
+static inline struct hfk_timeline *hfk_name_cache_timeline(const struct hfk_name_cache *names,
+							   u64 id)
 {
 	size_t i = id % ARRAY_SIZE(names->timelines);
 
@@ -36,8 +36,9 @@ static inline struct hfk_timeline *hfk_timeline_at_hand(const struct hfk_names_a
 
 struct hfk_records *hfk_records_new(void);
 void hfk_records_use_unwinder(struct hfk_records *records, struct hfk_unwinder *unwinder);
-void hfk_records_use_tracer(struct hfk_records *records, const struct hfk_tracer *tracer);
-const struct hfk_names_at_hand *hfk_records_at_hand(const struct hfk_records *records);
+void hfk_records_use_call_probes(struct hfk_records *records,
+				 const struct hfk_call_probes *call_probes);
+const struct hfk_name_cache *hfk_records_name_cache(const struct hfk_records *records);
 void hfk_records_free(struct hfk_records *records);
 
 size_t hfk_least_record_size(u8 type);

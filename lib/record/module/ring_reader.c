@@ -10,41 +10,42 @@ struct cursor {
 	u64 time; /* of the record at the tail */
 };
 
-struct hfk_live {
+struct hfk_ring_reader {
 	const struct hfk_mapped_ring *rings;
 	size_t ring_count;
 	u64 ring_size;
-	u64 run_size;
+	u64 batch_size;
 	u64 limit;
 	struct hfk_records *records;
-	const struct hfk_names_at_hand *names;
+	const struct hfk_name_cache *names;
 	size_t heap_size;
 	struct cursor heap[]; /* the rings with records left, the earliest first */
 };
 
-static const struct hfk_record *record_at(const struct hfk_live *live, const struct cursor *cursor)
+static const struct hfk_record *record_at(const struct hfk_ring_reader *reader,
+					  const struct cursor *cursor)
 {
-	return (const void *)(cursor->ring->data + (cursor->tail & (live->ring_size - 1)));
+	return (const void *)(cursor->ring->data + (cursor->tail & (reader->ring_size - 1)));
 }
 
 /* False if the ring has nothing more for this pass. */
-static bool look_at_tail(const struct hfk_live *live, struct cursor *cursor)
+static bool look_at_tail(const struct hfk_ring_reader *reader, struct cursor *cursor)
 {
 	if (cursor->tail == cursor->head)
 		return false;
-	cursor->time = record_at(live, cursor)->time;
-	return cursor->time < live->limit;
+	cursor->time = record_at(reader, cursor)->time;
+	return cursor->time < reader->limit;
 }
 
-static void sift_down(struct hfk_live *live, size_t parent)
+static void sift_down(struct hfk_ring_reader *reader, size_t parent)
 {
-	struct cursor *heap = live->heap;
+	struct cursor *heap = reader->heap;
 	struct cursor moved;
 	size_t child;
 
-	for (; 2 * parent + 1 < live->heap_size; parent = child) {
+	for (; 2 * parent + 1 < reader->heap_size; parent = child) {
 		child = 2 * parent + 1;
-		if (child + 1 < live->heap_size && heap[child + 1].time < heap[child].time)
+		if (child + 1 < reader->heap_size && heap[child + 1].time < heap[child].time)
 			child++;
 		if (heap[parent].time <= heap[child].time)
 			return;
@@ -54,40 +55,40 @@ static void sift_down(struct hfk_live *live, size_t parent)
 	}
 }
 
-void hfk_live_begin(struct hfk_live *live, u64 time)
+void hfk_ring_reader_begin_pass(struct hfk_ring_reader *reader, u64 time)
 {
 	size_t i;
 
-	hfk_records_forget_old_names(live->records);
-	live->limit = time;
-	live->heap_size = 0;
-	for (i = 0; i < live->ring_count; i++) {
-		struct cursor *cursor = &live->heap[live->heap_size];
+	hfk_records_forget_old_names(reader->records);
+	reader->limit = time;
+	reader->heap_size = 0;
+	for (i = 0; i < reader->ring_count; i++) {
+		struct cursor *cursor = &reader->heap[reader->heap_size];
 
-		cursor->ring = &live->rings[i];
+		cursor->ring = &reader->rings[i];
 		cursor->tail = *cursor->ring->tail;
 		cursor->head = __atomic_load_n(cursor->ring->head, __ATOMIC_ACQUIRE);
-		live->heap_size += look_at_tail(live, cursor);
+		reader->heap_size += look_at_tail(reader, cursor);
 	}
-	for (i = live->heap_size / 2; i > 0; i--)
-		sift_down(live, i - 1);
+	for (i = reader->heap_size / 2; i > 0; i--)
+		sift_down(reader, i - 1);
 }
 
-static void step_over(struct hfk_live *live, size_t size)
+static void step_over(struct hfk_ring_reader *reader, size_t size)
 {
-	struct cursor *cursor = &live->heap[0];
+	struct cursor *cursor = &reader->heap[0];
 	u64 before = cursor->tail;
 	bool more;
 
 	cursor->tail += size;
-	more = look_at_tail(live, cursor);
+	more = look_at_tail(reader, cursor);
 	/* The writer reads this line for every record, so give room back by sixteenths. */
-	if (!more || (before ^ cursor->tail) >= live->ring_size / 16)
+	if (!more || (before ^ cursor->tail) >= reader->ring_size / 16)
 		__atomic_store_n(cursor->ring->tail, cursor->tail, __ATOMIC_RELEASE);
 	if (!more)
-		*cursor = live->heap[--live->heap_size];
-	if (live->heap_size > 1)
-		sift_down(live, 0);
+		*cursor = reader->heap[--reader->heap_size];
+	if (reader->heap_size > 1)
+		sift_down(reader, 0);
 }
 
 static int refuse_record(const struct cursor *cursor)
@@ -97,84 +98,87 @@ static int refuse_record(const struct cursor *cursor)
 		cursor->ring->cpu);
 }
 
-bool hfk_live_run(const struct hfk_live *live, struct hfk_run *run)
+bool hfk_ring_reader_begin_batch(const struct hfk_ring_reader *reader, struct hfk_batch *batch)
 {
-	const struct cursor *heap = live->heap;
+	const struct cursor *heap = reader->heap;
 	size_t child;
 
-	if (!live->heap_size)
+	if (!reader->heap_size)
 		return false;
-	run->at = (const u8 *)record_at(live, heap);
-	run->end = run->at + min_u64(heap->head - heap->tail, live->run_size);
-	run->until = live->limit;
-	for (child = 1; child <= 2 && child < live->heap_size; child++)
-		run->until = min_u64(run->until, heap[child].time + 1);
-	run->cpu = heap->ring->cpu;
-	run->names = live->names;
+	batch->at = (const u8 *)record_at(reader, heap);
+	batch->end = batch->at + min_u64(heap->head - heap->tail, reader->batch_size);
+	batch->until = reader->limit;
+	for (child = 1; child <= 2 && child < reader->heap_size; child++)
+		batch->until = min_u64(batch->until, heap[child].time + 1);
+	batch->cpu = heap->ring->cpu;
+	batch->names = reader->names;
 	return true;
 }
 
-int hfk_live_end_run(struct hfk_live *live, const struct hfk_run *run)
+int hfk_ring_reader_end_batch(struct hfk_ring_reader *reader, const struct hfk_batch *batch)
 {
-	size_t size = run->at - (const u8 *)record_at(live, live->heap);
+	size_t size = batch->at - (const u8 *)record_at(reader, reader->heap);
 
-	if (size > live->heap->head - live->heap->tail)
-		return refuse_record(live->heap);
-	step_over(live, size);
+	if (size > reader->heap->head - reader->heap->tail)
+		return refuse_record(reader->heap);
+	step_over(reader, size);
 	return 0;
 }
 
-int hfk_live_next(struct hfk_live *live, struct hfk_event *event)
+int hfk_ring_reader_next(struct hfk_ring_reader *reader, struct hfk_event *event)
 {
 	int result = 0;
 
-	while (!result && live->heap_size) {
-		const struct cursor *cursor = &live->heap[0];
-		const struct hfk_record *record = record_at(live, cursor);
+	while (!result && reader->heap_size) {
+		const struct cursor *cursor = &reader->heap[0];
+		const struct hfk_record *record = record_at(reader, cursor);
 		size_t size = record->size;
 
 		if (size < hfk_least_record_size(record->type) || size % HFK_RECORD_ALIGN ||
 		    size > cursor->head - cursor->tail)
 			return refuse_record(cursor);
 		event->cpu = cursor->ring->cpu;
-		result = hfk_records_read(live->records, record, event);
-		step_over(live, size);
+		result = hfk_records_read(reader->records, record, event);
+		step_over(reader, size);
 	}
 	return result;
 }
 
-struct hfk_live *hfk_live_new(const struct hfk_mapped_ring *rings, size_t count, u64 ring_size)
+struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings, size_t count,
+					    u64 ring_size)
 {
-	struct hfk_live *live = hfk_zalloc(sizeof(*live) + count * sizeof(live->heap[0]));
+	struct hfk_ring_reader *reader =
+		hfk_zalloc(sizeof(*reader) + count * sizeof(reader->heap[0]));
 
-	if (live)
-		live->records = hfk_records_new();
-	if (!live || !live->records) {
-		free(live);
+	if (reader)
+		reader->records = hfk_records_new();
+	if (!reader || !reader->records) {
+		free(reader);
 		return NULL;
 	}
-	live->rings = rings;
-	live->ring_count = count;
-	live->ring_size = ring_size;
+	reader->rings = rings;
+	reader->ring_count = count;
+	reader->ring_size = ring_size;
 	/* Its last record must end within the ring's second mapping. */
-	live->run_size = min_u64(HFK_RUN_SIZE, ring_size / 2);
-	live->names = hfk_records_at_hand(live->records);
-	return live;
+	reader->batch_size = min_u64(HFK_BATCH_SIZE, ring_size / 2);
+	reader->names = hfk_records_name_cache(reader->records);
+	return reader;
 }
 
-void hfk_live_use_unwinder(struct hfk_live *live, struct hfk_unwinder *unwinder)
+void hfk_ring_reader_use_unwinder(struct hfk_ring_reader *reader, struct hfk_unwinder *unwinder)
 {
-	hfk_records_use_unwinder(live->records, unwinder);
+	hfk_records_use_unwinder(reader->records, unwinder);
 }
 
-void hfk_live_use_tracer(struct hfk_live *live, const struct hfk_tracer *tracer)
+void hfk_ring_reader_use_call_probes(struct hfk_ring_reader *reader,
+				     const struct hfk_call_probes *call_probes)
 {
-	hfk_records_use_tracer(live->records, tracer);
+	hfk_records_use_call_probes(reader->records, call_probes);
 }
 
-void hfk_live_free(struct hfk_live *live)
+void hfk_ring_reader_free(struct hfk_ring_reader *reader)
 {
-	if (live)
-		hfk_records_free(live->records);
-	free(live);
+	if (reader)
+		hfk_records_free(reader->records);
+	free(reader);
 }

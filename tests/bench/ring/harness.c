@@ -178,7 +178,7 @@ static struct hfk_mapped_ring set_up(struct cpu *cpu, u32 number, const struct r
 }
 
 /* Returns the CPU time that it took. */
-static u64 record(struct hfk_live *live, const struct cpu *cpus, int fd)
+static u64 record(struct hfk_ring_reader *ring_reader, const struct cpu *cpus, int fd)
 {
 	struct hfk_capture capture = { .begin = 1 };
 	struct hfk_capture_writer *writer = hfk_capture_writer_new(fd, &capture);
@@ -190,8 +190,8 @@ static u64 record(struct hfk_live *live, const struct cpu *cpus, int fd)
 		sem_wait(cpus->ring.readers);
 		for (time = UINT64_MAX, i = 0; i < cpus->trial->writers; i++)
 			time = min_u64(time, __atomic_load_n(&cpus[i].flushed, __ATOMIC_ACQUIRE));
-		hfk_live_begin(live, time);
-		CHECK(!hfk_batch_write_pass(writer, live, &capture));
+		hfk_ring_reader_begin_pass(ring_reader, time);
+		CHECK(!hfk_batch_write_pass(writer, ring_reader, &capture));
 	}
 	CHECK(!hfk_capture_writer_finish(writer, hfk_clock_ns(CLOCK_MONOTONIC)));
 	hfk_capture_writer_free(writer);
@@ -257,7 +257,7 @@ struct ring_outcome run_ring_trial(const struct ring_trial *trial)
 	int fd = memfd_create("capture", MFD_CLOEXEC);
 	struct ring_outcome outcome = { 0 };
 	static struct cpu cpus[MAX_WRITERS];
-	struct hfk_live *live;
+	struct hfk_ring_reader *ring_reader;
 	sem_t readers;
 	unsigned int i;
 
@@ -267,10 +267,10 @@ struct ring_outcome run_ring_trial(const struct ring_trial *trial)
 		rings[i] = set_up(&cpus[i], i, trial, &readers);
 		CHECK(!pthread_create(&cpus[i].id, NULL, run_writer, &cpus[i]));
 	}
-	live = hfk_live_new(rings, trial->writers, trial->ring_size);
-	CHECK(live);
-	outcome.reading_ns = record(live, cpus, fd);
-	hfk_live_free(live);
+	ring_reader = hfk_ring_reader_new(rings, trial->writers, trial->ring_size);
+	CHECK(ring_reader);
+	outcome.reading_ns = record(ring_reader, cpus, fd);
+	hfk_ring_reader_free(ring_reader);
 	for (i = 0; i < trial->writers; i++) {
 		pthread_join(cpus[i].id, NULL);
 		add_up(&cpus[i], &outcome);

@@ -13,7 +13,7 @@ static struct {
 	u8 data[2 * RING_SIZE];
 } memory[RINGS];
 static struct hfk_mapped_ring rings[RINGS];
-static struct hfk_live *live;
+static struct hfk_ring_reader *ring_reader;
 static struct hfk_event event;
 
 static int setup(void **state)
@@ -25,13 +25,13 @@ static int setup(void **state)
 	for (i = 0; i < RINGS; i++)
 		rings[i] = (struct hfk_mapped_ring){ 2 * i, &memory[i].tail, &memory[i].head,
 						     memory[i].data };
-	live = hfk_live_new(rings, RINGS, RING_SIZE);
-	return live ? 0 : -1;
+	ring_reader = hfk_ring_reader_new(rings, RINGS, RING_SIZE);
+	return ring_reader ? 0 : -1;
 }
 
 static int teardown(void **state)
 {
-	hfk_live_free(live);
+	hfk_ring_reader_free(ring_reader);
 	return 0;
 }
 
@@ -123,14 +123,14 @@ static void put_init(u64 timeline, u64 time)
 
 static void expect(u8 type, u64 time)
 {
-	assert_int_equal(hfk_live_next(live, &event), 1);
+	assert_int_equal(hfk_ring_reader_next(ring_reader, &event), 1);
 	assert_int_equal(event.type, type);
 	assert_int_equal(event.time, time);
 }
 
 static void expect_end(void)
 {
-	assert_int_equal(hfk_live_next(live, &event), 0);
+	assert_int_equal(hfk_ring_reader_next(ring_reader, &event), 0);
 }
 
 static void rings_merge_in_time_order(void **state)
@@ -143,7 +143,7 @@ static void rings_merge_in_time_order(void **state)
 		ring_of[time] = next_random(&seed) % RINGS;
 		put_sleep(ring_of[time], 41, time);
 	}
-	hfk_live_begin(live, UINT64_MAX);
+	hfk_ring_reader_begin_pass(ring_reader, UINT64_MAX);
 	for (time = 0; time < ARRAY_SIZE(ring_of); time++) {
 		expect(HFK_RECORD_SLEEP, time);
 		assert_int_equal(event.cpu, 2 * ring_of[time]);
@@ -157,13 +157,13 @@ static void pass_ends_before_its_limit(void **state)
 {
 	put_sleep(0, 41, 10);
 	put_sleep(0, 41, 20);
-	hfk_live_begin(live, 20);
+	hfk_ring_reader_begin_pass(ring_reader, 20);
 	expect(HFK_RECORD_SLEEP, 10);
 	expect_end();
 	assert_int_equal(memory[0].tail, sizeof(struct hfk_record));
 
 	put_sleep(1, 42, 21);
-	hfk_live_begin(live, 30);
+	hfk_ring_reader_begin_pass(ring_reader, 30);
 	expect(HFK_RECORD_SLEEP, 20);
 	expect(HFK_RECORD_SLEEP, 21);
 	expect_end();
@@ -173,7 +173,7 @@ static void time_never_steps_back(void **state)
 {
 	put_sleep(0, 41, 10);
 	put_sleep(0, 41, 8);
-	hfk_live_begin(live, 20);
+	hfk_ring_reader_begin_pass(ring_reader, 20);
 	expect(HFK_RECORD_SLEEP, 10);
 	expect(HFK_RECORD_SLEEP, 10);
 }
@@ -189,7 +189,7 @@ static void records_wrap_around(void **state)
 	for (pass = 0; pass < 8; pass++, time += 100) {
 		for (i = 0; i < 70; i++)
 			put_init(1, time + i);
-		hfk_live_begin(live, time + 100);
+		hfk_ring_reader_begin_pass(ring_reader, time + 100);
 		for (i = 0; i < 70; i++) {
 			expect(HFK_RECORD_FENCE_INIT, time + i);
 			assert_int_equal(event.fence.seqno, 9);
@@ -209,7 +209,7 @@ static void records_get_their_names(void **state)
 	put(0, &timeline, sizeof(timeline));
 	put_paging(5, 1000, 100);
 	put_init(6, 1001);
-	hfk_live_begin(live, 2000);
+	hfk_ring_reader_begin_pass(ring_reader, 2000);
 
 	expect(HFK_RECORD_PAGING, 1000);
 	assert_string_equal(event.task->comm, "sixteen-letters");
@@ -243,7 +243,7 @@ static void held_name_outlasts_a_renaming(void **state)
 	put_sleep(1, 41, 4);
 	put_task(0, 41, 5, "app");
 	put_sleep(0, 41, 6);
-	hfk_live_begin(live, 10);
+	hfk_ring_reader_begin_pass(ring_reader, 10);
 	expect(HFK_RECORD_SLEEP, 2);
 	before = hfk_get(event.task);
 	expect(HFK_RECORD_SLEEP, 4);
@@ -263,7 +263,7 @@ static void lost_names_get_stand_ins(void **state)
 	put_init(6, 101);
 	put_mapping(5, 102, "/a/b.bin");
 	put_paging(5, 200, 20);
-	hfk_live_begin(live, 1000);
+	hfk_ring_reader_begin_pass(ring_reader, 1000);
 	expect(HFK_RECORD_LOST, 1);
 	assert_null(event.task);
 	assert_int_equal(event.lost.count, 3);
@@ -286,7 +286,7 @@ static void interrupt_has_no_task(void **state)
 	wake.header.flags = HFK_CONTEXT_INTERRUPT;
 	put_task(0, 41, 1, "app");
 	put(0, &wake, sizeof(wake));
-	hfk_live_begin(live, 10);
+	hfk_ring_reader_begin_pass(ring_reader, 10);
 	expect(HFK_RECORD_WAKE, 2);
 	assert_null(event.task);
 	assert_string_equal(event.target->comm, "app");
@@ -299,7 +299,7 @@ static void newer_records_are_stepped_over(void **state)
 
 	put(0, records, sizeof(records));
 	put_sleep(0, 41, 3);
-	hfk_live_begin(live, 10);
+	hfk_ring_reader_begin_pass(ring_reader, 10);
 	expect(HFK_RECORD_BLOCK, 2);
 	expect(HFK_RECORD_SLEEP, 3);
 	expect_end();
@@ -320,8 +320,8 @@ static void malformed_records_fail(void **state)
 		memory[3].tail = memory[3].head;
 		put(3, &cases[i], sizeof(cases[i]));
 		put_sleep(3, 41, 2);
-		hfk_live_begin(live, 10);
-		assert_int_equal(hfk_live_next(live, &event), -1);
+		hfk_ring_reader_begin_pass(ring_reader, 10);
+		assert_int_equal(hfk_ring_reader_next(ring_reader, &event), -1);
 		assert_true(contains(hfk_last_error(), "CPU 6 holds a malformed record"));
 	}
 }
@@ -381,10 +381,10 @@ static void put_any(u64 *seed, u64 time)
 	}
 }
 
-static int add_one_by_one(struct hfk_capture_writer *writer, struct hfk_live *from,
+static int add_one_by_one(struct hfk_capture_writer *writer, struct hfk_ring_reader *from,
 			  struct hfk_capture *capture)
 {
-	while (hfk_live_next(from, &event) > 0) {
+	while (hfk_ring_reader_next(from, &event) > 0) {
 		hfk_capture_count(capture, &event);
 		assert_false(hfk_capture_writer_add(writer, &event));
 	}
@@ -392,7 +392,7 @@ static int add_one_by_one(struct hfk_capture_writer *writer, struct hfk_live *fr
 }
 
 /* Returns the capture's events as text. */
-static char *record_by(int (*add_pass)(struct hfk_capture_writer *, struct hfk_live *,
+static char *record_by(int (*add_pass)(struct hfk_capture_writer *, struct hfk_ring_reader *,
 				       struct hfk_capture *))
 {
 	struct hfk_capture capture = { .begin = 1 };
@@ -406,8 +406,8 @@ static char *record_by(int (*add_pass)(struct hfk_capture_writer *, struct hfk_l
 	for (pass = 0; pass < 100; pass++) {
 		for (i = 0; i < 40; i++, time += 1000)
 			put_any(&seed, time);
-		hfk_live_begin(live, time - 5000);
-		assert_false(add_pass(writer, live, &capture));
+		hfk_ring_reader_begin_pass(ring_reader, time - 5000);
+		assert_false(add_pass(writer, ring_reader, &capture));
 		assert_false(pass % 8 ? 0 : hfk_capture_writer_flush(writer));
 	}
 	assert_false(hfk_capture_writer_finish(writer, time));
