@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "progress.h"
-#include "recording.h"
 
 #define FIRST_MS 1000
 #define EVERY_MS 200

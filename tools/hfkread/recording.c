@@ -7,9 +7,9 @@
 #include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "command.h"
 #include "progress.h"
 #include "recording.h"
@@ -31,14 +31,6 @@ struct progress {
 	int ending_signal; /* with which the recording was cut short, or 0 */
 	bool command_has_signal;
 };
-
-uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static void join_words(char *const *words, char *line, size_t size)
 {

@@ -16,7 +16,6 @@ struct recording {
 /* Records into @path, or with NULL into a file without a name. Returns the exit status. */
 int make_recording(struct recording *recording, const struct options *options, const char *path);
 
-uint64_t now_ms(void);
 struct hfk_record_options recording_request(const struct options *options);
 /* @command is the pid of COMMAND, or 0. Returns the exit status. */
 int watch_chosen(struct hfk_recorder *recorder, const struct options *options, pid_t command);

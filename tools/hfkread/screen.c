@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* top on a terminal. libhfk writes the lines, in which names are harmless; this places them. */
-#include "top.h"
+#include "screen.h"
 
 #ifdef HFK_HAVE_NCURSES
 #include <curses.h>

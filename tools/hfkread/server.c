@@ -10,7 +10,7 @@
 #include <string.h>
 #include <sys/queue.h>
 
-#include "recording.h"
+#include "clock.h"
 
 /* Further clients wait in the socket's backlog. */
 #define MAX_CLIENTS 256

@@ -1,18 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "top.h"
-
-bool interval_is_over(const struct watching *watching, uint64_t *since)
-{
-	uint64_t elapsed = hfk_monitor_elapsed_ns(watching->monitor);
-	uint64_t interval = watching->options->live.interval_ns;
-
-	if (elapsed < *since + interval)
-		return false;
-	*since = elapsed - elapsed % interval;
-	return true;
-}
+#include "screen.h"
 
 static int print_interval(const struct watching *watching)
 {

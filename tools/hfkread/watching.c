@@ -7,6 +7,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "clock.h"
 #include "recording.h"
 #include "watching.h"
 
@@ -131,4 +132,15 @@ void stop_watching(struct watching *watching)
 		close(watching->process);
 	if (watching->signals >= 0)
 		close(watching->signals);
+}
+
+bool interval_is_over(const struct watching *watching, uint64_t *since)
+{
+	uint64_t elapsed = hfk_monitor_elapsed_ns(watching->monitor);
+	uint64_t interval = watching->options->live.interval_ns;
+
+	if (elapsed < *since + interval)
+		return false;
+	*since = elapsed - elapsed % interval;
+	return true;
 }

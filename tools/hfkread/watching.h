@@ -26,6 +26,8 @@ int start_watching(struct watching *watching, const struct options *options, uin
  * @most_ms, unless that is -1. Fails as the library does.
  */
 int keep_watching(struct watching *watching, int fd, int most_ms);
+/* Whether the interval that began at @since is over. If so, the next begins. */
+bool interval_is_over(const struct watching *watching, uint64_t *since);
 /* Due even after a failure. */
 void stop_watching(struct watching *watching);
 

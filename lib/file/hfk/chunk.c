@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "file/hfk/chunk_fences.h"
+#include "file/hfk/chunk.h"
 
 _Static_assert(HFK_MAX_CHUNK_SIZE / HFK_CHUNK_CAPACITY >= 2, "readers could refuse the chunk");
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "file/hfk/chunk_fences.h"
+#include "file/hfk/chunk.h"
 #include "record/module/batch.h"
 
 #define KNOWN_CONTEXTS 16
