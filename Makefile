@@ -48,7 +48,7 @@ COMPILE = $(CC) $(HFK_CPPFLAGS) $(CPPFLAGS) $(HFK_CFLAGS) $(CFLAGS) -MMD -MP
 
 LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
 LIB_OBJECTS := $(LIB_SOURCES:%.c=build/obj/%.o)
-TOOL_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tools/hfkread/*.c))
+TOOL_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tools/hfkread/*.c tools/hfkread/*/*.c))
 MODULE_DIR := build/kmod/$(KVER)
 
 ifndef V

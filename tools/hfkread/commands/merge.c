@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "whole_file.h"
+#include "../whole_file.h"
 
 struct merging {
 	const struct merge_options *options;

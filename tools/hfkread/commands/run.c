@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "recording.h"
+#include "../recording.h"
 
 static int run(const struct options *options)
 {

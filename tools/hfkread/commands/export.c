@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "whole_file.h"
+#include "../whole_file.h"
 
 struct exporting {
 	const struct options *options;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "listener.h"
-#include "privileges.h"
-#include "server.h"
-#include "watching.h"
+#include "../listener.h"
+#include "../privileges.h"
+#include "../server.h"
+#include "../watching.h"
 
 #ifdef HFK_HAVE_MICROHTTPD
 /* hfkmod checks the right to record only when its device is opened. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "hfkread.h"
+#include "../hfkread.h"
 
 int print_report(const struct options *options, int fd, const char *name)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "screen.h"
+#include "../screen.h"
 
 static int print_interval(const struct watching *watching)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "progress.h"
+#include "../progress.h"
 
 static int print_events(const struct options *options, int fd, const char *name)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "recording.h"
+#include "../recording.h"
 
 #define DEFAULT_OUTPUT "capture.hfk"
 

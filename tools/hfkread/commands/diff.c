@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hfkread.h"
+#include "../hfkread.h"
 
 static int open_side(const char *file, const char *host, const char **name, bool *was_merged)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "hfkread.h"
+#include "../hfkread.h"
 
 static int doctor(const struct options *options __attribute__((unused)))
 {
