@@ -2,10 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "file/input.h"
+#include "model/model.h"
+#include "model/selection.h"
 #include "blame/analysis.h"
 #include "blame/device.h"
-#include "file/input.h"
-#include "model/selection.h"
 
 static int begin_path(const struct hfk_analysis *analysis, const struct hfk_job *job,
 		      struct hfk_path *path)

@@ -4,10 +4,10 @@
 #define HFK_BLAME_ANALYSIS_H
 
 #include "hfk/hfk.h"
-
+#include "file/input.h"
+#include "model/model.h"
 #include "blame/dependencies.h"
 #include "blame/walk.h"
-#include "file/input.h"
 
 struct hfk_listener {
 	/* Sees each event before the model does, but paging after, with only its own time. May be NULL. */

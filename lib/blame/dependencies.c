@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
+#include "model/device/moves.h"
 #include "blame/dependencies.h"
 
 #define MAX_OUTCOMES 16384

@@ -3,6 +3,7 @@
  * No event says which job a device's fault is for. But a job that waits for a burst
  * of faults is on the device from its first to its last.
  */
+#include "model/device/synthetic_jobs.h"
 #include "blame/device.h"
 
 #define MAX_RIVALS 256

@@ -3,7 +3,7 @@
 #ifndef HFK_BLAME_PATH_H
 #define HFK_BLAME_PATH_H
 
-#include "model/model.h"
+#include "model/state.h"
 
 #define HFK_CAUSES (HFK_CAUSE_UNKNOWN + 1)
 

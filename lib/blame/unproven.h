@@ -3,7 +3,7 @@
 #ifndef HFK_BLAME_UNPROVEN_H
 #define HFK_BLAME_UNPROVEN_H
 
-#include "model/threads.h"
+#include "model/thread.h"
 
 #define HFK_MAX_UNPROVEN 4096
 

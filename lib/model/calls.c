@@ -2,7 +2,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/model.h"
+#include "model/calls.h"
+#include "model/device/fault_handlers.h"
+#include "model/jobs.h"
 
 #define MAX_RANGES 4096
 

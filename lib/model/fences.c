@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
+#include "model/drivers/driver_events.h"
+#include "model/drivers/scheduler.h"
 #include "model/fences.h"
+#include "model/jobs.h"
 
 int hfk_fences_end_job(struct hfk_model *model, struct hfk_job *job, u64 time)
 {

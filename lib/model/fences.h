@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_FENCES_H
 #define HFK_MODEL_FENCES_H
 
-#include "model/model.h"
+#include "model/state.h"
 
 int hfk_fences_add(struct hfk_model *model, const struct hfk_event *event,
 		   struct hfk_thread *thread);

@@ -3,16 +3,18 @@
 #ifndef HFK_MODEL_JOB_H
 #define HFK_MODEL_JOB_H
 
-#include "model/device/moves.h"
 #include "model/engine.h"
-#include "model/threads.h"
+#include "model/thread.h"
 
 #define HFK_MAX_DEPENDENCIES 256
-/* How long a job waits to be completed, to see whether the device's paging goes on without it. */
-#define HFK_GRACE_NS (2 * NS_PER_MS)
 
-struct hfk_model;
 struct hfk_path;
+
+struct hfk_move {
+	u64 id; /* 0 for none */
+	u64 bytes; /* 0 if unknown */
+	u8 direction;
+};
 
 struct hfk_call {
 	u64 address;
@@ -97,22 +99,28 @@ static inline u64 hfk_fence_key(u64 context, u64 seqno)
 	return hfk_hash_number(hfk_hash_number(0, context), (u32)seqno);
 }
 
-/* The earliest that the device can have begun on it, as far as is known. UINT64_MAX if not yet. */
-u64 hfk_job_start(const struct hfk_job *job);
+static inline u64 hfk_job_handed_over(const struct hfk_job *job)
+{
+	return job->run ?: job->submit;
+}
 
-/* @thread is the watched thread that the event happened on, or NULL. */
-int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event,
-		   struct hfk_thread *thread);
-void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process);
-int hfk_job_load_engine(struct hfk_model *model, struct hfk_job *job, u64 time);
-int hfk_job_unload_engine(struct hfk_model *model, struct hfk_job *job, u64 time);
-/* Takes a job that is in no list but its process's. It never finished if its done is 0. */
-int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time);
-/* Takes back the jobs counted as unfinished whose end may lie in a buffer that began later. */
-void hfk_jobs_check_coverage(struct hfk_model *model);
-/* Hands the observer the finished jobs that are due by @time. */
-int hfk_jobs_complete(struct hfk_model *model, u64 time);
-/* Has the observer walk every job that history up to @time matters to. */
-int hfk_jobs_walk_before_fold(struct hfk_model *model, u64 time);
+/* An engine works in order, unless a later job has just been seen to overtake this one. */
+static inline u64 hfk_job_engine_free_at(const struct hfk_job *job)
+{
+	const struct hfk_engine *engine = job->engine;
+
+	return !engine->rules->software && engine->last_handed_over <= hfk_job_handed_over(job) ?
+		       engine->last_done :
+		       0;
+}
+
+/* The earliest that the device can have begun on it, as far as is known. UINT64_MAX if not yet. */
+static inline u64 hfk_job_start(const struct hfk_job *job)
+{
+	if (job->scheduled && !job->run)
+		return job->done ?: UINT64_MAX;
+	return max_u64(hfk_job_handed_over(job),
+		       job->done ? job->engine_free_at : hfk_job_engine_free_at(job));
+}
 
 #endif

@@ -1,8 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
-#include "model/fences.h"
+#include "model/calls.h"
+#include "model/device/fault_handlers.h"
+#include "model/device/moves.h"
+#include "model/device/synthetic_jobs.h"
 #include "model/device/worker_faults.h"
+#include "model/device/workers.h"
+#include "model/drivers/driver_events.h"
+#include "model/drivers/scheduler.h"
+#include "model/fences.h"
+#include "model/jobs.h"
+#include "model/model.h"
 
 static int before_folding(void *model, u64 time)
 {
@@ -29,55 +38,6 @@ void hfk_model_begin(struct hfk_model *model, const struct hfk_capture *capture)
 	model->capture = capture;
 	model->scheduler.has_events = hfk_capture_has_source(capture, "modules");
 	model->began_late = hfk_capture_fact(capture, HFK_FACT_WATCH);
-}
-
-int hfk_model_find_engine(struct hfk_model *model, struct hfk_timeline *timeline,
-			  const char *device, struct hfk_engine **found)
-{
-	struct hfk_engine *engine;
-	u64 key;
-
-	if (!timeline->head.stamp)
-		timeline->head.stamp =
-			hfk_hash_string(hfk_hash_string(0, timeline->driver), timeline->name);
-	key = hfk_hash_string(timeline->head.stamp, device);
-	*found = hfk_map_get(&model->engines_by_name, key);
-	if (*found || model->engine_count == HFK_MAX_ENGINES)
-		return 0;
-	if (hfk_grow(&model->engines, &model->engine_capacity, model->engine_count, sizeof(void *)))
-		return -1;
-	engine = hfk_engine_new(timeline, device);
-	if (!engine)
-		return -1;
-	model->engines[model->engine_count++] = engine;
-	*found = engine;
-	return hfk_map_put(&model->engines_by_name, key, engine);
-}
-
-int hfk_model_find_named_engine(struct hfk_model *model, const char *driver, const char *name,
-				const char *device, struct hfk_engine **found)
-{
-	struct hfk_timeline *timeline = hfk_timeline_new(driver, name);
-	int result = timeline ? hfk_model_find_engine(model, timeline, device, found) : -1;
-
-	hfk_put(timeline);
-	return result;
-}
-
-struct hfk_mapping *hfk_model_no_mapping(struct hfk_model *model)
-{
-	if (!model->no_mapping)
-		model->no_mapping = hfk_mapping_new(HFK_NO_MAPPING, sizeof(HFK_NO_MAPPING));
-	return model->no_mapping;
-}
-
-int hfk_model_hold_up(struct hfk_model *model, struct hfk_thread *thread, struct hfk_paging paging)
-{
-	paging.mapping = hfk_model_no_mapping(model);
-	if (!paging.mapping || hfk_threads_add_paging(&model->threads, thread, &paging))
-		return -1;
-	model->paging_ns += paging.ns;
-	return 0;
 }
 
 /* A loss sorts before its gap, so the history so far is still whole. */

@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_NESTING_H
 #define HFK_MODEL_NESTING_H
 
-#include "model/threads.h"
+#include "model/thread.h"
 
 /*
  * Puts @paging at the end of the thread's history, which has room for a step, around the

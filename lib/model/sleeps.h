@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_SLEEPS_H
 #define HFK_MODEL_SLEEPS_H
 
-#include "model/threads.h"
+#include "model/thread.h"
 
 /* Fills in @step, the thread's latest, for the sleep that has just ended. @waker may be NULL. */
 void hfk_sleep_classify(struct hfk_thread *thread, struct hfk_step *step,

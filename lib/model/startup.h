@@ -3,7 +3,7 @@
 #ifndef HFK_MODEL_STARTUP_H
 #define HFK_MODEL_STARTUP_H
 
-#include "model/threads.h"
+#include "model/thread.h"
 
 void hfk_mark_startup(const struct hfk_process *process, struct hfk_paging_step *step);
 

@@ -4,6 +4,7 @@
 
 #include "model/nesting.h"
 #include "model/sleeps.h"
+#include "model/threads.h"
 
 /* The living threads share a budget of steps, and so do those that have exited. */
 #define LIVING_STEPS (1U << 19)

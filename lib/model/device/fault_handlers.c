@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "model/device/fault_handlers.h"
+#include "model/device/synthetic_jobs.h"
 
 #define MAX_OPEN_CALLS 4096
 /* A driver lets the device go on before it returns, so a job may finish this much earlier. */

@@ -7,16 +7,9 @@
 #ifndef HFK_MODEL_DEVICE_FAULT_HANDLERS_H
 #define HFK_MODEL_DEVICE_FAULT_HANDLERS_H
 
-#include "model/job.h"
+#include "model/state.h"
 
 struct hfk_fault_handler_call;
-
-/* Ready for use when zeroed. */
-struct hfk_fault_handler_calls {
-	struct hfk_map by_tid; /* those that are open */
-	u64 ownerless_ns;
-	const char *ownerless_driver; /* NULL if there were several */
-};
 
 /* For a driver. Handler calls nest, and the outermost counts. Other threads are ignored. */
 int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *event,

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "model/device/moves.h"
 
 #define MAX_THREADS 4096
 #define MAX_JOBS 4096

@@ -6,41 +6,7 @@
 #ifndef HFK_MODEL_DEVICE_MOVES_H
 #define HFK_MODEL_DEVICE_MOVES_H
 
-#include "base/map.h"
-#include "event/event.h"
-
-struct hfk_job;
-struct hfk_model;
-struct hfk_engine;
-struct hfk_thread;
-
-struct hfk_move {
-	u64 id; /* 0 for none */
-	u64 bytes; /* 0 if unknown */
-	u8 direction;
-};
-
-/* A finished job of a move. It holds its task. */
-struct hfk_move_job {
-	struct hfk_move move;
-	struct hfk_task *mover;
-	const struct hfk_engine *engine;
-	u64 context;
-	u64 seqno;
-	u64 start;
-	u64 done;
-	bool charged; /* to a job that waited for it */
-};
-
-/* Ready for use when zeroed. */
-struct hfk_moves {
-	struct hfk_map threads; /* those that are in a move or a wait */
-	struct hfk_move_job *jobs; /* the latest, in the order that they finished */
-	size_t count;
-	size_t capacity;
-	u64 last_id;
-	u64 forgotten_until;
-};
+#include "model/state.h"
 
 /* For a driver: the two ends of its move function, and between them what it moves. */
 int hfk_move_enter(struct hfk_model *model, const struct hfk_event *event);

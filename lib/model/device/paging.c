@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/job.h"
+#include "model/device/paging.h"
 
 #define MAX_SUMS 4096
 #define SEARCH_DEPTH 32

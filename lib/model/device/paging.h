@@ -6,6 +6,8 @@
 #include "model/device/invalidations.h"
 
 #define HFK_LATEST_BURSTS 16
+/* How long a job waits to be completed, to see whether the device's paging goes on without it. */
+#define HFK_GRACE_NS (2 * NS_PER_MS)
 
 /* A driver's way of serving a device's faults. Its address is its identity. */
 struct hfk_fault_handler {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "model/model.h"
+#include "model/device/synthetic_jobs.h"
+#include "model/jobs.h"
 
 /* A synthetic job ends after this long without paging, or once it has grown too long to be useful. */
 #define IDLE_GAP_NS (10 * NS_PER_MS)

@@ -3,15 +3,7 @@
 #ifndef HFK_MODEL_DEVICE_SYNTHETIC_JOBS_H
 #define HFK_MODEL_DEVICE_SYNTHETIC_JOBS_H
 
-#include "model/job.h"
-
-/* Its driver, unless a handler call tells whose fault it was. */
-#define HFK_SYNTHETIC_DRIVER "[device]"
-
-struct hfk_synthetic_jobs {
-	struct hfk_job_list open; /* the first due first */
-	u64 count;
-};
+#include "model/state.h"
 
 /* Whether the job is of a kind that the burst can hold up. */
 static inline bool hfk_may_wait_for(const struct hfk_job *job, const struct hfk_fault_burst *burst)

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
-#include "model/model.h"
+#include "model/device/synthetic_jobs.h"
+#include "model/device/workers.h"
 
 #define MAX_WORKERS 4096
 #define MAX_PAUSES 4096

@@ -7,14 +7,7 @@
 #ifndef HFK_MODEL_DEVICE_WORKERS_H
 #define HFK_MODEL_DEVICE_WORKERS_H
 
-#include "base/recent.h"
-#include "model/job.h"
-
-struct hfk_workers {
-	struct hfk_map by_tid;
-	struct hfk_recent pauses; /* by their work */
-	struct hfk_recent faults; /* by tid, for worker_faults.h */
-};
+#include "model/state.h"
 
 void hfk_workers_init(struct hfk_workers *workers);
 /* Drops the worker pins and pauses under way, whose ends may never be seen. */

@@ -4,9 +4,12 @@
 #include <linux/ioctl.h>
 #include <string.h>
 
-#include "model/drivers/amdgpu.h"
 #include "model/device/fault_handlers.h"
-#include "model/model.h"
+#include "model/device/moves.h"
+#include "model/drivers/amdgpu.h"
+#include "model/drivers/driver_events.h"
+#include "model/drivers/scheduler.h"
+#include "model/jobs.h"
 
 #define IOCTL_CS _IOWR('d', 0x44, u64[3])
 #define NOTIFIERS 64
@@ -76,16 +79,16 @@ static bool is_own(const struct hfk_model *model, const struct hfk_job *job)
 	       (job->scheduled && job->init > model->trusted_since && submits_are_recorded(model));
 }
 
-const struct hfk_fence_rules hfk_driver_amdgpu_copy = {
-	.name = "drm_sched",
+const struct hfk_fence_rules hfk_amdgpu_copy_fences = {
+	.name = HFK_SCHEDULER_DRIVER,
 	.has_timeline = is_copy_ring,
 	.is_scheduler = true,
 	.copy = true,
 	.is_own = is_own,
 };
 
-const struct hfk_fence_rules hfk_driver_amdgpu = {
-	.name = "drm_sched",
+const struct hfk_fence_rules hfk_amdgpu_fences = {
+	.name = HFK_SCHEDULER_DRIVER,
 	.has_timeline = is_video_ring,
 	.is_scheduler = true,
 	.is_own = is_own,
@@ -105,7 +108,7 @@ static struct hfk_job *find_job(const struct hfk_driver_event *event)
 	state->has_events = true;
 	job = hfk_map_get(&event->model->scheduler.jobs, hfk_fence_key(context, seqno));
 	if (job && !job->engine->copy)
-		job->engine->rules = &hfk_driver_amdgpu;
+		job->engine->rules = &hfk_amdgpu_fences;
 	return job;
 }
 

@@ -4,17 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "model/drivers/driver_events.h"
 
 #define MAX_FORMATS 4096
 
-/* Where several want one event, they get it in this order. */
-static const struct hfk_driver_ops *const drivers[] = {
-	&hfk_scheduler_ops, &hfk_rdma_ops, &hfk_uvm_ops, &hfk_amdgpu_ops,    &hfk_kfd_ops,
-	&hfk_nouveau_ops,   &hfk_i915_ops, &hfk_xe_ops,	 &hfk_xe_rebind_ops,
-};
+#define OPS(name) &hfk_##name##_ops,
 
-_Static_assert(ARRAY_SIZE(drivers) <= HFK_MAX_DRIVERS, "too many drivers");
+/* Where several drivers want one event, they get it in this order. */
+static const struct hfk_driver_ops *const drivers[] = { HFK_FOR_EACH_DRIVER_OPS(OPS) };
+
+_Static_assert(HFK_DRIVER_COUNT <= 32, "hfk_driver_states.observers needs a bit for each driver");
 
 struct match {
 	const struct hfk_event_rule *rules[ARRAY_SIZE(drivers)];

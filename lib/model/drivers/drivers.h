@@ -3,8 +3,11 @@
 #ifndef HFK_MODEL_DRIVERS_DRIVERS_H
 #define HFK_MODEL_DRIVERS_DRIVERS_H
 
-#include "base/base.h"
+#include "shared/drivers.h"
+#include "event/event.h"
 
+struct hfk_driver_event;
+struct hfk_engine;
 struct hfk_job;
 struct hfk_model;
 
@@ -26,10 +29,42 @@ struct hfk_fence_rules {
 	bool (*is_own)(const struct hfk_model *model, const struct hfk_job *job);
 };
 
-extern const struct hfk_fence_rules hfk_driver_virtio_gpu;
-extern const struct hfk_fence_rules hfk_driver_amdgpu, hfk_driver_amdgpu_copy;
-extern const struct hfk_fence_rules hfk_driver_nouveau, hfk_driver_nouveau_scheduler;
-extern const struct hfk_fence_rules hfk_driver_nouveau_copy, hfk_driver_nouveau_kernel;
+struct hfk_event_rule {
+	const char *event;
+	int (*handle)(const struct hfk_driver_event *event);
+};
+
+struct hfk_driver_ops {
+	const struct hfk_event_rule *rules;
+	size_t rule_count;
+	size_t state_size; /* zeroed at its first event */
+	void (*start)(void *state); /* and then set up. May be NULL */
+	/*
+	 * Gets each new fence, in a report with no fields. Returns 1 if that is not to become a job
+	 * now. Otherwise it may set @engine, in place of the fence's own. May be NULL.
+	 */
+	int (*sort_fence)(const struct hfk_driver_event *event, struct hfk_engine **engine);
+	/* Due with that. Until its first event, the driver gets only fences that this accepts. */
+	bool (*knows)(const struct hfk_timeline *timeline);
+	/* Gets each later event of no module, before jobs or paging are made of it. May be NULL. */
+	int (*observe)(struct hfk_model *model, void *state, struct hfk_event *event);
+	/* Lets go of all that is under way, after a loss and at the end. May be NULL. */
+	void (*forget)(struct hfk_model *model, void *state);
+};
+
+#define HFK_DECLARE_FENCE_RULES(name) extern const struct hfk_fence_rules hfk_##name##_fences;
+#define HFK_DECLARE_DRIVER_OPS(name) extern const struct hfk_driver_ops hfk_##name##_ops;
+#define HFK_DRIVER_INDEX(name) HFK_DRIVER_INDEX_##name,
+
+HFK_FOR_EACH_FENCE_RULES(HFK_DECLARE_FENCE_RULES)
+HFK_FOR_EACH_DRIVER_OPS(HFK_DECLARE_DRIVER_OPS)
+
+enum {
+	HFK_FOR_EACH_DRIVER_OPS(HFK_DRIVER_INDEX) HFK_DRIVER_COUNT
+};
+
+/* The driver of synthetic jobs, unless a fault handler tells whose fault it was. */
+#define HFK_SYNTHETIC_DRIVER "[device]"
 
 const struct hfk_fence_rules *hfk_fence_rules_find(const char *name, const char *timeline);
 

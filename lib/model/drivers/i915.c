@@ -8,8 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/fences.h"
+#include "model/drivers/driver_events.h"
 #include "model/drivers/intel.h"
+#include "model/fences.h"
+#include "model/jobs.h"
 
 #define IOCTL_EXECBUFFER 0x69
 #define OWN_TIMELINE "[i915]"

@@ -7,8 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/device/workers.h"
 #include "model/drivers/amdgpu.h"
-#include "model/model.h"
+#include "model/drivers/driver_events.h"
 
 #define MAX_ENTRIES 4096
 #define MAX_EVICTIONS 16

@@ -3,7 +3,8 @@
 #include <linux/ioctl.h>
 
 #include "model/device/fault_handlers.h"
-#include "model/model.h"
+#include "model/device/moves.h"
+#include "model/drivers/driver_events.h"
 
 #define IOCTL_EXEC 0x52
 #define IOCTL_PUSHBUF 0x81
@@ -32,26 +33,26 @@ static bool always(u32 ioctl)
 	return true;
 }
 
-const struct hfk_fence_rules hfk_driver_nouveau_copy = {
+const struct hfk_fence_rules hfk_nouveau_copy_fences = {
 	.name = "nouveau",
 	.timeline = "copy engine channel",
 	.copy = true,
 	.is_own_job = always,
 };
 
-const struct hfk_fence_rules hfk_driver_nouveau_kernel = {
+const struct hfk_fence_rules hfk_nouveau_kernel_fences = {
 	.name = "nouveau",
 	.timeline = "generic kernel channel",
 	.is_own_job = always,
 };
 
-const struct hfk_fence_rules hfk_driver_nouveau = {
+const struct hfk_fence_rules hfk_nouveau_fences = {
 	.name = "nouveau",
 	.is_own_job = is_not_pushbuf,
 };
 
-const struct hfk_fence_rules hfk_driver_nouveau_scheduler = {
-	.name = "drm_sched",
+const struct hfk_fence_rules hfk_nouveau_scheduler_fences = {
+	.name = HFK_SCHEDULER_DRIVER,
 	.timeline = "nouveau_sched",
 	.is_scheduler = true,
 	.is_own_job = is_not_exec,

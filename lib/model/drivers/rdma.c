@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "model/device/fault_handlers.h"
+#include "model/drivers/driver_events.h"
 
 /* A range that a thread took from a NIC. Whose it was, and why, shows when the notifier returns. */
 struct unmapping {

@@ -2,7 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "model/drivers/driver_events.h"
+#include "model/drivers/scheduler.h"
+#include "model/jobs.h"
 
 #define MAX_ARMED 4096
 #define MAX_MEMBERS 65536
@@ -42,8 +44,10 @@ static int is_finished_fence(struct hfk_scheduler *scheduler, const struct hfk_e
 	if (hfk_recent_take(&scheduler->armed,
 			    thread ^ hfk_fence_key(fence->context, fence->seqno)))
 		return 1;
-	return hfk_recent_put(&scheduler->armed,
-			      thread ^ hfk_fence_key(fence->context + 1, fence->seqno), scheduler);
+	return hfk_recent_put(
+		&scheduler->armed,
+		thread ^ hfk_fence_key(hfk_finished_fence_context(fence->context), fence->seqno),
+		scheduler);
 }
 
 /* Its member comes in the thread's next event. */
@@ -132,7 +136,8 @@ void hfk_scheduler_forget(struct hfk_scheduler *scheduler, struct hfk_job *job)
 void hfk_scheduler_note_signal(struct hfk_scheduler *scheduler, const struct hfk_event *event)
 {
 	const struct hfk_job *job = hfk_map_get(
-		&scheduler->jobs, hfk_fence_key(event->fence.context + 1, event->fence.seqno));
+		&scheduler->jobs, hfk_fence_key(hfk_finished_fence_context(event->fence.context),
+						event->fence.seqno));
 
 	if (job)
 		remove_key(scheduler, job, job->runner_key);

@@ -6,17 +6,7 @@
 #ifndef HFK_MODEL_DRIVERS_SCHEDULER_H
 #define HFK_MODEL_DRIVERS_SCHEDULER_H
 
-#include "base/recent.h"
-#include "model/job.h"
-
-struct hfk_scheduler {
-	bool has_events; /* without them, a job is submitted as its fences are made */
-	bool is_used;
-	struct hfk_map jobs; /* by their fence's numbers, their id, and the thread that runs them */
-	struct hfk_recent armed; /* the fences that are about to be made */
-	struct hfk_recent members; /* for a point of a timeline, the fence that it stands for */
-	u64 unpaired_jobs; /* that ended, and whose submit was not seen */
-};
+#include "model/state.h"
 
 void hfk_scheduler_init(struct hfk_scheduler *scheduler);
 void hfk_scheduler_release(struct hfk_scheduler *scheduler);

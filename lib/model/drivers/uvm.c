@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* The threads of NVIDIA's unified memory driver that serve a GPU's faults. */
-#include "model/model.h"
+#include "model/device/fault_handlers.h"
+#include "model/drivers/driver_events.h"
 
 static const struct hfk_fault_handler faults = { .driver = "nvidia_uvm", .without_fences = true };
 /* The GPU does not stop while pages that it often reads from afar are moved closer. */

@@ -11,7 +11,7 @@ static bool is_own_job(u32 ioctl)
 	return _IOC_NR(ioctl) == IOCTL_RESOURCE_CREATE;
 }
 
-const struct hfk_fence_rules hfk_driver_virtio_gpu = {
+const struct hfk_fence_rules hfk_virtio_gpu_fences = {
 	.name = "virtio_gpu",
 	.submits_at_emit = true,
 	.is_own_job = is_own_job,

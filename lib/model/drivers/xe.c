@@ -8,8 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/device/fault_handlers.h"
+#include "model/drivers/driver_events.h"
 #include "model/drivers/intel.h"
-#include "model/model.h"
 
 #define IOCTL_EXEC 0x49
 #define QUEUE_OF_KERNEL 0x1
@@ -51,8 +52,8 @@ static void forget(struct hfk_model *model, void *own_state)
 static int find_engine(struct hfk_model *model, const struct hfk_timeline *timeline,
 		       struct hfk_engine **engine)
 {
-	if (hfk_model_find_named_engine(model, "drm_sched", timeline->name, timeline->driver,
-					engine))
+	if (hfk_model_find_named_engine(model, HFK_SCHEDULER_DRIVER, timeline->name,
+					timeline->driver, engine))
 		return -1;
 	if (!*engine || (*engine)->hardware)
 		return 0;
@@ -83,7 +84,7 @@ static int sort_fence(const struct hfk_driver_event *event, struct hfk_engine **
 		return begin_arming(event) ?: 1;
 	arming = hfk_recent_get(&state->armings, raw->task->host_tid);
 	if (!arming || arming->scheduler_fences == 2 ||
-	    strcmp(raw->fence.timeline->driver, "drm_sched") != 0)
+	    strcmp(raw->fence.timeline->driver, HFK_SCHEDULER_DRIVER) != 0)
 		return 0;
 	arming->scheduler_fences++;
 	arming->finished_id = raw->fence.id;

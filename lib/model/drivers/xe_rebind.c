@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/model.h"
+#include "model/device/workers.h"
+#include "model/drivers/driver_events.h"
 
 #define MAX_ENTRIES 4096
 /* The rebind is queued before the notifier returns. One that begins much later is another's. */

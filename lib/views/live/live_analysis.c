@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
+#include "model/device/synthetic_jobs.h"
+#include "model/jobs.h"
+#include "model/model.h"
 #include "views/live/live_analysis.h"
 
 /* What is over and done is kept for this long, and up to twice that. */

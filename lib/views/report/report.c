@@ -2,11 +2,11 @@
 #include <stdlib.h>
 
 #include "hfk/hfk.h"
-
 #include "base/text.h"
+#include "model/model.h"
+#include "model/selection.h"
 #include "views/report/calls.h"
 #include "views/report/hosts.h"
-#include "model/selection.h"
 
 static int compare_stalls(const void *first, const void *second)
 {

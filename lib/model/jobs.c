@@ -1,31 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
-#include "model/model.h"
+#include "model/device/moves.h"
+#include "model/jobs.h"
 
 #define PAUSE_GRACE_NS (100 * NS_PER_MS)
-
-static u64 handed_over(const struct hfk_job *job)
-{
-	return job->run ?: job->submit;
-}
-
-/* An engine works in order, unless a later job has just been seen to overtake this one. */
-static u64 engine_free_time(const struct hfk_job *job)
-{
-	const struct hfk_engine *engine = job->engine;
-
-	return !engine->rules->software && engine->last_handed_over <= handed_over(job) ?
-		       engine->last_done :
-		       0;
-}
-
-u64 hfk_job_start(const struct hfk_job *job)
-{
-	if (job->scheduled && !job->run)
-		return job->done ?: UINT64_MAX;
-	return max_u64(handed_over(job), job->done ? job->engine_free_at : engine_free_time(job));
-}
 
 int hfk_job_load_engine(struct hfk_model *model, struct hfk_job *job, u64 time)
 {
@@ -119,13 +98,13 @@ static void note_done(struct hfk_job *job)
 {
 	struct hfk_engine *engine = job->engine;
 
-	job->engine_free_at = min_u64(engine_free_time(job), job->done);
+	job->engine_free_at = min_u64(hfk_job_engine_free_at(job), job->done);
 	if (job->inexact) {
 		engine->has_untimed |= job->untimed;
 		engine->load_unsure_until = job->done;
 	}
 	if (has_run_time(job)) {
-		engine->last_handed_over = handed_over(job);
+		engine->last_handed_over = hfk_job_handed_over(job);
 		engine->last_done = job->done;
 	}
 }
@@ -150,7 +129,7 @@ static int count_job(struct hfk_model *model, const struct hfk_job *job)
 	if (job->run && hfk_quantiles_add(&engine->queue_times, job->run - job->submit))
 		return -1;
 	return has_run_time(job) ?
-		       hfk_quantiles_add(&engine->run_times, job->done - handed_over(job)) :
+		       hfk_quantiles_add(&engine->run_times, job->done - hfk_job_handed_over(job)) :
 		       0;
 }
 

@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* The structures of the watched threads and their processes. threads.c keeps them up to date. */
+#ifndef HFK_MODEL_THREAD_H
+#define HFK_MODEL_THREAD_H
+
+#include <sys/queue.h>
+
+#include "base/map.h"
+#include "model/device/paging.h"
+#include "model/history.h"
+#include "model/pins.h"
+
+/* A process between its exec and its first job. What it forks meanwhile shares this. */
+struct hfk_startup {
+	unsigned int references;
+	bool over;
+};
+
+TAILQ_HEAD(hfk_thread_list, hfk_thread);
+TAILQ_HEAD(hfk_job_list, hfk_job);
+
+/* For the synthetic jobs of one fault handler, or of none. */
+struct hfk_synthetic_slot {
+	const struct hfk_fault_handler *handler;
+	struct hfk_job *job;
+	u64 until; /* the end of the one before */
+};
+
+struct hfk_process {
+	u32 host_pid;
+	struct hfk_task *task; /* its first thread, if that has been seen */
+	unsigned int references;
+	struct hfk_startup *startup;
+	bool has_fed; /* a job of another process has waited for it */
+	struct hfk_thread_list pagers; /* its threads that have paged, the latest first */
+	struct hfk_job_list jobs; /* submitted and not yet completed, the oldest first */
+	unsigned int in_flight; /* those of them that have not ended, and are not synthetic */
+	struct hfk_synthetic_slot synthetic_slots[4];
+	const struct hfk_engine *last_engine;
+	bool uses_many_engines;
+	struct hfk_device_paging device_paging;
+};
+
+struct hfk_thread {
+	u64 serial;
+	struct hfk_task *task;
+	struct hfk_process *process;
+	struct hfk_history history;
+	struct hfk_job *call; /* the traced one that it is in */
+	u64 paging_ns; /* on its path since a walk would last stop */
+	u64 last_boundary;
+	struct hfk_last_fault last_fault;
+	u64 last_paging;
+	u64 last_paging_on_path; /* its own, or that of a thread that it waited for */
+	struct hfk_wake_up last_wake_up;
+	struct hfk_task *last_waker; /* watched or not; NULL for an interrupt */
+	u64 last_woken;
+	u64 extended[8]; /* the threads whose runs of sleeps it has last added to */
+	u64 last_extended;
+	u64 unproven_begin; /* a window whose paging has all been listed as unproven */
+	u64 unproven_end;
+	u64 asleep_since; /* 0 while it is awake */
+	bool interruptible;
+	u64 exited_at;
+
+	TAILQ_ENTRY(hfk_thread) pager_link;
+	TAILQ_ENTRY(hfk_thread) exited_link;
+};
+
+struct hfk_threads {
+	struct hfk_map by_tid; /* those that live */
+	struct hfk_map by_serial;
+	struct hfk_map processes;
+	struct hfk_thread_list exited; /* kept for a while, as wakers of the living */
+	size_t exited_steps;
+	size_t exited_budget;
+	u64 last_serial;
+	u64 startup_ns;
+	u64 lost_until; /* the end of the latest loss */
+	/* Called before history up to @time loses detail. */
+	int (*before_folding)(void *owner, u64 time);
+	void *owner;
+};
+
+static inline struct hfk_process *hfk_process_hold(struct hfk_process *process)
+{
+	process->references++;
+	return process;
+}
+
+/* NULL if it has been forgotten. */
+static inline struct hfk_thread *hfk_thread_find(const struct hfk_threads *threads, u64 serial)
+{
+	return hfk_map_get(&threads->by_serial, serial);
+}
+
+#endif
