@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+#include "output/json/keys.h"
 #include "output/notices.h"
 #include "output/print.h"
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "output/json/keys.h"
 #include "output/print.h"
 #include "output/profile.h"
 #include "output/stacks.h"

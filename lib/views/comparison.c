@@ -110,7 +110,7 @@ void hfk_comparison_release(struct hfk_comparison *comparison)
 	enum hfk_side side;
 
 	for (side = 0; side < HFK_SIDES; side++) {
-		hfk_report_free(comparison->reports[side]);
+		hfk_report_free_single(comparison->reports[side]);
 		hfk_map_clear(&comparison->jobs_by_name[side], free);
 	}
 	hfk_map_clear(&comparison->changes_by_key, free);

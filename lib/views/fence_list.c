@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
+#include "views/fence_list.h"
 #include "views/overlaps.h"
 
 /* A fault is recorded when it ends, so an ended fence is held back for this long. */

@@ -3,7 +3,7 @@
 #ifndef HFK_VIEWS_OVERLAPS_H
 #define HFK_VIEWS_OVERLAPS_H
 
-#include "views/fence_list.h"
+#include "views/fence.h"
 
 #define HFK_MAX_SHARED_SUMS 256
 

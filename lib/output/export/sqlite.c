@@ -13,6 +13,7 @@
 #include "output/json/items.h"
 #include "output/outputs.h"
 #include "output/export/tables.h"
+#include "output/json/keys.h"
 
 enum table {
 	CAPTURE,

@@ -3,6 +3,7 @@
 #include "views/explain/explanation.h"
 #include "output/counters.h"
 #include "output/json/json.h"
+#include "output/json/keys.h"
 #include "output/outputs.h"
 #include "output/profile.h"
 #include "output/stacks.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* fences --json. The capture comes last, since the fences are printed while it is read. */
 #include "output/json/items.h"
+#include "output/json/keys.h"
 #include "output/outputs.h"
 
 struct printer {

@@ -6,7 +6,7 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
-#include "views/report/blind_spots.h"
+#include "base/base.h"
 
 #define HFK_JSON_SCHEMA 1
 
@@ -26,17 +26,6 @@ void hfk_json_string(struct hfk_json *json, json_object *parent, const char *key
 void hfk_json_bool(struct hfk_json *json, json_object *parent, const char *key, bool value);
 json_object *hfk_json_object(struct hfk_json *json, json_object *parent, const char *key);
 json_object *hfk_json_array(struct hfk_json *json, json_object *parent, const char *key);
-
-/* Each adds several keys. @task may be NULL. */
-void hfk_json_task(struct hfk_json *json, json_object *object, const struct hfk_task *task);
-void hfk_json_paging(struct hfk_json *json, json_object *object, const struct hfk_paging *paging);
-void hfk_json_charge(struct hfk_json *json, json_object *object, const struct hfk_charge *charge);
-void hfk_json_call(struct hfk_json *json, json_object *object, const struct hfk_engine *engine,
-		   const struct hfk_call *call);
-void hfk_json_call_paging(struct hfk_json *json, json_object *object,
-			  const struct hfk_engine *engine, const struct hfk_path *path);
-void hfk_json_capture(struct hfk_json *json, json_object *object, const struct hfk_capture *capture,
-		      const struct hfk_blind_spots *spots);
 
 /* "by.pid" is a key of a member. NULL if it is absent, or null. */
 json_object *hfk_json_member(json_object *object, const char *path);

@@ -2,7 +2,9 @@
 /* report --json. Its keys are a contract: add to them, and never rename one. */
 #include "views/report/advice.h"
 #include "views/report/calls.h"
+#include "views/report/summary.h"
 #include "output/json/items.h"
+#include "output/json/keys.h"
 #include "output/notices.h"
 #include "output/outputs.h"
 #include "output/stacks.h"

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "views/report/advice.h"
-#include "views/report/calls.h"
 #include "views/explain/explanation.h"
+#include "views/report/calls.h"
+#include "views/report/summary.h"
 #include "output/counters.h"
 #include "output/outputs.h"
 #include "output/print.h"

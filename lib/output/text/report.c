@@ -5,13 +5,14 @@
 
 #include "views/report/advice.h"
 #include "views/report/calls.h"
+#include "views/report/summary.h"
 #include "output/clocks.h"
 #include "output/notices.h"
 #include "output/outputs.h"
 #include "output/print.h"
+#include "output/stacks.h"
 #include "output/text/report.h"
 #include "output/text/rings.h"
-#include "output/stacks.h"
 
 #define SHOWN_FINDINGS 3
 #define SHOWN_SLOW_JOBS 3

@@ -246,3 +246,17 @@ struct hfk_long_text hfk_finding_advice(const struct hfk_finding *finding,
 		quote_limit(&text, paging->limit);
 	return text;
 }
+
+struct hfk_long_text hfk_copies_advice(const struct hfk_copies *copies)
+{
+	bool is_hip = hfk_is_of_runtime(copies->slowest.engine->call->text, HFK_RUNTIME_HIP);
+	struct hfk_long_text text = { "" };
+
+	hfk_append(
+		&text,
+		"Allocate the buffer at 0x%" PRIx64
+		" with %s, or register it once with %s; in PyTorch, pin_memory(). That time includes any wait for earlier work.",
+		copies->slowest.call.address, is_hip ? "hipHostMalloc" : "cudaHostAlloc",
+		is_hip ? "hipHostRegister" : "cudaHostRegister");
+	return text;
+}

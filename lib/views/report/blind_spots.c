@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "views/report/blind_spots.h"
-#include "views/report/calls.h"
 
 void hfk_add_blind_spot(struct hfk_blind_spots *spots, const char *format, ...)
 {
@@ -113,6 +112,102 @@ static void check_engines(struct hfk_blind_spots *spots, const struct hfk_model 
 			hfk_format_count(HFK_MAX_LIVE_JOBS).s, hfk_format_count(HFK_MAX_ENGINES).s);
 }
 
+static void add_library_gap(struct hfk_blind_spots *spots, const struct hfk_library_gap *gap)
+{
+	static const struct {
+		u32 flag;
+		const char *words;
+	} gaps[] = {
+		{ HFK_LIBRARY_IN_USE,
+		  "was in use before its probes were placed: calls that had begun by then are missing" },
+		{ HFK_LIBRARY_NOT_HELD,
+		  "was probed late, since the recorder was held up: early calls may be missing" },
+		{ HFK_LIBRARY_CHANGED,
+		  "was replaced in place during the recording, so its calls were not traced" },
+		{ HFK_LIBRARY_PAST_LIMIT, "came past the limit of libraries, and was not traced" },
+		{ HFK_LIBRARY_STRIPPED,
+		  "lacks the symbols to be traced: it is stripped, or has been replaced. Those calls are missing" },
+		{ HFK_LIBRARY_UNREADABLE,
+		  "cannot be read as a 64-bit library of this machine, so its calls were not traced" },
+		{ HFK_LIBRARY_FORBIDDEN, "was not traced: placing probes takes CAP_SYS_ADMIN" },
+		{ HFK_LIBRARY_PARTLY_PROBED,
+		  "has functions that could not be probed, whose calls are missing" },
+		{ HFK_LIBRARY_REWRITTEN,
+		  "was not traced: NVIDIA's GL driver may rewrite its code, which probes would corrupt" },
+		{ HFK_LIBRARY_SILENT,
+		  "had its probes, but none ever fired. Either it did no such work, or it goes through other entry points, or it polls" },
+		{ HFK_LIBRARY_SPINS,
+		  "does collectives, which spin and are not traced: a wait for another rank's paging does not show" },
+	};
+	char others[64] = "";
+	size_t i;
+
+	if (gap->processes > 1)
+		snprintf(others, sizeof(others), " and %s more",
+			 hfk_format_count(gap->processes - 1).s);
+	for (i = 0; i < ARRAY_SIZE(gaps); i++)
+		if (gaps[i].flag == gap->flag)
+			hfk_add_blind_spot(spots, "%.63s, in %s %u%s, %s.",
+					   gap->library ? hfk_without_runtime(gap->library->text) :
+							  "A library",
+					   gap->process->process_comm, gap->process->pid, others,
+					   gaps[i].words);
+}
+
+static bool was_called(const struct hfk_model *model, const char *symbol)
+{
+	size_t i;
+
+	for (i = 0; i < model->engine_count; i++)
+		if (model->engines[i]->call &&
+		    !strcmp(hfk_engine_symbol(model->engines[i]), symbol))
+			return true;
+	return false;
+}
+
+static void check_requested_calls(struct hfk_blind_spots *spots,
+				  const struct hfk_analysis *analysis)
+{
+	size_t i;
+
+	for (i = 0; i < analysis->capture.fact_count; i++) {
+		const struct hfk_fact *fact = &analysis->capture.facts[i];
+		const char *colon = strrchr(fact->value, ':');
+
+		if (!strncmp(fact->key, HFK_FACT_CALL, strlen(HFK_FACT_CALL)) && colon &&
+		    !was_called(&analysis->model, colon + 1))
+			hfk_add_blind_spot(
+				spots,
+				"No watched process was seen to call %.100s, outside other traced calls.",
+				fact->value);
+	}
+}
+
+static void check_calls(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis)
+{
+	const struct hfk_calls *calls = &analysis->model.calls;
+	size_t i;
+
+	for (i = 0; i < calls->gap_count; i++)
+		add_library_gap(spots, &calls->gaps[i]);
+	check_requested_calls(spots, analysis);
+	if (calls->untimed)
+		hfk_add_blind_spot(
+			spots,
+			"%s call%s went untimed: the thread had no hardware breakpoint to spare, as under a debugger.",
+			hfk_format_count(calls->untimed).s, hfk_plural(calls->untimed));
+	if (calls->unreturned)
+		hfk_add_blind_spot(
+			spots,
+			"%s call%s went unjudged, with no return in the capture: still under way, or left by an exception, a longjmp or an exit.",
+			hfk_format_count(calls->unreturned).s, hfk_plural(calls->unreturned));
+	if (calls->doubtful)
+		hfk_add_blind_spot(
+			spots,
+			"%s call%s returned on another stack, as Go's and coroutines' may, so the end is in doubt.",
+			hfk_format_count(calls->doubtful).s, hfk_plural(calls->doubtful));
+}
+
 void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis)
 {
 	size_t i;
@@ -128,7 +223,7 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 			"%s is only a client: the work that it starts is not its child, and was not watched. Record that work with --cgroup, on the machine where it runs.",
 			analysis->client);
 	check_capture(spots, &analysis->capture);
-	hfk_find_call_spots(spots, analysis);
+	check_calls(spots, analysis);
 	if (analysis->before_exec_ns >= NS_PER_MS)
 		hfk_add_blind_spot(
 			spots,

@@ -4,7 +4,7 @@
 #define HFK_VIEWS_REPORT_CALLS_H
 
 #include "base/text.h"
-#include "views/report/report.h"
+#include "blame/path.h"
 
 struct hfk_call_paging {
 	u64 inside_ns;
@@ -25,9 +25,5 @@ struct hfk_long_text hfk_call_text(const struct hfk_engine *engine, const struct
 
 /* Whether it is a slow copy of pageable memory, in which paging explains little or nothing. */
 bool hfk_is_staged_copy(const struct hfk_job *job, const struct hfk_path *path);
-struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies);
-struct hfk_long_text hfk_copies_advice(const struct hfk_copies *copies);
-
-void hfk_find_call_spots(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis);
 
 #endif

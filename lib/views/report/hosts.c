@@ -4,7 +4,6 @@
 
 #include "views/report/hosts.h"
 #include "views/report/stall_histogram.h"
-#include "model/selection.h"
 
 static const char *boot_of(const struct hfk_host_report *host)
 {
@@ -78,23 +77,6 @@ int hfk_read_each_host(struct hfk_report *report, int fd, const char *name,
 void hfk_hosts_free(struct hfk_hosts *hosts)
 {
 	while (hosts && hosts->count)
-		hfk_report_free(hosts->items[--hosts->count].report);
+		hfk_report_free_single(hosts->items[--hosts->count].report);
 	free(hosts);
-}
-
-static int fill(void *options, struct hfk_input *input, struct hfk_report *report)
-{
-	return hfk_report_fill_from(report, input, options, NULL);
-}
-
-struct hfk_report *hfk_report_read_with(int fd, const char *name,
-					const struct hfk_read_options *options)
-{
-	struct hfk_report *report =
-		hfk_check_read_options(options) ? NULL : hfk_zalloc(sizeof(*report));
-
-	if (report && !hfk_read_each_host(report, fd, name, fill, (void *)options))
-		return report;
-	hfk_report_free(report);
-	return NULL;
 }

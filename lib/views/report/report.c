@@ -6,7 +6,7 @@
 #include "model/model.h"
 #include "model/selection.h"
 #include "views/report/calls.h"
-#include "views/report/hosts.h"
+#include "views/report/report.h"
 
 static int compare_stalls(const void *first, const void *second)
 {
@@ -388,14 +388,6 @@ int hfk_report_shrink(struct hfk_report *report, size_t reports)
 	return result;
 }
 
-struct hfk_report *hfk_report_read(int fd, const char *name, uint64_t min_stall_ns)
-{
-	const struct hfk_read_options options = { .size = sizeof(options),
-						  .min_stall_ns = min_stall_ns };
-
-	return hfk_report_read_with(fd, name, &options);
-}
-
 uint64_t hfk_report_worst_ns(const struct hfk_report *report)
 {
 	return report->worst_ns;
@@ -410,13 +402,12 @@ uint64_t hfk_report_jobs(const struct hfk_report *report)
 		       analysis->watched_jobs;
 }
 
-void hfk_report_free(struct hfk_report *report)
+void hfk_report_free_single(struct hfk_report *report)
 {
 	size_t i;
 
 	if (!report)
 		return;
-	hfk_hosts_free(report->hosts);
 	for (i = 0; i < report->stall_count; i++)
 		release_stall(&report->stalls[i]);
 	forget_slow_jobs(report);

@@ -105,6 +105,8 @@ int hfk_report_fill_from(struct hfk_report *report, struct hfk_input *input,
 			 const struct hfk_read_options *options, const struct hfk_listener *also);
 /* Keeps only what outputs need, and only its share of the limits among so many reports. */
 int hfk_report_shrink(struct hfk_report *report, size_t reports);
+/* Frees a report, but not the reports of its hosts. Takes NULL. */
+void hfk_report_free_single(struct hfk_report *report);
 /* Without its path, and without holding its names. */
 struct hfk_stall hfk_describe_job(const struct hfk_job *job, const struct hfk_path *path);
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "views/report/advice.h"
+#include "views/report/summary.h"
 
 struct cause_words {
 	/* For faults, around the amount: "read" 16 MiB "back from swap". */
@@ -210,5 +210,26 @@ struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
 		hfk_append(&text, " That followed an invalidation %s.",
 			   hfk_cause_detail(&worst->paging).s);
 	tell_gain(&text, finding);
+	return text;
+}
+
+struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies)
+{
+	const struct hfk_stall *slowest = &copies->slowest;
+	struct hfk_long_text text = { "" };
+
+	hfk_append(&text, "%s %u spent %s in ", slowest->task->process_comm, slowest->task->pid,
+		   hfk_format_duration(copies->ns).s);
+	if (copies->calls > 1)
+		hfk_append(&text, "%s calls of ", hfk_format_count(copies->calls).s);
+	hfk_append(&text, "%s (%s%" PRIu64 ":%" PRIu64 "), on %s of pageable memory: ",
+		   hfk_engine_symbol(slowest->engine), copies->calls > 1 ? "the slowest is " : "",
+		   slowest->context, slowest->seqno, hfk_format_size(copies->bytes).s);
+	if (copies->faults_inside)
+		hfk_append(&text, "only %s of paging inside",
+			   hfk_format_duration(copies->inside_ns).s);
+	else
+		hfk_append(&text, "no faults inside");
+	hfk_append(&text, "; pinned memory avoids the staging copy.");
 	return text;
 }
