@@ -126,24 +126,26 @@ static const char *as_client(const char *program)
 	return NULL;
 }
 
+static int notify(const struct hfk_listener *listener, const struct hfk_event *event)
+{
+	return listener->on_event && listener->on_event(listener->owner, event) ? -1 : 0;
+}
+
 int hfk_analysis_add(struct hfk_analysis *analysis, struct hfk_event *event)
 {
-	const struct hfk_listener *listener = &analysis->listener;
-	bool is_paging = event->type == HFK_RECORD_PAGING;
+	struct hfk_model *model = &analysis->model;
+
+	/* The model subtracts nested time from paging, so the listener gets paging afterwards. */
+	if (event->type == HFK_RECORD_PAGING)
+		return hfk_model_add(model, event) ?: notify(&analysis->listener, event);
 
 	if (event->type == HFK_RECORD_EXEC && !analysis->client)
 		analysis->client = as_client(event->task->comm);
-	if (is_paging && hfk_model_add(&analysis->model, event))
-		return -1;
-	if (listener->on_event && listener->on_event(listener->owner, event))
-		return -1;
-	if (hfk_ranges_add(&analysis->model.ranges, event))
+	if (notify(&analysis->listener, event) || hfk_ranges_add(&model->ranges, event))
 		return -1;
 	if (event->type == HFK_EVENT_SAMPLES_LOST)
 		analysis->lost_samples += event->lost.count;
-	if (is_paging || hfk_is_annotation(event))
-		return 0;
-	return hfk_model_add(&analysis->model, event);
+	return hfk_is_annotation(event) ? 0 : hfk_model_add(model, event);
 }
 
 static int read_events(struct hfk_analysis *analysis, struct hfk_input *input)

@@ -52,6 +52,17 @@ static bool counts_inside_call(const struct walk *walk, const struct hfk_paging 
 					     (call->bytes == HFK_UNKNOWN ? 1 : call->bytes));
 }
 
+static bool is_excused_as_startup(const struct walk *walk, const struct hfk_thread *thread,
+				  const struct hfk_paging_step *step, enum hfk_link link)
+{
+	if (!step->startup || link == HFK_LINK_SUBMIT)
+		return false;
+	if (counts_inside_call(walk, &step->faults))
+		return false;
+	/* A helper's start-up does delay the jobs of other processes. */
+	return !(step->feeds && is_other_process(walk, thread));
+}
+
 static void note_uncharged(struct walk *walk, const struct hfk_path_paging *entry, u64 begin,
 			   u64 end)
 {
@@ -73,9 +84,7 @@ static void charge_step(struct walk *walk, struct hfk_thread *thread, struct hfk
 	struct hfk_paging parts[2];
 	size_t i;
 
-	whole.startup = step->startup && link != HFK_LINK_SUBMIT &&
-			!counts_inside_call(walk, &step->faults) &&
-			!(step->feeds && is_other_process(walk, thread));
+	whole.startup = is_excused_as_startup(walk, thread, step, link);
 	if (whole.startup || (step->in_call && link != HFK_LINK_CALL)) {
 		note_uncharged(walk, &whole, begin, end);
 		return;
