@@ -3,9 +3,8 @@
 #ifndef HFK_BLAME_PATH_H
 #define HFK_BLAME_PATH_H
 
+#include "shared/causes.h"
 #include "model/state.h"
-
-#define HFK_CAUSES (HFK_CAUSE_UNKNOWN + 1)
 
 enum hfk_link {
 	HFK_LINK_SUBMIT,
@@ -110,10 +109,10 @@ static inline u64 hfk_latency_ns(const struct hfk_job *job, const struct hfk_pat
 	return sub_sat(job->done, hfk_path_begin(job, path));
 }
 
-/* Below HFK_CAUSES, whatever a later release has recorded. */
+/* Below HFK_CAUSE_COUNT, whatever a later release has recorded. */
 static inline unsigned int hfk_known_cause(const struct hfk_paging *paging)
 {
-	return paging->cause < HFK_CAUSES ? paging->cause : HFK_CAUSE_UNKNOWN;
+	return paging->cause < HFK_CAUSE_COUNT ? paging->cause : HFK_CAUSE_UNKNOWN;
 }
 
 static inline bool hfk_is_inexact(const struct hfk_job *job, const struct hfk_path *path)

@@ -120,7 +120,7 @@ static void put_sum(const struct page *page, struct labels labels, const struct 
 		put_count(page, labels, sum == JOBS ? sums->jobs : sums->stalls);
 		return;
 	}
-	for (cause = 0; cause < HFK_CAUSES && (sum == PAGING || sums->sees_idleness); cause++)
+	for (cause = 0; cause < HFK_CAUSE_COUNT && (sum == PAGING || sums->sees_idleness); cause++)
 		if (sums->paging_ns[cause] || !labels.used)
 			put(page, with(&labels, "cause", hfk_cause_name(cause)),
 			    seconds((sum == PAGING ? sums->paging_ns : sums->starved_ns)[cause]).s);

@@ -117,7 +117,7 @@ static void sum_up(struct hfk_active_process *process)
 	for (i = 0; i < latest.count; i++)
 		latest.max = max_u64(latest.max, latest.values[i]);
 	figures->p99_ns = hfk_quantiles_summary(&latest).p99;
-	for (i = 0; i < HFK_CAUSES; i++)
+	for (i = 0; i < HFK_CAUSE_COUNT; i++)
 		if (process->cause_ns[i] > process->cause_ns[figures->cause])
 			figures->cause = i;
 }

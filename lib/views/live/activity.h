@@ -33,7 +33,7 @@ struct hfk_active_process {
 	u64 key;
 	struct hfk_figures figures;
 	u64 last_done;
-	u64 cause_ns[HFK_CAUSES];
+	u64 cause_ns[HFK_CAUSE_COUNT];
 	u64 *latencies; /* this and the next are circular, by the counts in @figures */
 	size_t latency_capacity;
 	struct hfk_latest_stall *stalls;

@@ -20,8 +20,8 @@ struct hfk_histogram {
 struct hfk_sums {
 	u64 jobs;
 	u64 stalls;
-	u64 paging_ns[HFK_CAUSES];
-	u64 starved_ns[HFK_CAUSES];
+	u64 paging_ns[HFK_CAUSE_COUNT];
+	u64 starved_ns[HFK_CAUSE_COUNT];
 	bool sees_idleness; /* of the engine of at least one job */
 };
 

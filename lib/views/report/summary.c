@@ -4,49 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "views/report/causes.h"
 #include "views/report/summary.h"
-
-struct cause_words {
-	/* For faults, around the amount: "read" 16 MiB "back from swap". */
-	const char *before;
-	const char *after;
-	bool page_per_fault; /* so the amount is known; otherwise the range is given */
-	const char *without_faults;
-};
-
-static const struct cause_words words[] = {
-	[HFK_CAUSE_SWAP_IN] = { "read", "back from swap", true, NULL },
-	[HFK_CAUSE_FILE_READ] = { "waited for", "of a file to be read", false, NULL },
-	[HFK_CAUSE_FILE_MAP] = { "mapped", "of cached pages", false, NULL },
-	[HFK_CAUSE_FIRST_TOUCH] = { "touched", "of new memory", true, NULL },
-	[HFK_CAUSE_HUGE_PAGE] = { "waited for", "of new huge pages", false, NULL },
-	[HFK_CAUSE_COPY_ON_WRITE] = { "wrote to", "that was copy-on-write", true, NULL },
-	[HFK_CAUSE_DEVICE_MAP] = { "mapped", "of a driver's buffer", false, NULL },
-	[HFK_CAUSE_USERFAULTFD] = { "waited for a userfaultfd handler to fill", "of memory", false,
-				    NULL },
-	[HFK_CAUSE_NUMA] = { "took NUMA hint faults in", "of memory", false,
-			     "scanned its memory for NUMA balancing" },
-	[HFK_CAUSE_MIGRATION] = { "waited for pages to be moved in", "of memory", false,
-				  "waited for pages to be moved" },
-	[HFK_CAUSE_FILE_WRITE] = { "waited for writeback in", "of a shared file", false, NULL },
-	[HFK_CAUSE_RECLAIM] = { .without_faults = "had to reclaim memory" },
-	[HFK_CAUSE_COMPACTION] = { .without_faults = "had to compact memory" },
-	[HFK_CAUSE_MEMORY_LIMIT] = { .without_faults = "was held at its memory limit" },
-	[HFK_CAUSE_MMAP_LOCK] = { .without_faults = "waited for its mmap lock" },
-	[HFK_CAUSE_PINNING] = { .without_faults = "waited for its pages to be pinned or mirrored" },
-	[HFK_CAUSE_INVALIDATION] = { .without_faults =
-					     "was held up as the device's view of its memory was invalidated" },
-	[HFK_CAUSE_FAULT_SERVICE] = { .without_faults =
-					      "waited for a driver to serve its device's faults" },
-	[HFK_CAUSE_BUFFER_MOVE] = { .without_faults = "waited for a driver to move buffers" },
-};
-
-static const struct cause_words *words_for(const struct hfk_paging *paging)
-{
-	static const struct cause_words unknown = { "faulted in", "of memory", false, "paged" };
-
-	return paging->cause < ARRAY_SIZE(words) ? &words[paging->cause] : &unknown;
-}
 
 const char *hfk_compaction_outcome(const struct hfk_paging *paging)
 {
@@ -102,7 +61,7 @@ static u64 amount_of(const struct hfk_finding *finding, const struct hfk_capture
 	const char *page_size = hfk_capture_fact(capture, HFK_FACT_PAGE_SIZE);
 	const struct hfk_paging *worst = &finding->worst.paging;
 
-	if (words_for(worst)->page_per_fault && page_size && finding->faults)
+	if (hfk_cause_words(worst->cause)->page_per_fault && page_size && finding->faults)
 		return finding->faults * strtoull(page_size, NULL, 10);
 	/* The range is known for the largest charge only. */
 	return worst->faults ? mul_div(worst->length, finding->faults, worst->faults) :
@@ -113,7 +72,7 @@ static void tell_what(struct hfk_long_text *text, const struct hfk_finding *find
 		      const struct hfk_capture *capture)
 {
 	struct hfk_paging all = finding->worst.paging;
-	const struct cause_words *cause = words_for(&all);
+	const struct hfk_cause_words *cause = hfk_cause_words(all.cause);
 	struct hfk_long_text detail;
 
 	if (cause->before && (finding->faults || !cause->without_faults)) {
