@@ -93,6 +93,61 @@ static int on_paging(struct hfk_model *model, struct hfk_event *event, struct hf
 	return 0;
 }
 
+/* With no default, so that the compiler asks where a new type of record goes. */
+static int dispatch(struct hfk_model *model, struct hfk_event *event, struct hfk_thread *thread)
+{
+	switch ((enum hfk_record_type)event->type) {
+	case HFK_RECORD_FENCE_INIT:
+	case HFK_RECORD_FENCE_EMIT:
+	case HFK_RECORD_FENCE_ENABLE:
+	case HFK_RECORD_FENCE_SIGNAL:
+	case HFK_RECORD_FENCE_DESTROY:
+	case HFK_RECORD_FENCE_MEMBER:
+	case HFK_RECORD_SYNCOBJ_BEGIN:
+	case HFK_RECORD_SYNCOBJ_END:
+		return hfk_fences_add(model, event, thread);
+	case HFK_RECORD_WAIT_BEGIN:
+	case HFK_RECORD_WAIT_END:
+		return hfk_moves_add_wait(model, event, thread);
+	case HFK_RECORD_MODULE:
+		return hfk_driver_events_add(model, event, thread);
+	case HFK_RECORD_PAGING:
+		return on_paging(model, event, thread);
+	case HFK_RECORD_SERVICE:
+		return on_worker_pin(model, event);
+	case HFK_RECORD_WORK_DONE:
+		return hfk_workers_end_pause(model, event);
+	case HFK_RECORD_LOST:
+		return on_loss(model, event);
+	/* hfk_threads_add() and hfk_calls_add() have taken these. */
+	case HFK_RECORD_SLEEP:
+	case HFK_RECORD_BLOCK:
+	case HFK_RECORD_WAKE:
+	case HFK_RECORD_RUN:
+	case HFK_RECORD_FORK:
+	case HFK_RECORD_EXEC:
+	case HFK_RECORD_EXIT:
+	case HFK_RECORD_OPEN:
+	case HFK_RECORD_OWNER:
+	case HFK_RECORD_CALL:
+	case HFK_RECORD_RETURN:
+	case HFK_RECORD_LIBRARY:
+	/* These make no job and no paging. */
+	case HFK_RECORD_MISSED:
+	case HFK_RECORD_PREEMPT:
+	case HFK_RECORD_RANGE:
+	/* These only define what later records refer to, and are never events. */
+	case HFK_RECORD_TASK:
+	case HFK_RECORD_MAPPING:
+	case HFK_RECORD_TIMELINE:
+	case HFK_RECORD_FORMAT:
+	case HFK_RECORD_LIMIT:
+	case HFK_RECORD_STACK:
+		break;
+	}
+	return 0;
+}
+
 int hfk_model_add(struct hfk_model *model, struct hfk_event *event)
 {
 	struct hfk_thread *thread;
@@ -106,25 +161,7 @@ int hfk_model_add(struct hfk_model *model, struct hfk_event *event)
 	if (model->drivers.observers && event->type != HFK_RECORD_MODULE &&
 	    hfk_drivers_observe(model, event))
 		return -1;
-	if (event->type == HFK_RECORD_WAIT_BEGIN || event->type == HFK_RECORD_WAIT_END)
-		return hfk_moves_add_wait(model, event, thread);
-	switch (hfk_event_types[event->type].shape) {
-	case HFK_SHAPE_FENCE_START:
-	case HFK_SHAPE_FENCE:
-		return hfk_fences_add(model, event, thread);
-	case HFK_SHAPE_MODULE:
-		return hfk_driver_events_add(model, event, thread);
-	case HFK_SHAPE_PAGING:
-		return on_paging(model, event, thread);
-	case HFK_SHAPE_SERVICE:
-		return on_worker_pin(model, event);
-	case HFK_SHAPE_WORK:
-		return hfk_workers_end_pause(model, event);
-	case HFK_SHAPE_LOSS:
-		return event->type == HFK_RECORD_LOST ? on_loss(model, event) : 0;
-	default:
-		return 0;
-	}
+	return dispatch(model, event, thread);
 }
 
 int hfk_model_end(struct hfk_model *model)

@@ -227,9 +227,23 @@ static int on_event(void *owner, const struct hfk_event *event)
 		return event->type == HFK_RECORD_FENCE_MEMBER ? 0 : on_fence(list, event);
 	case HFK_SHAPE_PAGING:
 		return on_paging(list, event);
-	default:
-		return 0;
+	case HFK_SHAPE_UNKNOWN:
+	case HFK_SHAPE_LOSS:
+	case HFK_SHAPE_THREAD:
+	case HFK_SHAPE_TARGET:
+	case HFK_SHAPE_SERVICE:
+	case HFK_SHAPE_WORK:
+	case HFK_SHAPE_MODULE:
+	case HFK_SHAPE_CALL:
+	case HFK_SHAPE_RETURN:
+	case HFK_SHAPE_LIBRARY:
+	case HFK_SHAPE_COUNTER:
+	case HFK_SHAPE_RANGE:
+	case HFK_SHAPE_SAMPLE:
+	case HFK_SHAPE_SAMPLE_LOSS:
+		break;
 	}
+	return 0;
 }
 
 /* A job may be completed a little after its fence has been destroyed. */
