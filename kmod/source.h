@@ -2,7 +2,7 @@
 #ifndef HFK_SOURCE_H
 #define HFK_SOURCE_H
 
-#include "attach.h"
+#include "probe/attach.h"
 #include "uapi/hfk.h"
 
 #define HFK_SOURCE_COUNT (HFK_SOURCE_RANGES + 1)

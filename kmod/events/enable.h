@@ -5,7 +5,7 @@
 
 #include <linux/workqueue.h>
 
-#include "attach.h"
+#include "probe/attach.h"
 
 struct hfk_trace_event {
 	const char *name;

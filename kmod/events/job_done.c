@@ -9,7 +9,7 @@
 #include <trace/events/dma_fence.h>
 
 #include "events/hfk_trace.h"
-#include "marks.h"
+#include "probe/task_storage.h"
 #include "sources/fences.h"
 
 #define BUCKET_BITS 10

@@ -6,7 +6,7 @@
 #include <trace/events/lock.h>
 
 #include "events/hfk_trace.h"
-#include "marks.h"
+#include "probe/task_storage.h"
 
 static struct hfk_marks *lock_waits __read_mostly; /* since when */
 

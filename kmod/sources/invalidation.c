@@ -10,7 +10,7 @@
 #include <trace/events/workqueue.h>
 
 #include "compat/syscall.h"
-#include "marks.h"
+#include "probe/task_storage.h"
 #include "sources/invalidation.h"
 #include "sources/timed.h"
 

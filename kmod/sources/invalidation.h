@@ -4,7 +4,7 @@
 
 #include <linux/mmu_notifier.h>
 
-#include "marks.h"
+#include "probe/task_storage.h"
 #include "uapi/hfk_records.h"
 
 /* A task that is known to migrate pages, or to scan for NUMA, has that reason in @marks. */

@@ -13,8 +13,8 @@
 #include <linux/slab.h>
 
 #include "compat/uprobes.h"
-#include "detour.h"
 #include "emit.h"
+#include "probe/task_work.h"
 #include "source.h"
 #include "sources/calls.h"
 #include "sources/libraries.h"

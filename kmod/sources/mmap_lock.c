@@ -5,7 +5,7 @@
  */
 #include <trace/events/lock.h>
 
-#include "marks.h"
+#include "probe/task_storage.h"
 #include "sources/timed.h"
 #include "watch.h"
 

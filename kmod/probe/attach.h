@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_ATTACH_H
-#define HFK_ATTACH_H
+#ifndef HFK_PROBE_ATTACH_H
+#define HFK_PROBE_ATTACH_H
 
 #include <linux/kprobes.h>
 #include <linux/tracepoint.h>

@@ -2,7 +2,7 @@
 #include <linux/cpumask.h>
 #include <linux/string.h>
 
-#include "attach.h"
+#include "probe/attach.h"
 
 /*
  * Each thread that sleeps in a timed call holds one slot; beyond these, calls are missed.

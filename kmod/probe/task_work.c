@@ -11,7 +11,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "detour.h"
+#include "probe/task_work.h"
 
 /* Each is replaced as soon as it begins to run. */
 #define SPARES 32

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A word that a probe leaves on the current task, for another probe to find. Task context only. */
-#ifndef HFK_MARKS_H
-#define HFK_MARKS_H
+#ifndef HFK_PROBE_TASK_STORAGE_H
+#define HFK_PROBE_TASK_STORAGE_H
 
 #include <linux/types.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Lets a probe, which must not sleep, have its thread do so on the way back to user space. */
-#ifndef HFK_DETOUR_H
-#define HFK_DETOUR_H
+#ifndef HFK_PROBE_TASK_WORK_H
+#define HFK_PROBE_TASK_WORK_H
 
 #include <linux/types.h>
 

@@ -4,7 +4,7 @@
 #include <linux/sched.h>
 #include <linux/vmalloc.h>
 
-#include "marks.h"
+#include "probe/task_storage.h"
 
 #define BUCKET_BITS 9
 #define WAYS 8
