@@ -5,9 +5,9 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
+#include "core/source.h"
 #include "device.h"
 #include "session.h"
-#include "source.h"
 #include "sources/libraries.h"
 
 union argument {

@@ -8,14 +8,14 @@
 #include <linux/pid_namespace.h>
 #include <linux/slab.h>
 
-#include "emit.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "session.h"
-#include "source.h"
 #include "sources/cgroups.h"
 #include "sources/devices.h"
 #include "sources/hooks.h"
 #include "sources/libraries.h"
-#include "watch.h"
 
 /* The rings of all sessions together may take at most this share of the machine's memory. */
 #define MEMORY_SHARE 4

@@ -6,11 +6,11 @@
 
 #include "compat/compat.h"
 #include "compat/uprobes.h"
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "sources/calls.h"
 #include "sources/returns.h"
-#include "watch.h"
 
 struct placement {
 	struct hfk_uprobe uprobe;

@@ -4,9 +4,9 @@
 #include <linux/sched/signal.h>
 #include <trace/events/cgroup.h>
 
-#include "source.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "sources/cgroups.h"
-#include "watch.h"
 
 static struct cgroup *session_cgroups[HFK_MAX_SESSIONS];
 

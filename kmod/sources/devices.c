@@ -2,10 +2,10 @@
 /* Begins to watch a process when it opens one of a session's character devices. */
 #include <linux/fs.h>
 
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "sources/devices.h"
-#include "watch.h"
 
 static u16 session_majors[HFK_MAX_SESSIONS][HFK_MAX_MAJORS];
 

@@ -12,11 +12,11 @@
 
 #include "compat/compat.h"
 #include "compat/syscall.h"
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "sources/fences.h"
 #include "sources/stacks.h"
-#include "watch.h"
 
 /* Of a merged fence's members, a wait is recorded for at most this many. */
 #define MAX_MEMBERS 16

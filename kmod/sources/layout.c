@@ -3,7 +3,7 @@
 #include <linux/string.h>
 
 #include "compat/syscall.h"
-#include "emit.h"
+#include "core/emit.h"
 #include "sources/fences.h"
 #include "sources/layout.h"
 

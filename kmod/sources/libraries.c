@@ -13,13 +13,13 @@
 #include <linux/slab.h>
 
 #include "compat/uprobes.h"
-#include "emit.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "probe/task_work.h"
-#include "source.h"
 #include "sources/calls.h"
 #include "sources/libraries.h"
 #include "sources/returns.h"
-#include "watch.h"
 
 /* Beside the sessions in a detour's argument: the process may have mapped its files earlier. */
 #define ADOPTED BIT(HFK_MAX_SESSIONS)

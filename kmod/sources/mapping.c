@@ -4,7 +4,7 @@
 #include <linux/kdev_t.h>
 
 #include "compat/compat.h"
-#include "emit.h"
+#include "core/emit.h"
 #include "sources/mapping.h"
 
 /* Too large for the stack of a probe. */

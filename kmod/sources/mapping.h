@@ -5,7 +5,7 @@
 #include <linux/fs.h>
 #include <linux/mm.h>
 
-#include "emit.h"
+#include "core/emit.h"
 
 int hfk_mapping_prepare(void);
 void hfk_mapping_release(void);

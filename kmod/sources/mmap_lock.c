@@ -5,9 +5,9 @@
  */
 #include <trace/events/lock.h>
 
+#include "core/watch.h"
 #include "probe/task_storage.h"
 #include "sources/timed.h"
-#include "watch.h"
 
 static struct hfk_marks *waiting_since __read_mostly;
 

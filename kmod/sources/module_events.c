@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "compat/compat.h"
-#include "source.h"
+#include "core/source.h"
 #include "sources/module_events.h"
 
 struct hfk_module_event {

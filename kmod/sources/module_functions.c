@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/slab.h>
 
+#include "core/watch.h"
 #include "sources/invalidation.h"
 #include "sources/layout.h"
 #include "sources/module_functions.h"
 #include "sources/timed.h"
-#include "watch.h"
 
 /* As a trace record. An entry's ends after its arguments. */
 struct call {

@@ -7,7 +7,7 @@
 #include <linux/workqueue.h>
 
 #include "compat/compat.h"
-#include "source.h"
+#include "core/source.h"
 #include "sources/module_events.h"
 #include "sources/module_functions.h"
 

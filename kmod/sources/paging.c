@@ -5,13 +5,13 @@
  */
 #include "compat/compat.h"
 #include "compat/syscall.h"
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "sources/calls.h"
 #include "sources/cause.h"
 #include "sources/mapping.h"
 #include "sources/timed.h"
-#include "watch.h"
 
 struct call {
 	struct hfk_fault fault;

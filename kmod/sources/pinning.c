@@ -3,9 +3,9 @@
 #include <linux/hmm.h>
 #include <linux/mmu_notifier.h>
 
+#include "core/watch.h"
 #include "sources/mapping.h"
 #include "sources/timed.h"
-#include "watch.h"
 
 static void emit_service(const struct hfk_timed *call, struct task_struct *owner)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The text with which watched programs mark their ranges. The reader parses it. */
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "sources/stacks.h"
-#include "watch.h"
 
 /* Both functions get the text and its length as their second and third arguments. */
 static int on_text(struct kprobe *probe, struct pt_regs *regs)

@@ -11,8 +11,8 @@
 #include <linux/slab.h>
 
 #include "compat/uprobes.h"
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
 #include "sources/returns.h"
 
 #define CALLER_BITS 10

@@ -4,9 +4,9 @@
 #include <trace/events/sched.h>
 
 #include "compat/sched.h"
-#include "emit.h"
-#include "source.h"
-#include "watch.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 
 static u8 switch_type(bool preempt, unsigned int state)
 {

@@ -13,10 +13,10 @@
 #include <linux/stacktrace.h>
 
 #include "compat/registers.h"
-#include "emit.h"
+#include "core/emit.h"
+#include "core/watch.h"
 #include "sources/stacks.h"
 #include "uapi/hfk_stacks.h"
-#include "watch.h"
 
 #define MAX_KERNEL_FRAMES 48
 /* A call site is these words at the top of the stack, and the code around the fault. */

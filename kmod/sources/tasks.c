@@ -3,10 +3,10 @@
 #include <linux/mm_types.h>
 #include <trace/events/sched.h>
 
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
+#include "core/watch.h"
 #include "sources/cgroups.h"
-#include "watch.h"
 
 static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "compat/syscall.h"
+#include "core/watch.h"
 #include "sources/timed.h"
-#include "watch.h"
 
 bool hfk_timed_begin(struct hfk_timed *call, enum hfk_source_id source, enum hfk_cause cause,
 		     struct mm_struct *mm)

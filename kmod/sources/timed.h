@@ -6,8 +6,8 @@
 #include <linux/page_counter.h>
 
 #include "compat/compat.h"
-#include "emit.h"
-#include "source.h"
+#include "core/emit.h"
+#include "core/source.h"
 #include "sources/stacks.h"
 
 /* A call other than a fault, from its entry to its return. */

@@ -30,7 +30,7 @@ build/bench/profile.so: tests/bench/profile.c $(wildcard tests/bench/*.h)
 RING_HARNESS := tests/bench/ring/harness
 
 build/bench/bin/ring: tests/bench/ring/main.c $(RING_HARNESS).c $(LIB_OBJECTS) \
-		$(wildcard kmod/ring.[ch] tests/bench/ring/*.h)
+		$(wildcard kmod/core/ring.[ch] tests/bench/ring/*.h)
 	echo '  CC      $@'
 	mkdir -p $(@D)
 	$(CC) $(HFK_CPPFLAGS) -Ilib $(HFK_CFLAGS) $(CFLAGS) $(filter tests/%.c %.o,$^) $(LIB_LIBS) -o $@

@@ -6,7 +6,7 @@
 #include <kunit/test.h>
 #include <linux/mm.h>
 
-#include "ring.h"
+#include "core/ring.h"
 
 static inline u64 *ring_tail(const struct hfk_ring *ring)
 {

@@ -2,7 +2,7 @@
 #include <kunit/test.h>
 #include <trace/events/sched.h>
 
-#include "source.h"
+#include "core/source.h"
 
 static struct {
 	struct task_struct *task;

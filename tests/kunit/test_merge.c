@@ -2,7 +2,7 @@
 /* The merging of paging records, in two sessions whose rings only these tests write to. */
 #include <linux/sizes.h>
 
-#include "emit.h"
+#include "core/emit.h"
 #include "reader.h"
 #include "session.h"
 

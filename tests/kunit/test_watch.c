@@ -2,8 +2,8 @@
 #include <kunit/test.h>
 #include <linux/threads.h>
 
+#include "core/watch.h"
 #include "uapi/hfk.h"
-#include "watch.h"
 
 #define FIRST BIT(0)
 #define LAST BIT(HFK_MAX_SESSIONS - 1)

@@ -14,7 +14,7 @@
 
 #include "harness.h"
 #include "kernel.h"
-#include "../../../kmod/ring.c" /* NOLINT(bugprone-suspicious-include) */
+#include "../../../kmod/core/ring.c" /* NOLINT(bugprone-suspicious-include) */
 
 #define BATCH 1023
 /* As with a slab, a fence's id comes round again. */

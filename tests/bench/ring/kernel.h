@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What kmod/ring.c needs of the kernel, for a thread that stands for a CPU. */
+/* What kmod/core/ring.c needs of the kernel, for a thread that stands for a CPU. */
 #ifndef HFK_BENCH_RING_KERNEL_H
 #define HFK_BENCH_RING_KERNEL_H
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_SOURCE_H
-#define HFK_SOURCE_H
+#ifndef HFK_CORE_SOURCE_H
+#define HFK_CORE_SOURCE_H
 
 #include "probe/attach.h"
 #include "uapi/hfk.h"

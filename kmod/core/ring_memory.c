@@ -5,7 +5,7 @@
 
 #include "compat/charge.h"
 #include "compat/compat.h"
-#include "ring.h"
+#include "core/ring.h"
 
 /* Deferred, because a writer may hold a run queue's lock. */
 static void wake_readers(struct irq_work *work)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_RING_H
-#define HFK_RING_H
+#ifndef HFK_CORE_RING_H
+#define HFK_CORE_RING_H
 
 #ifdef __KERNEL__
 #include <linux/irq_work.h>

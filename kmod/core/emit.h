@@ -5,16 +5,16 @@
  * flush's IPI prove that no record is under way, and is the RCU section that a
  * stopping session waits for.
  */
-#ifndef HFK_EMIT_H
-#define HFK_EMIT_H
+#ifndef HFK_CORE_EMIT_H
+#define HFK_CORE_EMIT_H
 
 #include <linux/hash.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
 #include <linux/timekeeping.h>
 
-#include "ring.h"
-#include "watch.h"
+#include "core/ring.h"
+#include "core/watch.h"
 
 #define HFK_MERGE_WINDOW_NS NSEC_PER_MSEC
 #define HFK_NAME_CACHE_BITS 8

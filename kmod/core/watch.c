@@ -9,8 +9,8 @@
 #include <linux/threads.h>
 #include <linux/vmalloc.h>
 
+#include "core/watch.h"
 #include "sources/libraries.h"
-#include "watch.h"
 
 /* Most of the table is empty, and is passed over in blocks. */
 #define BLOCK 4096

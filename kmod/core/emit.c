@@ -5,9 +5,9 @@
 #include <linux/sched/signal.h>
 #include <linux/string.h>
 
-#include "cgroup_path.h"
-#include "emit.h"
-#include "watch.h"
+#include "core/cgroup_path.h"
+#include "core/emit.h"
+#include "core/watch.h"
 
 DEFINE_PER_CPU(struct hfk_cpu, hfk_cpus);
 

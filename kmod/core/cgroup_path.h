@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_CGROUP_PATH_H
-#define HFK_CGROUP_PATH_H
+#ifndef HFK_CORE_CGROUP_PATH_H
+#define HFK_CORE_CGROUP_PATH_H
 
 #include <linux/sched.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_WATCH_H
-#define HFK_WATCH_H
+#ifndef HFK_CORE_WATCH_H
+#define HFK_CORE_WATCH_H
 
 #include <linux/sched.h>
 

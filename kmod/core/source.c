@@ -2,7 +2,7 @@
 /* The table of sources. Each is attached while at least one session uses it. */
 #include <linux/bitops.h>
 
-#include "source.h"
+#include "core/source.h"
 
 static struct hfk_source *const sources[HFK_SOURCE_COUNT] = {
 	[HFK_SOURCE_TASKS] = &hfk_source_tasks,

@@ -6,7 +6,7 @@
 #include <linux/cgroup.h>
 #include <linux/string.h>
 
-#include "cgroup_path.h"
+#include "core/cgroup_path.h"
 
 #define ELLIPSIS "..."
 
