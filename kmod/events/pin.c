@@ -4,7 +4,7 @@
 #include <linux/mmu_notifier.h>
 
 #include "events/hfk_trace.h"
-#include "sources/mapping.h"
+#include "mm/mapping.h"
 
 /* Returns what an entry handler does: 0 to time the call. */
 static int begin(struct kretprobe_instance *instance, struct pt_regs *regs, enum hfk_via via,

@@ -4,7 +4,7 @@
 #define HFK_EVENTS_TRACED_H
 
 #include "events/span.h"
-#include "sources/cause.h"
+#include "mm/cause.h"
 
 struct hfk_traced_fault {
 	struct hfk_span span;

@@ -8,9 +8,9 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
+#include "mm/cause.h"
+#include "mm/mapping.h"
 #include "sources/calls.h"
-#include "sources/cause.h"
-#include "sources/mapping.h"
 #include "sources/timed.h"
 
 struct call {

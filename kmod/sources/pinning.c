@@ -4,7 +4,7 @@
 #include <linux/mmu_notifier.h>
 
 #include "core/watch.h"
-#include "sources/mapping.h"
+#include "mm/mapping.h"
 #include "sources/timed.h"
 
 static void emit_service(const struct hfk_timed *call, struct task_struct *owner)

@@ -8,7 +8,7 @@
 #include <linux/swap.h>
 #include <linux/swapops.h>
 
-#include "sources/cause.h"
+#include "mm/cause.h"
 #include "uapi/hfk.h"
 
 #define READ_FAULT 0

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_SOURCES_CAUSE_H
-#define HFK_SOURCES_CAUSE_H
+#ifndef HFK_MM_CAUSE_H
+#define HFK_MM_CAUSE_H
 
 #include <linux/mm_types.h>
 

@@ -5,7 +5,7 @@
 
 #include "compat/compat.h"
 #include "core/emit.h"
-#include "sources/mapping.h"
+#include "mm/mapping.h"
 
 /* Too large for the stack of a probe. */
 static struct hfk_record_mapping __percpu *scratch_records;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_SOURCES_MAPPING_H
-#define HFK_SOURCES_MAPPING_H
+#ifndef HFK_MM_MAPPING_H
+#define HFK_MM_MAPPING_H
 
 #include <linux/fs.h>
 #include <linux/mm.h>

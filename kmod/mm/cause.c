@@ -12,7 +12,7 @@
 
 #include "compat/compat.h"
 #include "compat/swap.h"
-#include "sources/cause.h"
+#include "mm/cause.h"
 #include "uapi/hfk.h"
 
 enum entry {
