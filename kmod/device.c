@@ -8,7 +8,7 @@
 #include "core/source.h"
 #include "device.h"
 #include "session.h"
-#include "sources/libraries.h"
+#include "sources/calls/libraries.h"
 
 union argument {
 	struct hfk_version version;

@@ -12,10 +12,10 @@
 #include "core/source.h"
 #include "core/watch.h"
 #include "session.h"
+#include "sources/calls/libraries.h"
 #include "sources/cgroups.h"
 #include "sources/devices.h"
 #include "sources/hooks.h"
-#include "sources/libraries.h"
 
 /* The rings of all sessions together may take at most this share of the machine's memory. */
 #define MEMORY_SHARE 4

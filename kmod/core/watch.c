@@ -10,7 +10,7 @@
 #include <linux/vmalloc.h>
 
 #include "core/watch.h"
-#include "sources/libraries.h"
+#include "sources/calls/libraries.h"
 
 /* Most of the table is empty, and is passed over in blocks. */
 #define BLOCK 4096

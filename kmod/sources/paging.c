@@ -10,7 +10,7 @@
 #include "core/watch.h"
 #include "mm/cause.h"
 #include "mm/mapping.h"
-#include "sources/calls.h"
+#include "sources/calls/calls.h"
 #include "sources/timed.h"
 
 struct call {

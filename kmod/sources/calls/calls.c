@@ -9,8 +9,8 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
-#include "sources/calls.h"
-#include "sources/returns.h"
+#include "sources/calls/calls.h"
+#include "sources/calls/returns.h"
 
 struct placement {
 	struct hfk_uprobe uprobe;

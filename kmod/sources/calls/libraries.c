@@ -17,9 +17,9 @@
 #include "core/source.h"
 #include "core/watch.h"
 #include "probe/task_work.h"
-#include "sources/calls.h"
-#include "sources/libraries.h"
-#include "sources/returns.h"
+#include "sources/calls/calls.h"
+#include "sources/calls/libraries.h"
+#include "sources/calls/returns.h"
 
 /* Beside the sessions in a detour's argument: the process may have mapped its files earlier. */
 #define ADOPTED BIT(HFK_MAX_SESSIONS)

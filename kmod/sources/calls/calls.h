@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The uprobes in one file, for one session. The session's lock serialises these functions. */
-#ifndef HFK_SOURCES_CALLS_H
-#define HFK_SOURCES_CALLS_H
+#ifndef HFK_SOURCES_CALLS_CALLS_H
+#define HFK_SOURCES_CALLS_CALLS_H
 
 #include <linux/fs.h>
 #include <linux/list.h>

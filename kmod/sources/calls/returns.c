@@ -13,7 +13,7 @@
 #include "compat/uprobes.h"
 #include "core/emit.h"
 #include "core/source.h"
-#include "sources/returns.h"
+#include "sources/calls/returns.h"
 
 #define CALLER_BITS 10
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef HFK_SOURCES_LIBRARIES_H
-#define HFK_SOURCES_LIBRARIES_H
+#ifndef HFK_SOURCES_CALLS_LIBRARIES_H
+#define HFK_SOURCES_CALLS_LIBRARIES_H
 
 #include <linux/sched.h>
 #include <linux/wait.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Times a thread's outermost traced call. */
-#ifndef HFK_SOURCES_RETURNS_H
-#define HFK_SOURCES_RETURNS_H
+#ifndef HFK_SOURCES_CALLS_RETURNS_H
+#define HFK_SOURCES_CALLS_RETURNS_H
 
 #include <linux/ptrace.h>
 
