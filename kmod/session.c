@@ -11,11 +11,11 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
+#include "hooks/hooks.h"
 #include "session.h"
 #include "sources/calls/libraries.h"
 #include "sources/cgroups.h"
 #include "sources/devices.h"
-#include "sources/hooks.h"
 
 /* The rings of all sessions together may take at most this share of the machine's memory. */
 #define MEMORY_SHARE 4

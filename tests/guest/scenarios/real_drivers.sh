@@ -67,9 +67,9 @@ attach_to_real_drivers() {
 	rmmod "${loaded[@]}"
 }
 
-# FILE.c...: the names in those tables of kmod/drivers.
+# FILE.c...: the names in those tables of kmod/hooks/drivers.
 hook_names() {
-	(cd "$TOP/kmod/drivers" && cat "$@") | tr -s '\n\t' ' ' |
+	(cd "$TOP/kmod/hooks/drivers" && cat "$@") | tr -s '\n\t' ' ' |
 		grep -oP 'HFK_HOOK_(EVENT|ENTRY|CALL), "\K\w+' | sort
 }
 

@@ -2,7 +2,7 @@
 /* mlx5 has no tracepoint for paging. What it shares with other NICs is in rdma.c. */
 #include <linux/kernel.h>
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 static const struct hfk_hook core_hooks[] = {
 	{ HFK_HOOK_EVENT, "mlx5_cmd", "which firmware commands fail" },

@@ -4,8 +4,8 @@
 
 #include "compat/syscall.h"
 #include "core/emit.h"
+#include "hooks/layout.h"
 #include "sources/fences.h"
-#include "sources/layout.h"
 
 #define DYNAMIC_STRING "__data_loc char[]"
 #define SCRATCH_SIZE (sizeof(struct hfk_record_format) + HFK_FORMAT_SIZE)

@@ -2,7 +2,7 @@
 /* The core of on-demand paging, which every RDMA driver uses, and Soft-RoCE. */
 #include <linux/kernel.h>
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 /* These have moved from ib_uverbs to ib_core, which outlives it. So no module is named. */
 static const struct hfk_hook odp_hooks[] = {

@@ -2,9 +2,9 @@
 #include <linux/slab.h>
 
 #include "core/watch.h"
+#include "hooks/function_hook.h"
+#include "hooks/layout.h"
 #include "sources/invalidation.h"
-#include "sources/layout.h"
-#include "sources/module_functions.h"
 #include "sources/timed.h"
 
 /* As a trace record. An entry's ends after its arguments. */

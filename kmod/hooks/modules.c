@@ -8,8 +8,8 @@
 
 #include "compat/compat.h"
 #include "core/source.h"
-#include "sources/module_events.h"
-#include "sources/module_functions.h"
+#include "hooks/event_hook.h"
+#include "hooks/function_hook.h"
 
 static const struct hfk_hooked_module *const modules[] = {
 	&hfk_hooks_scheduler, &hfk_hooks_amdgpu,    &hfk_hooks_i915,	&hfk_hooks_xe,

@@ -2,7 +2,7 @@
 /* NVIDIA's unified memory. Where rows share a purpose, the first has the newest name. */
 #include <linux/kernel.h>
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 #define SERVICE(function, purpose, flags)                                         \
 	{                                                                         \

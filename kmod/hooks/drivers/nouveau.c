@@ -2,7 +2,7 @@
 /* It has no tracepoints. Its jobs show as fences, and in the GPU scheduler's events. */
 #include <linux/kernel.h>
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_CALL, "nouveau_bo_move", "buffer moves",

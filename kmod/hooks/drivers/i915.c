@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_EVENT, "i915_request_add", "when requests are submitted, and to which engine" },

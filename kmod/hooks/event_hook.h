@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A module's trace event, taken as its own serialized record through perf. This pins the module. */
-#ifndef HFK_SOURCES_MODULE_EVENTS_H
-#define HFK_SOURCES_MODULE_EVENTS_H
+#ifndef HFK_HOOKS_EVENT_HOOK_H
+#define HFK_HOOKS_EVENT_HOOK_H
 
-#include "sources/layout.h"
+#include "hooks/layout.h"
 
 struct hfk_module_event;
 

@@ -5,7 +5,7 @@
 
 #include "compat/compat.h"
 #include "core/source.h"
-#include "sources/module_events.h"
+#include "hooks/event_hook.h"
 
 struct hfk_module_event {
 	struct trace_event_file *file;

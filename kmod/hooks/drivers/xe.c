@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_EVENT, "xe_sched_job_exec", "which jobs are the driver's own" },

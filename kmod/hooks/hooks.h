@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What hfkmod takes from other modules. Each file in kmod/drivers has one table of it. */
-#ifndef HFK_SOURCES_HOOKS_H
-#define HFK_SOURCES_HOOKS_H
+/* What hfkmod takes from other modules. Each file in kmod/hooks/drivers has one table of it. */
+#ifndef HFK_HOOKS_HOOKS_H
+#define HFK_HOOKS_HOOKS_H
 
 #include <linux/types.h>
 

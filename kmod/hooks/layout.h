@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The fields of a module's trace record, as that module declares them. */
-#ifndef HFK_SOURCES_LAYOUT_H
-#define HFK_SOURCES_LAYOUT_H
+#ifndef HFK_HOOKS_LAYOUT_H
+#define HFK_HOOKS_LAYOUT_H
 
 #include <linux/trace_events.h>
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A probe on one of a module's functions. It pins nothing, so detach it before the module goes. */
-#ifndef HFK_SOURCES_MODULE_FUNCTIONS_H
-#define HFK_SOURCES_MODULE_FUNCTIONS_H
+#ifndef HFK_HOOKS_FUNCTION_HOOK_H
+#define HFK_HOOKS_FUNCTION_HOOK_H
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 struct hfk_module_function;
 

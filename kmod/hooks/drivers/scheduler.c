@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/kernel.h>
 
-#include "sources/hooks.h"
+#include "hooks/hooks.h"
 
 /* Of each pair, the second is the name from Linux 6.17. */
 static const struct hfk_hook hooks[] = {
