@@ -3,7 +3,7 @@
 #include <linux/module.h>
 
 #include "device.h"
-#include "events/enable.h"
+#include "tracepoints/enable.h"
 
 static int __init hfk_init(void)
 {

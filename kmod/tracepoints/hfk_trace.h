@@ -6,13 +6,13 @@
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM hfk
 
-#if !defined(HFK_EVENTS_HFK_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
-#define HFK_EVENTS_HFK_TRACE_H
+#if !defined(HFK_TRACEPOINTS_HFK_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define HFK_TRACEPOINTS_HFK_TRACE_H
 
 #include <linux/dma-fence.h>
 #include <linux/tracepoint.h>
 
-#include "events/traced.h"
+#include "tracepoints/traced.h"
 
 /* clang-format off */
 
@@ -277,7 +277,7 @@ TRACE_EVENT_FN(hfk_job_done,
 #endif
 
 #undef TRACE_INCLUDE_PATH
-#define TRACE_INCLUDE_PATH events
+#define TRACE_INCLUDE_PATH tracepoints
 #undef TRACE_INCLUDE_FILE
 #define TRACE_INCLUDE_FILE hfk_trace
 #include <trace/define_trace.h>

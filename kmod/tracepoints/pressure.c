@@ -5,8 +5,8 @@
 #include <linux/memcontrol.h>
 #include <trace/events/lock.h>
 
-#include "events/hfk_trace.h"
 #include "probe/task_storage.h"
+#include "tracepoints/hfk_trace.h"
 
 static struct hfk_marks *lock_waits __read_mostly; /* since when */
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What lies behind each of the trace events: probes of its own, attached while it is enabled. */
-#ifndef HFK_EVENTS_ENABLE_H
-#define HFK_EVENTS_ENABLE_H
+#ifndef HFK_TRACEPOINTS_ENABLE_H
+#define HFK_TRACEPOINTS_ENABLE_H
 
 #include <linux/workqueue.h>
 

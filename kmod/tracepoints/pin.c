@@ -3,8 +3,8 @@
 #include <linux/hmm.h>
 #include <linux/mmu_notifier.h>
 
-#include "events/hfk_trace.h"
 #include "mm/mapping.h"
+#include "tracepoints/hfk_trace.h"
 
 /* Returns what an entry handler does: 0 to time the call. */
 static int begin(struct kretprobe_instance *instance, struct pt_regs *regs, enum hfk_via via,

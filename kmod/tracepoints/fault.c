@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* hfk_fault: each call of handle_mm_fault(). */
-#include "events/hfk_trace.h"
 #include "mm/mapping.h"
+#include "tracepoints/hfk_trace.h"
 
 /* The last call on this CPU, if it asked for a retry. No flag need mark the one that follows. */
 struct retry {

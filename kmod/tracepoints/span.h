@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the probes of the four paging events note of a call, from its entry to its return. */
-#ifndef HFK_EVENTS_SPAN_H
-#define HFK_EVENTS_SPAN_H
+#ifndef HFK_TRACEPOINTS_SPAN_H
+#define HFK_TRACEPOINTS_SPAN_H
 
 #include <linux/ctype.h>
 
 #include "compat/syscall.h"
-#include "events/enable.h"
 #include "sources/timed.h"
+#include "tracepoints/enable.h"
 
 /* Each slot of a probe holds one, since a mapping may be gone when the call returns. */
 #define HFK_EVENT_NAME_SIZE 256

@@ -9,7 +9,7 @@
 #include <linux/trace_events.h>
 
 #include "compat/compat.h"
-#include "events/enable.h"
+#include "tracepoints/enable.h"
 
 static struct hfk_trace_event *const events[] = {
 	&hfk_event_fault,    &hfk_event_pin,	  &hfk_event_invalidation,
@@ -158,7 +158,7 @@ static int register_and_wait(struct trace_event_call *call, enum trace_reg type,
 /* TRACE_EVENT() has no place to name that function. */
 #define trace_event_reg register_and_wait
 #define CREATE_TRACE_POINTS
-#include "events/hfk_trace.h"
+#include "tracepoints/hfk_trace.h"
 
 unsigned int hfk_event_take_misses(struct hfk_trace_event *event)
 {

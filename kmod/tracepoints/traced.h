@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What each event is made from. */
-#ifndef HFK_EVENTS_TRACED_H
-#define HFK_EVENTS_TRACED_H
+#ifndef HFK_TRACEPOINTS_TRACED_H
+#define HFK_TRACEPOINTS_TRACED_H
 
-#include "events/span.h"
 #include "mm/cause.h"
+#include "tracepoints/span.h"
 
 struct hfk_traced_fault {
 	struct hfk_span span;

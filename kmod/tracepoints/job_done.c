@@ -8,9 +8,9 @@
 #include <linux/vmalloc.h>
 #include <trace/events/dma_fence.h>
 
-#include "events/hfk_trace.h"
 #include "probe/task_storage.h"
 #include "sources/fences.h"
+#include "tracepoints/hfk_trace.h"
 
 #define BUCKET_BITS 10
 #define WAYS 8

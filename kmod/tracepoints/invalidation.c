@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* hfk_invalidation: each call of an address space's MMU notifiers, and each wait for one. */
-#include "events/hfk_trace.h"
 #include "sources/invalidation.h"
+#include "tracepoints/hfk_trace.h"
 
 static struct hfk_marks *reasons __read_mostly;
 
