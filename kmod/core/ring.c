@@ -14,7 +14,7 @@
  * One look at the tail clears a stretch of the ring, within which a writer checks
  * nothing more. That common case is inline, in ring.h.
  */
-#include "core/ring.h"
+#include "ring.h"
 
 /* Ordinary records leave this free, so that a flush can always report loss. */
 #define LOSS_HEADROOM sizeof(struct hfk_record_lost)
