@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ftrace/probed_fault.h"
+#include "ftrace/probe_events.h"
 
 #define MAX_THREADS 16384
 #define MAX_DEPTH 8

@@ -3,8 +3,10 @@
 #ifndef HFK_FTRACE_PROBED_FAULT_H
 #define HFK_FTRACE_PROBED_FAULT_H
 
+#include "uapi/hfk.h"
+
 #include "base/recent.h"
-#include "ftrace/probe_events.h"
+#include "event/event.h"
 
 #define HFK_FAULT_FROM_USER 0x40 /* of its flags */
 #define HFK_FAULT_RETRY 0x400 /* of its result */
@@ -47,6 +49,15 @@ struct hfk_probed_file {
 	u64 magic;
 	bool is_program;
 	char name[256];
+};
+
+/* What the recorder tells these rules. Zeroed, it tells nothing. */
+struct hfk_probe_setup {
+	bool tells_every_cause;
+	/* NULL if it is not known. @name is its last part, or empty where @place has no inode. */
+	const char *(*find_path)(void *paths, const struct hfk_mapping *place, const char *name);
+	void *paths;
+	__u16 majors[HFK_MAX_MAJORS]; /* of the devices whose opening is told of */
 };
 
 struct hfk_probed_memory {

@@ -2,6 +2,7 @@
 /* Ranges: what was written to trace_marker, or what the tracefs backend's probes saw of that. */
 #include <string.h>
 
+#include "event/range_text.h"
 #include "ftrace/translator.h"
 
 #define WRITER "tracing_mark_write: "

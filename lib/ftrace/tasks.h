@@ -3,9 +3,26 @@
 #ifndef HFK_FTRACE_TASKS_H
 #define HFK_FTRACE_TASKS_H
 
-#include "ftrace/translator.h"
-
 #include "base/recent.h"
+#include "event/event.h"
+#include "ftrace/values.h"
+
+/* What is known of a thread. It lasts until the next event is translated. */
+struct hfk_traced_task {
+	struct hfk_task *task; /* replaced when more is learnt */
+	u32 ioctl; /* that it is in, where those are traced */
+	bool is_named; /* by the kernel at the time, and not by the tracer's list */
+	bool is_kernel;
+	bool is_watched;
+	bool is_announced; /* task_newtask has told of it, and its fork is yet to come */
+};
+
+/* For one that records. Otherwise every thread is watched but the kernel's. */
+struct hfk_task_oracle {
+	/* Gets each thread that appears with no fork, and may fill in all of it. */
+	void (*meet)(void *owner, struct hfk_traced_task *traced);
+	void *owner;
+};
 
 struct hfk_traced_tasks {
 	struct hfk_recent by_tid;

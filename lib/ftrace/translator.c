@@ -3,8 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ftrace/probe_events.h"
-#include "ftrace/tasks.h"
+#include "ftrace/translator.h"
 
 #define MAX_YIELDED 8
 #define MAX_KEPT (2 * MAX_YIELDED)

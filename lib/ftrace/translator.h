@@ -7,6 +7,7 @@
 #define HFK_FTRACE_TRANSLATOR_H
 
 #include "event/capture.h"
+#include "ftrace/tasks.h"
 
 #define HFK_TRACE_FIELDS 20
 #define HFK_MAX_TRACE_CPUS 8192
@@ -30,13 +31,6 @@ struct hfk_trace_field {
 	const char *name;
 	enum hfk_trace_syntax syntax;
 	const char *alias; /* its key in text, or its name in other kernels. May be NULL */
-};
-
-struct hfk_trace_value {
-	u64 number; /* 0 where there is none */
-	const char *text; /* not terminated. NULL for a record's number */
-	u32 length;
-	bool present;
 };
 
 struct hfk_trace_rule {
@@ -64,7 +58,7 @@ struct hfk_trace_family {
 };
 
 extern const struct hfk_trace_family hfk_family_fences, hfk_family_threads, hfk_family_drivers;
-extern const struct hfk_trace_family hfk_family_paging, hfk_family_ranges;
+extern const struct hfk_trace_family hfk_family_paging, hfk_family_probes, hfk_family_ranges;
 
 struct hfk_trace_match {
 	const struct hfk_trace_rule *rule; /* NULL if hfk has no use for the event */
@@ -86,23 +80,6 @@ struct hfk_trace_event {
 	struct hfk_trace_value comm;
 	enum hfk_trace_context context;
 	struct hfk_trace_value values[HFK_TRACE_FIELDS]; /* in the order of the rule's fields */
-};
-
-/* What is known of a thread. It lasts until the next event is translated. */
-struct hfk_traced_task {
-	struct hfk_task *task; /* replaced when more is learnt */
-	u32 ioctl; /* that it is in, where those are traced */
-	bool is_named; /* by the kernel at the time, and not by the tracer's list */
-	bool is_kernel;
-	bool is_watched;
-	bool is_announced; /* task_newtask has told of it, and its fork is yet to come */
-};
-
-/* For one that records. Otherwise every thread is watched but the kernel's. */
-struct hfk_task_oracle {
-	/* Gets each thread that appears with no fork, and may fill in all of it. */
-	void (*meet)(void *owner, struct hfk_traced_task *traced);
-	void *owner;
 };
 
 /* @oracle may be NULL. */
@@ -142,16 +119,5 @@ void *hfk_keep(struct hfk_translator *translator, void *name);
 u32 hfk_present_ioctl(const struct hfk_translator *translator);
 void *hfk_family_state(const struct hfk_translator *translator,
 		       const struct hfk_trace_family *family);
-
-bool hfk_value_is(const struct hfk_trace_value *value, const char *text);
-bool hfk_value_begins(const struct hfk_trace_value *value, const char *prefix);
-void hfk_value_copy(const struct hfk_trace_value *value, char *text, size_t size);
-u64 hfk_value_hash(u64 seed, const struct hfk_trace_value *value);
-struct hfk_trace_value hfk_text_value(const char *text);
-
-static inline struct hfk_trace_value hfk_number_value(u64 number)
-{
-	return (struct hfk_trace_value){ .number = number, .present = true };
-}
 
 #endif

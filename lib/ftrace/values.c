@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <string.h>
 
-#include "ftrace/translator.h"
+#include "ftrace/values.h"
 
 bool hfk_value_begins(const struct hfk_trace_value *value, const char *prefix)
 {

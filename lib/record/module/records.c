@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "event/range_text.h"
 #include "record/module/records.h"
 
 /*

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "event/range_text.h"
 #include "record/presence.h"
 #include "model/ranges.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <string.h>
 
-#include "event/event.h"
+#include "event/range_text.h"
 
 int hfk_range_parse(const char *text, size_t length, struct hfk_range_event *range)
 {
