@@ -18,13 +18,13 @@ HFK_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 
 HFK_CFLAGS += $(if $(findstring clang,$(CC)),-Wno-unknown-warning-option)
 # libtracefs's and libtracecmd's headers include each other without a folder.
 HFK_CPPFLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags-only-I libtracecmd 2>/dev/null))
-LIB_LIBS := -lzstd -lz -ljson-c -ltracecmd -ltracefs -ltraceevent -lbpf
+LIB_LIBS := -lzstd -lz -ljson-c -ltracecmd -ltracefs -ltraceevent -lbpf -lelf
 has_headers = printf '\043include <%s>\n' $(1) | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1
 # Only --stacks needs libdw. LIBDW=no leaves it out.
 LIBDW ?= $(shell $(call has_headers,elfutils/libdwfl.h) && echo yes)
 ifeq ($(LIBDW),yes)
 HFK_CPPFLAGS += -DHFK_HAVE_LIBDW
-LIB_LIBS += -ldw -lelf -ldl
+LIB_LIBS += -ldw -ldl
 endif
 # Only export --format sqlite needs SQLite. SQLITE=no leaves it out.
 SQLITE ?= $(shell $(call has_headers,sqlite3.h) && echo yes)
@@ -74,10 +74,10 @@ help:
 tools: build/bin/hfkread build/lib/$(SONAME)
 
 libraries:
-	$(call has_headers,zstd.h zlib.h json-c/json.h bpf/btf.h) && pkg-config libtracecmd || { \
-		echo 'hfk needs a C compiler, libzstd, zlib, json-c, libbpf and libtracecmd. On Debian: apt' \
+	$(call has_headers,zstd.h zlib.h json-c/json.h bpf/btf.h gelf.h) && pkg-config libtracecmd || { \
+		echo 'hfk needs a C compiler, libzstd, zlib, json-c, libbpf, libelf and libtracecmd. On Debian: apt' \
 		     'install gcc pkgconf libzstd-dev zlib1g-dev libjson-c-dev libtracecmd-dev' \
-		     'libtracefs-dev libtraceevent-dev libbpf-dev libdw-dev libsqlite3-dev' \
+		     'libtracefs-dev libtraceevent-dev libbpf-dev libelf-dev libdw-dev libsqlite3-dev' \
 		     'libncurses-dev libmicrohttpd-dev' >&2; \
 		exit 1; }
 

@@ -89,16 +89,6 @@ static Elf *next_match(struct search *search)
 	return elf;
 }
 
-Elf_Scn *hfk_elf_section(Elf *elf, u32 type, GElf_Shdr *header)
-{
-	Elf_Scn *section = NULL;
-
-	while ((section = elf_nextscn(elf, section)))
-		if (gelf_getshdr(section, header) && header->sh_type == type)
-			break;
-	return section;
-}
-
 /* The result holds a reference of its own to @elf. */
 static Dwarf *begin_dwarf(Elf *elf)
 {

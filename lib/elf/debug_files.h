@@ -19,8 +19,5 @@ struct hfk_debug_files {
 void hfk_debug_files_open(struct hfk_debug_files *files, const struct hfk_build_id *build_id,
 			  const char *path);
 void hfk_debug_files_close(struct hfk_debug_files *files);
-/* The first section of @type, or NULL. */
-Elf_Scn *hfk_elf_section(Elf *elf, u32 type, GElf_Shdr *header);
-
 #endif
 #endif

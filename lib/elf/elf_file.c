@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include "elf/elf_file.h"
 
-#ifdef HFK_HAVE_LIBDW
-#include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/vfs.h>
@@ -46,6 +44,19 @@ Elf *hfk_elf_begin(int fd, Elf_Cmd how)
 	elf_end(elf);
 	return NULL;
 }
+
+Elf_Scn *hfk_elf_section(Elf *elf, u32 type, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			break;
+	return section;
+}
+
+#ifdef HFK_HAVE_LIBDW
+#include <elfutils/libdwelf.h>
 
 struct hfk_build_id hfk_build_id_from(const u8 *bytes, ssize_t length)
 {

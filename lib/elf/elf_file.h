@@ -2,7 +2,6 @@
 /* Opens ELF files whose paths come from a traced process or a capture, so are not trusted. */
 #ifndef HFK_ELF_ELF_FILE_H
 #define HFK_ELF_ELF_FILE_H
-#ifdef HFK_HAVE_LIBDW
 
 #include <gelf.h>
 #include <sys/stat.h>
@@ -19,8 +18,12 @@ struct hfk_file {
 bool hfk_file_open(struct hfk_file *file, const char *path);
 /* NULL unless @fd is an ELF file, and no core dump. */
 Elf *hfk_elf_begin(int fd, Elf_Cmd how);
+/* The first section of @type, or NULL. */
+Elf_Scn *hfk_elf_section(Elf *elf, u32 type, GElf_Shdr *header);
+
+#ifdef HFK_HAVE_LIBDW
 struct hfk_build_id hfk_build_id_from(const u8 *bytes, ssize_t length);
 struct hfk_build_id hfk_elf_build_id(Elf *elf);
-
 #endif
+
 #endif

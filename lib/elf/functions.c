@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Without libelf, which is optional. It reads and does not map, so truncation cannot kill. */
-#include <elf.h>
-#include <stdlib.h>
+#include <gelf.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "elf/elf_file.h"
 #include "elf/functions.h"
 
 #define MAX_SECTION_SIZE (UINT64_C(256) << 20)
@@ -19,11 +18,9 @@
 #define THIS_MACHINE EM_NONE
 #endif
 
-struct elf {
-	int fd;
-	u64 size;
-	Elf64_Ehdr header;
-	Elf64_Shdr *sections;
+struct walk {
+	Elf *elf;
+	u64 file_size;
 	const struct hfk_function_search *search;
 };
 
@@ -32,76 +29,66 @@ static bool is_x86(unsigned int machine)
 	return machine == EM_X86_64;
 }
 
-/* With a NUL after it. NULL if it is not all in the file. */
-static void *read_part(const struct elf *elf, u64 offset, u64 size)
+/* NULL if the section is absent or damaged, or would take too much memory. */
+static Elf_Data *read_section(Elf_Scn *section, GElf_Shdr *header)
 {
-	char *bytes;
+	Elf_Data *data;
 
-	if (size > MAX_SECTION_SIZE || offset > elf->size || size > elf->size - offset)
+	if (!gelf_getshdr(section, header) || header->sh_size > MAX_SECTION_SIZE ||
+	    header->sh_flags & SHF_COMPRESSED)
 		return NULL;
-	bytes = calloc(1, size + 1);
-	if (bytes && pread(elf->fd, bytes, size, (off_t)offset) == (ssize_t)size)
-		return bytes;
-	free(bytes);
-	return NULL;
+	data = elf_getdata(section, NULL);
+	return data && data->d_buf ? data : NULL;
 }
 
-static const Elf64_Shdr *section_at(const struct elf *elf, u64 index)
+static bool is_code(const GElf_Shdr *section)
 {
-	return index && index < elf->header.e_shnum ? &elf->sections[index] : NULL;
+	return section->sh_type == SHT_PROGBITS && section->sh_flags & SHF_EXECINSTR;
 }
 
-static void *read_section(const struct elf *elf, const Elf64_Shdr *section)
+static int visit_symbol(const struct walk *walk, const GElf_Sym *symbol, const char *name)
 {
-	return section ? read_part(elf, section->sh_offset, section->sh_size) : NULL;
-}
-
-static bool is_code(const Elf64_Shdr *section)
-{
-	return section && section->sh_type == SHT_PROGBITS && section->sh_flags & SHF_EXECINSTR;
-}
-
-static int visit_symbol(const struct elf *elf, const Elf64_Sym *symbol, const char *name)
-{
-	const Elf64_Shdr *section = section_at(elf, symbol->st_shndx);
-	unsigned int type = ELF64_ST_TYPE(symbol->st_info);
+	unsigned int type = GELF_ST_TYPE(symbol->st_info);
 	struct hfk_function function = { .name = name, .is_indirect = type == STT_GNU_IFUNC };
+	GElf_Shdr section;
 
-	if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !is_code(section) ||
-	    symbol->st_value - section->sh_addr >= section->sh_size)
+	if (!name || (type != STT_FUNC && type != STT_GNU_IFUNC) ||
+	    !gelf_getshdr(elf_getscn(walk->elf, symbol->st_shndx), &section) ||
+	    !is_code(&section) || symbol->st_value - section.sh_addr >= section.sh_size)
 		return 0;
-	function.offset = section->sh_offset + symbol->st_value - section->sh_addr;
-	return function.offset < elf->size ? elf->search->visit(elf->search->owner, &function) : 0;
+	function.offset = section.sh_offset + symbol->st_value - section.sh_addr;
+	return function.offset < walk->file_size ?
+		       walk->search->visit(walk->search->owner, &function) :
+		       0;
 }
 
-static int visit_table(const struct elf *elf, const Elf64_Shdr *table)
+/* Only the first table of @type, since libelf keeps in memory each section that it has read. */
+static int visit_table(const struct walk *walk, u32 type)
 {
-	const Elf64_Shdr *strings = section_at(elf, table->sh_link);
-	Elf64_Sym *symbols = read_section(elf, table);
-	char *names = read_section(elf, strings);
-	int result = 0;
-	size_t i;
+	GElf_Shdr table, strings;
+	Elf_Data *symbols = read_section(hfk_elf_section(walk->elf, type, &table), &table);
+	GElf_Sym symbol;
+	int result = 0, i;
 
-	for (i = 0; symbols && names && !result && i < table->sh_size / sizeof(*symbols); i++)
-		if (symbols[i].st_name < strings->sh_size)
-			result = visit_symbol(elf, &symbols[i], names + symbols[i].st_name);
-	free(symbols);
-	free(names);
+	if (!symbols || !read_section(elf_getscn(walk->elf, table.sh_link), &strings))
+		return 0;
+	for (i = 0; !result && gelf_getsym(symbols, i, &symbol); i++)
+		result = visit_symbol(walk, &symbol,
+				      elf_strptr(walk->elf, table.sh_link, symbol.st_name));
 	return result;
 }
 
-static const Elf64_Shdr *section_named(const struct elf *elf, const char *name)
+static Elf_Data *read_named_section(Elf *elf, const char *name, GElf_Shdr *header)
 {
-	const Elf64_Shdr *strings = section_at(elf, elf->header.e_shstrndx), *found = NULL;
-	char *names = read_section(elf, strings);
-	size_t i;
+	Elf_Scn *section = NULL;
+	size_t names;
 
-	for (i = 1; names && !found && i < elf->header.e_shnum; i++)
-		if (elf->sections[i].sh_name < strings->sh_size &&
-		    !strcmp(names + elf->sections[i].sh_name, name))
-			found = &elf->sections[i];
-	free(names);
-	return found;
+	if (elf_getshdrstrndx(elf, &names) || !read_section(elf_getscn(elf, names), header))
+		return NULL;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header))
+		if (!strcmp(elf_strptr(elf, names, header->sh_name) ?: "", name))
+			return read_section(section, header);
+	return NULL;
 }
 
 /* On x86-64: an optional endbr64, two loads of the thread's table, and a jump through the slot. */
@@ -117,70 +104,62 @@ static bool is_stub_for(const u8 *code, u32 slot)
 }
 
 /*
- * eglGetProcAddress and glXGetProcAddress return these. A table pairs each name
+ * Visits the stubs that eglGetProcAddress and glXGetProcAddress return. A table pairs each name
  * with a slot, and the stubs lie in the order of their slots.
  */
-static int visit_stubs(const struct elf *elf)
+static int visit_stubs(const struct walk *walk)
 {
-	const Elf64_Shdr *stubs = section_named(elf, "wtext");
-	const Elf64_Shdr *strings = section_named(elf, ".rodata");
-	const Elf64_Shdr *table = section_named(elf, ".data.rel.ro");
-	u8 *code = is_code(stubs) ? read_section(elf, stubs) : NULL;
-	char *names = read_section(elf, strings);
-	u64 *words = read_section(elf, table);
+	GElf_Shdr stubs, strings, table;
+	const Elf_Data *code = read_named_section(walk->elf, "wtext", &stubs);
+	const Elf_Data *names = read_named_section(walk->elf, ".rodata", &strings);
+	const Elf_Data *words = read_named_section(walk->elf, ".data.rel.ro", &table);
+	struct hfk_function function = { 0 };
 	int result = 0;
 	size_t i;
 
-	for (i = 1; code && names && words && !result && i < table->sh_size / sizeof(*words); i++) {
-		u64 name = words[i - 1] - strings->sh_addr, slot = words[i];
+	if (!code || !is_code(&stubs) || !names || !words)
+		return 0;
+	for (i = 1; !result && i < words->d_size / sizeof(u64); i++) {
+		const u64 *pair = (const u64 *)words->d_buf + i - 1;
+		u64 name = pair[0] - strings.sh_addr, slot = pair[1];
 
-		if (name < strings->sh_size && slot < stubs->sh_size / STUB_SIZE &&
-		    is_stub_for(code + slot * STUB_SIZE, slot))
-			result = elf->search->visit(
-				elf->search->owner,
-				&(struct hfk_function){ .name = names + name,
-							.offset = stubs->sh_offset +
-								  slot * STUB_SIZE });
+		if (name >= names->d_size || slot >= code->d_size / STUB_SIZE ||
+		    !is_stub_for((const u8 *)code->d_buf + slot * STUB_SIZE, slot))
+			continue;
+		function.name = (const char *)names->d_buf + name;
+		function.offset = stubs.sh_offset + slot * STUB_SIZE;
+		if (memchr(function.name, '\0', names->d_size - name))
+			result = walk->search->visit(walk->search->owner, &function);
 	}
-	free(code);
-	free(names);
-	free(words);
 	return result;
-}
-
-static bool read_header(struct elf *elf)
-{
-	const Elf64_Ehdr *header = &elf->header;
-	struct stat status;
-
-	if (fstat(elf->fd, &status) || !S_ISREG(status.st_mode) ||
-	    pread(elf->fd, &elf->header, sizeof(*header), 0) != sizeof(*header))
-		return false;
-	elf->size = status.st_size;
-	return !memcmp(header->e_ident, ELFMAG, SELFMAG) &&
-	       header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_machine == THIS_MACHINE;
 }
 
 int hfk_each_function(int fd, const struct hfk_function_search *search)
 {
-	struct elf elf = { .fd = fd, .search = search };
-	int result = 0;
-	size_t i;
+	struct walk walk = { .search = search };
+	struct stat status;
+	Elf64_Ehdr header;
+	int result;
 
-	if (!read_header(&elf))
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) ||
+	    pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != THIS_MACHINE)
 		return 1;
-	/* Without its sections it is merely stripped. */
-	elf.sections = read_part(&elf, elf.header.e_shoff, elf.header.e_shnum * sizeof(Elf64_Shdr));
-	if (!elf.sections)
+	/* Zero may also stand for billions of sections, for each of which libelf would allocate. */
+	if (!header.e_shnum)
 		return 0;
-	for (i = 0; i < elf.header.e_shnum && !result; i++)
-		if (elf.sections[i].sh_type == SHT_DYNSYM ||
-		    (elf.sections[i].sh_type == SHT_SYMTAB &&
-		     search->flags & HFK_WITH_LOCAL_FUNCTIONS))
-			result = visit_table(&elf, &elf.sections[i]);
+	walk.file_size = status.st_size;
+	/* Read and not mapped: truncating a mapped file would kill the recorder. */
+	walk.elf = hfk_elf_begin(fd, ELF_C_READ);
+	if (!walk.elf)
+		return 1;
+	result = visit_table(&walk, SHT_DYNSYM);
+	if (!result && search->flags & HFK_WITH_LOCAL_FUNCTIONS)
+		result = visit_table(&walk, SHT_SYMTAB);
 	if (!result && search->flags & HFK_WITH_DISPATCH_STUBS && is_x86(THIS_MACHINE))
-		result = visit_stubs(&elf);
-	free(elf.sections);
+		result = visit_stubs(&walk);
+	elf_end(walk.elf);
 	return result;
 }
 
