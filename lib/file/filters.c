@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
 #define ZLIB_CONST
-#include <errno.h>
 #include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +10,8 @@
 #include "file/filters.h"
 
 #define GZIP_ONLY (16 + MAX_WBITS)
-#define LONGEST_CHARACTER 4
+/* A byte-order mark and a surrogate pair. */
+#define UTF16_LOOKAHEAD 6
 
 struct decompressor {
 	z_stream gzip;
@@ -120,32 +120,23 @@ static void end_zstd(void *state)
 
 static void *start_utf16(void)
 {
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
+	iconv_t converter = iconv_open("UTF-8//IGNORE", "UTF-16");
 
 	return (intptr_t)converter == -1 ? NULL : converter;
 }
 
 static ssize_t read_utf16(void *converter, struct hfk_stream *source, u8 *buffer, size_t size)
 {
-	char *out = (char *)buffer;
-	size_t room = size;
+	const u8 *bytes;
+	ssize_t length = hfk_stream_peek_all(source, UTF16_LOOKAHEAD, &bytes);
+	size_t left = length, room = size;
 
-	while (room == size) {
-		const u8 *bytes;
-		ssize_t length = hfk_stream_peek_all(source, LONGEST_CHARACTER, &bytes);
-		char *in = (char *)bytes;
-		size_t left = length;
-
-		if (length <= 0)
-			return length;
-		/* Half a surrogate pair is left out, and so is half a character at the end. */
-		if (iconv(converter, &in, &left, &out, &room) == (size_t)-1 && errno != E2BIG &&
-		    left == (size_t)length) {
-			source->is_cut |= errno == EINVAL;
-			left -= min_u64(left, 2);
-		}
-		hfk_stream_skip(source, length - left);
-	}
+	if (length <= 0)
+		return length;
+	iconv(converter, &(char *){ (char *)bytes }, &left, &(char *){ (char *)buffer }, &room);
+	hfk_stream_skip(source, length - left);
+	/* Input that yields no output is half a character, at the end of the file. */
+	source->is_cut |= left && room == size;
 	return (ssize_t)(size - room);
 }
 
@@ -154,23 +145,28 @@ static void end_utf16(void *converter)
 	iconv_close(converter);
 }
 
+static bool begins_with(const u8 *start, size_t length, const char *signature)
+{
+	return signature && length >= strlen(signature) &&
+	       !memcmp(start, signature, strlen(signature));
+}
+
 const struct hfk_filter *hfk_filter_for(const u8 *start, size_t length)
 {
 	static const struct {
 		const char *signature;
+		const char *other_signature; /* pzstd's first frame, or the other byte order */
 		struct hfk_filter filter;
 	} wrappings[] = {
-		{ "\x1f\x8b", { start_gzip, read_gzip, end_gzip } },
-		{ "\x28\xb5\x2f\xfd", { start_zstd, read_zstd, end_zstd } },
-		{ "\x50\x2a\x4d\x18", { start_zstd, read_zstd, end_zstd } }, /* as pzstd begins */
-		{ "\xff\xfe", { start_utf16, read_utf16, end_utf16 } },
-		{ "\xfe\xff", { start_utf16, read_utf16, end_utf16 } },
+		{ "\x1f\x8b", NULL, { start_gzip, read_gzip, end_gzip } },
+		{ "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18", { start_zstd, read_zstd, end_zstd } },
+		{ "\xff\xfe", "\xfe\xff", { start_utf16, read_utf16, end_utf16 } },
 	};
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(wrappings); i++)
-		if (length >= strlen(wrappings[i].signature) &&
-		    !memcmp(start, wrappings[i].signature, strlen(wrappings[i].signature)))
+		if (begins_with(start, length, wrappings[i].signature) ||
+		    begins_with(start, length, wrappings[i].other_signature))
 			return &wrappings[i].filter;
 	return NULL;
 }

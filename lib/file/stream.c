@@ -8,6 +8,8 @@
 #include "file/stream.h"
 
 #define READ_AHEAD (64 << 10)
+/* Room for a character of UTF-8, which a filter cannot split. */
+#define LEAST_READ 4
 /* Beyond the first so many bytes, compressed input may expand only so many times. */
 #define FREE_EXPANSION (8 << 20)
 #define MAX_EXPANSION 200
@@ -94,7 +96,7 @@ static ssize_t read_more(struct hfk_stream *stream, u8 *buffer, size_t size)
 
 static int make_room(struct hfk_stream *stream, size_t wanted)
 {
-	if (stream->position + wanted <= stream->capacity)
+	if (stream->position + wanted + LEAST_READ <= stream->capacity)
 		return 0;
 	if (stream->position) {
 		stream->filled -= stream->position;
