@@ -12,6 +12,7 @@
 
 #include "api/recorder.h"
 #include "api/replayer.h"
+#include "base/options.h"
 #include "file/input.h"
 #include "output/live/openmetrics.h"
 #include "output/print.h"
@@ -36,14 +37,21 @@ static int relay_failed(void)
 		strerror(errno));
 }
 
+static int check_monitor_options(const struct hfk_monitor_options *options)
+{
+	const char *invalid = HFK_INVALID_OPTIONS(hfk_monitor_options);
+
+	if (hfk_check_options(options, sizeof(*options), sizeof(*options), invalid))
+		return -1;
+	return options->flags & ~HFK_WITH_PROCESSES ? hfk_fail("%s", invalid) : 0;
+}
+
 static struct hfk_monitor *new_monitor(const struct hfk_monitor_options *options)
 {
 	struct hfk_monitor *monitor;
 
-	if (options->size != sizeof(*options) || options->flags & ~HFK_WITH_PROCESSES) {
-		hfk_fail("invalid hfk_monitor_options; set its size, and zero what is unused");
+	if (check_monitor_options(options))
 		return NULL;
-	}
 	monitor = hfk_zalloc(sizeof(*monitor));
 	if (!monitor)
 		return NULL;
@@ -203,9 +211,13 @@ static void show_to_flight(void *flight, const struct hfk_job *job, const struct
 
 int hfk_monitor_keep_captures(struct hfk_monitor *monitor, const struct hfk_flight_options *options)
 {
-	if (options->size != sizeof(*options) || !options->folder ||
+	const char *invalid = "invalid hfk_flight_options; set its size and its folder";
+
+	if (hfk_check_options(options, sizeof(*options), sizeof(*options), invalid))
+		return -1;
+	if (!options->folder ||
 	    (options->before_ns | options->after_ns | options->spacing_ns) >> 62)
-		return hfk_fail("invalid hfk_flight_options; set its size and its folder");
+		return hfk_fail("%s", invalid);
 	if (monitor->flight || monitor->events)
 		return hfk_fail(
 			"a flight recorder is set up once, before the monitor's first read");

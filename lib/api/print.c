@@ -2,6 +2,7 @@
 /* Chooses an output by its format. */
 #include "hfk/hfk.h"
 
+#include "base/options.h"
 #include "output/outputs.h"
 #include "output/print.h"
 
@@ -41,10 +42,14 @@ int hfk_print_fences(int fd, const char *name, enum hfk_format format, FILE *out
 int hfk_print_explanation(int fd, const char *name, const struct hfk_job_choice *choice,
 			  enum hfk_format format, FILE *out)
 {
+	const char *invalid = HFK_INVALID_OPTIONS(hfk_job_choice);
+
 	if ((unsigned int)format >= ARRAY_SIZE(formats))
 		return unknown_format(format);
-	if (choice->size < sizeof(*choice) || choice->reserved)
-		return hfk_fail("invalid hfk_job_choice; set its size, and zero what is unused");
+	if (hfk_check_options(choice, sizeof(*choice), sizeof(*choice), invalid))
+		return -1;
+	if (choice->reserved)
+		return hfk_fail("%s", invalid);
 	return formats[format].explain(fd, name, choice, out) ?: hfk_check_output(out, true);
 }
 

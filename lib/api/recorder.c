@@ -8,6 +8,7 @@
 #include "hfk/hfk.h"
 
 #include "api/recorder.h"
+#include "base/options.h"
 #include "record/backend.h"
 #include "record/counters/poller.h"
 #include "record/host.h"
@@ -36,26 +37,20 @@ static const char *const watch_names[] = {
 	[HFK_WATCH_ALL] = "all",
 };
 
-/* An older caller's structure is shorter. A longer one is fine if it asks for nothing new. */
+/* The fields that an older caller's structure lacks are zero in @options. */
 static int read_options(const struct hfk_record_options *given, struct hfk_record_options *options)
 {
-	bool unknown;
-	size_t i;
+	const char *invalid = HFK_INVALID_OPTIONS(hfk_record_options);
 
 	*options = (struct hfk_record_options){ 0 };
 	memcpy(options, given, min_u64(given->size, sizeof(*options)));
-	if (given->size < offsetof(struct hfk_record_options, backend) ||
-	    (unsigned int)options->watch >= ARRAY_SIZE(watch_names))
-		return hfk_fail(
-			"invalid hfk_record_options; set its size, and zero what is unused");
-	unknown = options->flags & ~(HFK_WITH_STACKS | HFK_WITHOUT_RUNTIME_CALLS) ||
-		  (unsigned int)options->backend > HFK_BACKEND_AUTO;
-	for (i = sizeof(*options); i < options->size; i++)
-		if (((const u8 *)given)[i])
-			unknown = true;
-	return unknown ?
-		       hfk_fail("libhfk %s lacks one of these options; upgrade it", hfk_version()) :
-		       0;
+	if ((unsigned int)options->watch >= ARRAY_SIZE(watch_names))
+		return hfk_fail("%s", invalid);
+	if (options->flags & ~(HFK_WITH_STACKS | HFK_WITHOUT_RUNTIME_CALLS) ||
+	    (unsigned int)options->backend > HFK_BACKEND_AUTO)
+		return hfk_refuse_newer_options();
+	return hfk_check_options(given, offsetof(struct hfk_record_options, backend),
+				 sizeof(*given), invalid);
 }
 
 static int describe(struct hfk_recorder *recorder, const struct hfk_record_options *options)

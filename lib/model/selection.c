@@ -2,20 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/options.h"
 #include "model/selection.h"
 
-/* A newer caller's longer structure is fine as long as it asks for nothing new. */
 int hfk_check_read_options(const struct hfk_read_options *options)
 {
-	size_t i;
-
-	if (options->size < sizeof(*options))
-		return hfk_fail("invalid hfk_read_options; set its size, and zero what is unused");
-	for (i = sizeof(*options); i < options->size; i++)
-		if (((const u8 *)options)[i])
-			return hfk_fail("libhfk %s lacks one of these options; upgrade it",
-					hfk_version());
-	return 0;
+	return hfk_check_options(options, sizeof(*options), sizeof(*options),
+				 HFK_INVALID_OPTIONS(hfk_read_options));
 }
 
 bool hfk_selects_all(const struct hfk_read_options *options)
