@@ -7,11 +7,6 @@ static void release(const struct hfk_recent *recent, void *value)
 		recent->release(value);
 }
 
-void *hfk_recent_get(const struct hfk_recent *recent, u64 key)
-{
-	return hfk_map_get(&recent->newer, key) ?: hfk_map_get(&recent->older, key);
-}
-
 void *hfk_recent_take(struct hfk_recent *recent, u64 key)
 {
 	return hfk_map_remove(&recent->newer, key) ?: hfk_map_remove(&recent->older, key);

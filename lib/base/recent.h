@@ -14,7 +14,11 @@ struct hfk_recent {
 	struct hfk_map older;
 };
 
-void *hfk_recent_get(const struct hfk_recent *recent, u64 key);
+static inline void *hfk_recent_get(const struct hfk_recent *recent, u64 key)
+{
+	return hfk_map_get(&recent->newer, key) ?: hfk_map_get(&recent->older, key);
+}
+
 /* Takes @value even if it fails, and releases what the key had. */
 int hfk_recent_put(struct hfk_recent *recent, u64 key, void *value);
 /* The value is the caller's again. */

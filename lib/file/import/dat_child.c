@@ -12,6 +12,7 @@
 #include <trace-cmd/trace-cmd.h>
 #include <unistd.h>
 
+#include "base/heap.h"
 #include "base/map.h"
 #include "ftrace/binary.h"
 #include "file/import/dat_child.h"
@@ -68,23 +69,18 @@ static void renew_patience(void)
 }
 
 /* Ties go to the lower CPU, as in trace-cmd's report. */
-static bool is_earlier(const struct cursor *a, const struct cursor *b)
+static bool is_earlier(const void *first, const void *second)
 {
+	const struct cursor *a = first, *b = second;
+
 	return a->record->ts != b->record->ts ? a->record->ts < b->record->ts : a->cpu < b->cpu;
 }
 
+_Static_assert(sizeof(struct cursor) <= HFK_HEAP_MAX_ITEM, "the heap cannot move a cursor");
+
 static void sift_down(struct child *child, size_t parent)
 {
-	struct cursor *heap = child->heap, moved = heap[parent];
-	size_t next;
-
-	for (; (next = 2 * parent + 1) < child->count; parent = next) {
-		next += next + 1 < child->count && is_earlier(&heap[next + 1], &heap[next]);
-		if (!is_earlier(&heap[next], &moved))
-			break;
-		heap[parent] = heap[next];
-	}
-	heap[parent] = moved;
+	hfk_heap_sift_down(child->heap, child->count, sizeof(struct cursor), parent, is_earlier);
 }
 
 static void add_instance(struct child *child, struct tracecmd_input *instance,

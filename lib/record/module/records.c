@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/map.h"
+#include "base/recent.h"
 #include "event/range_text.h"
 #include "record/module/records.h"
 
@@ -17,8 +17,7 @@
 #define UNKNOWN "[unknown]"
 
 struct names {
-	struct hfk_map current;
-	struct hfk_map previous;
+	struct hfk_recent by_id; /* aged only between passes, when no event uses a name */
 	u64 aged_at;
 };
 
@@ -64,14 +63,14 @@ static const size_t least_size[] = {
 
 static void *look_up(const struct names *names, u64 id)
 {
-	return hfk_map_get(&names->current, id) ?: hfk_map_get(&names->previous, id);
+	return hfk_recent_get(&names->by_id, id);
 }
 
 /* Takes @name. A repeat keeps the old object, which the stream's consumer already knows. */
 static void *define(struct names *names, u64 id, void *name, size_t size)
 {
 	const size_t head = sizeof(struct hfk_name);
-	void *old = hfk_map_get(&names->current, id);
+	void *old = hfk_map_get(&names->by_id.newer, id);
 
 	if (!name)
 		return NULL;
@@ -79,19 +78,12 @@ static void *define(struct names *names, u64 id, void *name, size_t size)
 		hfk_put(name);
 		return old;
 	}
-	if (hfk_map_put(&names->current, id, name)) {
+	if (hfk_map_put(&names->by_id.newer, id, name)) {
 		hfk_put(name);
 		return NULL;
 	}
 	hfk_put(old);
 	return name;
-}
-
-static void age(struct names *names)
-{
-	hfk_map_clear(&names->previous, hfk_put);
-	names->previous = names->current;
-	names->current = (struct hfk_map){ 0 };
 }
 
 static void copy_string(char *to, const char *from, size_t size)
@@ -455,17 +447,23 @@ void hfk_records_forget_old_names(struct hfk_records *records)
 
 		names->aged_at = names->aged_at ?: records->latest;
 		is_old = records->latest > names->aged_at + GENERATION_NS;
-		if (names->current.count > (is_old ? FEW_NAMES : NAMES_PER_GENERATION)) {
+		if (names->by_id.newer.count > (is_old ? FEW_NAMES : NAMES_PER_GENERATION)) {
 			names->aged_at = records->latest;
 			memset(&records->cache, 0, sizeof(records->cache));
-			age(names);
+			hfk_recent_age(&names->by_id);
 		}
 	}
 }
 
 struct hfk_records *hfk_records_new(void)
 {
-	return hfk_zalloc(sizeof(struct hfk_records));
+	struct hfk_records *records = hfk_zalloc(sizeof(*records));
+	size_t kind;
+
+	for (kind = 0; records && kind < KINDS_OF_NAME; kind++)
+		records->names[kind].by_id =
+			(struct hfk_recent){ .limit = SIZE_MAX, .release = hfk_put };
+	return records;
 }
 
 void hfk_records_use_unwinder(struct hfk_records *records, struct hfk_unwinder *unwinder)
@@ -488,10 +486,8 @@ void hfk_records_free(struct hfk_records *records)
 {
 	struct names *names;
 
-	for (names = records->names; names < records->names + KINDS_OF_NAME; names++) {
-		hfk_map_clear(&names->current, hfk_put);
-		hfk_map_clear(&names->previous, hfk_put);
-	}
+	for (names = records->names; names < records->names + KINDS_OF_NAME; names++)
+		hfk_recent_clear(&names->by_id);
 	hfk_put(records->range_name);
 	free(records);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 
+#include "base/heap.h"
 #include "record/module/ring_reader.h"
 
 struct cursor {
@@ -37,22 +38,17 @@ static bool look_at_tail(const struct hfk_ring_reader *reader, struct cursor *cu
 	return cursor->time < reader->limit;
 }
 
+static bool is_earlier(const void *a, const void *b)
+{
+	return ((const struct cursor *)a)->time < ((const struct cursor *)b)->time;
+}
+
+_Static_assert(sizeof(struct cursor) <= HFK_HEAP_MAX_ITEM, "the heap cannot move a cursor");
+
 static void sift_down(struct hfk_ring_reader *reader, size_t parent)
 {
-	struct cursor *heap = reader->heap;
-	struct cursor moved;
-	size_t child;
-
-	for (; 2 * parent + 1 < reader->heap_size; parent = child) {
-		child = 2 * parent + 1;
-		if (child + 1 < reader->heap_size && heap[child + 1].time < heap[child].time)
-			child++;
-		if (heap[parent].time <= heap[child].time)
-			return;
-		moved = heap[parent];
-		heap[parent] = heap[child];
-		heap[child] = moved;
-	}
+	hfk_heap_sift_down(reader->heap, reader->heap_size, sizeof(struct cursor), parent,
+			   is_earlier);
 }
 
 void hfk_ring_reader_begin_pass(struct hfk_ring_reader *reader, u64 time)
