@@ -14,7 +14,7 @@ KDIR ?= $(firstword $(wildcard /lib/modules/$(KVER)/build \
 CFLAGS ?= -O2 -g
 HFK_CPPFLAGS := -D_GNU_SOURCE -DHFK_RELEASE='"$(RELEASE)"' -Iinclude
 HFK_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 \
-	-Wno-format-truncation $(if $(WERROR),-Werror)
+	-Wno-format-truncation -Werror=switch $(if $(WERROR),-Werror)
 HFK_CFLAGS += $(if $(findstring clang,$(CC)),-Wno-unknown-warning-option)
 # libtracefs's and libtracecmd's headers include each other without a folder.
 HFK_CPPFLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags-only-I libtracecmd 2>/dev/null))

@@ -5,42 +5,6 @@
 
 #include "event/event.h"
 
-const struct hfk_event_type hfk_event_types[256] = {
-	[HFK_RECORD_LOST] = { "lost", HFK_SHAPE_LOSS },
-	[HFK_RECORD_MISSED] = { "missed", HFK_SHAPE_LOSS },
-	[HFK_RECORD_FENCE_INIT] = { "fence-init", HFK_SHAPE_FENCE_START },
-	[HFK_RECORD_FENCE_EMIT] = { "fence-emit", HFK_SHAPE_FENCE_START },
-	[HFK_RECORD_FENCE_ENABLE] = { "fence-enable", HFK_SHAPE_FENCE },
-	[HFK_RECORD_FENCE_SIGNAL] = { "fence-signal", HFK_SHAPE_FENCE },
-	[HFK_RECORD_FENCE_DESTROY] = { "fence-destroy", HFK_SHAPE_FENCE },
-	[HFK_RECORD_WAIT_BEGIN] = { "wait-begin", HFK_SHAPE_FENCE },
-	[HFK_RECORD_WAIT_END] = { "wait-end", HFK_SHAPE_FENCE },
-	[HFK_RECORD_SYNCOBJ_BEGIN] = { "syncobj-begin", HFK_SHAPE_FENCE },
-	[HFK_RECORD_SYNCOBJ_END] = { "syncobj-end", HFK_SHAPE_FENCE },
-	[HFK_RECORD_PAGING] = { "paging", HFK_SHAPE_PAGING },
-	[HFK_RECORD_SLEEP] = { "sleep", HFK_SHAPE_THREAD },
-	[HFK_RECORD_BLOCK] = { "block", HFK_SHAPE_THREAD },
-	[HFK_RECORD_EXEC] = { "exec", HFK_SHAPE_THREAD },
-	[HFK_RECORD_EXIT] = { "exit", HFK_SHAPE_THREAD },
-	[HFK_RECORD_WAKE] = { "wake", HFK_SHAPE_TARGET },
-	[HFK_RECORD_FORK] = { "fork", HFK_SHAPE_TARGET },
-	[HFK_RECORD_OPEN] = { "open-device", HFK_SHAPE_THREAD },
-	[HFK_RECORD_RUN] = { "run", HFK_SHAPE_THREAD },
-	[HFK_RECORD_PREEMPT] = { "preempt", HFK_SHAPE_THREAD },
-	[HFK_RECORD_SERVICE] = { "service", HFK_SHAPE_SERVICE },
-	[HFK_RECORD_WORK_DONE] = { "work-done", HFK_SHAPE_WORK },
-	[HFK_RECORD_FENCE_MEMBER] = { "fence-member", HFK_SHAPE_FENCE },
-	[HFK_RECORD_OWNER] = { "owner", HFK_SHAPE_TARGET },
-	[HFK_RECORD_MODULE] = { "module", HFK_SHAPE_MODULE },
-	[HFK_RECORD_CALL] = { "call", HFK_SHAPE_CALL },
-	[HFK_RECORD_RETURN] = { "return", HFK_SHAPE_RETURN },
-	[HFK_RECORD_LIBRARY] = { "library", HFK_SHAPE_LIBRARY },
-	[HFK_RECORD_RANGE] = { "range", HFK_SHAPE_RANGE },
-	[HFK_EVENT_COUNTER] = { "counter", HFK_SHAPE_COUNTER },
-	[HFK_EVENT_SAMPLE] = { "sample", HFK_SHAPE_SAMPLE },
-	[HFK_EVENT_SAMPLES_LOST] = { "samples-lost", HFK_SHAPE_SAMPLE_LOSS },
-};
-
 const char *hfk_cause_name(unsigned int cause)
 {
 	static const char *const names[] = {

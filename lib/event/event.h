@@ -8,6 +8,7 @@
 #include "base/base.h"
 #include "event/call_event.h"
 #include "event/counter_event.h"
+#include "event/event_types.h"
 #include "event/range_event.h"
 #include "event/sample_event.h"
 
@@ -163,34 +164,6 @@ struct hfk_event {
 		} lost;
 	};
 };
-
-/* Which part of the union an event uses. */
-enum hfk_event_shape {
-	HFK_SHAPE_UNKNOWN,
-	HFK_SHAPE_LOSS,
-	HFK_SHAPE_FENCE_START,
-	HFK_SHAPE_FENCE,
-	HFK_SHAPE_PAGING,
-	HFK_SHAPE_THREAD,
-	HFK_SHAPE_TARGET,
-	HFK_SHAPE_SERVICE,
-	HFK_SHAPE_WORK,
-	HFK_SHAPE_MODULE,
-	HFK_SHAPE_CALL,
-	HFK_SHAPE_RETURN,
-	HFK_SHAPE_LIBRARY,
-	HFK_SHAPE_COUNTER,
-	HFK_SHAPE_RANGE,
-	HFK_SHAPE_SAMPLE,
-	HFK_SHAPE_SAMPLE_LOSS,
-};
-
-struct hfk_event_type {
-	const char *name;
-	enum hfk_event_shape shape;
-};
-
-extern const struct hfk_event_type hfk_event_types[256];
 
 /* It only adds to what is shown, and blame must come out the same without it. */
 static inline bool hfk_is_annotation(const struct hfk_event *event)

@@ -186,32 +186,50 @@ static inline struct names names_in(struct hfk_capture_writer *writer,
 {
 	struct names names = { 0 };
 
-	if (shape == HFK_SHAPE_FENCE_START)
+	switch (shape) {
+	case HFK_SHAPE_FENCE_START:
 		names.first = number_of(writer, event->fence.timeline);
-	if (shape == HFK_SHAPE_MODULE)
+		break;
+	case HFK_SHAPE_MODULE:
 		names.first = number_of(writer, event->module.format);
-	if (shape == HFK_SHAPE_TARGET || shape == HFK_SHAPE_SERVICE)
+		break;
+	case HFK_SHAPE_TARGET:
 		names.first = number_of(writer, event->target);
-	if (shape == HFK_SHAPE_SERVICE)
+		break;
+	case HFK_SHAPE_SERVICE:
+		names.first = number_of(writer, event->target);
 		names.second = number_of(writer, event->served);
-	if (shape == HFK_SHAPE_CALL)
+		break;
+	case HFK_SHAPE_CALL:
 		names.first = number_of(writer, event->call.name);
-	if (shape == HFK_SHAPE_LIBRARY) {
+		break;
+	case HFK_SHAPE_LIBRARY:
 		names.first = number_of(writer, event->library.process);
 		names.second = number_of(writer, event->library.name);
-	}
-	if (shape == HFK_SHAPE_RANGE)
+		break;
+	case HFK_SHAPE_RANGE:
 		names.first = number_of(writer, event->range.name);
-	if (shape == HFK_SHAPE_SAMPLE)
+		break;
+	case HFK_SHAPE_SAMPLE:
 		names.first = number_of(writer, event->sample.stack);
-	if (shape == HFK_SHAPE_COUNTER) {
+		break;
+	case HFK_SHAPE_COUNTER:
 		names.first = number_of(writer, event->counter.name);
 		names.second = number_of(writer, event->counter.of);
-	}
-	if (shape == HFK_SHAPE_PAGING) {
+		break;
+	case HFK_SHAPE_PAGING:
 		names.first = number_of(writer, event->paging.mapping);
 		names.second = number_of(writer, event->paging.stack);
 		names.third = number_of(writer, event->paging.limit);
+		break;
+	case HFK_SHAPE_LOSS:
+	case HFK_SHAPE_SAMPLE_LOSS:
+	case HFK_SHAPE_FENCE:
+	case HFK_SHAPE_THREAD:
+	case HFK_SHAPE_WORK:
+	case HFK_SHAPE_RETURN:
+	case HFK_SHAPE_UNKNOWN:
+		break;
 	}
 	return names;
 }

@@ -41,26 +41,6 @@ struct hfk_records {
 	u8 module_data[HFK_MODULE_DATA_SIZE]; /* a copy, since the ring moves on */
 };
 
-static const size_t least_size[] = {
-	[HFK_SHAPE_UNKNOWN] = sizeof(struct hfk_record),
-	[HFK_SHAPE_LOSS] = sizeof(struct hfk_record_lost),
-	[HFK_SHAPE_FENCE_START] = sizeof(struct hfk_record_fence_start),
-	[HFK_SHAPE_FENCE] = sizeof(struct hfk_record_fence),
-	[HFK_SHAPE_PAGING] = sizeof(struct hfk_record_paging),
-	[HFK_SHAPE_THREAD] = sizeof(struct hfk_record),
-	[HFK_SHAPE_TARGET] = sizeof(struct hfk_record_target),
-	[HFK_SHAPE_SERVICE] = sizeof(struct hfk_record_service),
-	[HFK_SHAPE_WORK] = sizeof(struct hfk_record_work),
-	[HFK_SHAPE_MODULE] = sizeof(struct hfk_record_module),
-	[HFK_SHAPE_CALL] = sizeof(struct hfk_record_call),
-	[HFK_SHAPE_RETURN] = sizeof(struct hfk_record_return),
-	[HFK_SHAPE_LIBRARY] = sizeof(struct hfk_record_library),
-	[HFK_SHAPE_COUNTER] = sizeof(struct hfk_record),
-	[HFK_SHAPE_RANGE] = sizeof(struct hfk_record),
-	[HFK_SHAPE_SAMPLE] = sizeof(struct hfk_record),
-	[HFK_SHAPE_SAMPLE_LOSS] = sizeof(struct hfk_record),
-};
-
 static void *look_up(const struct names *names, u64 id)
 {
 	return hfk_recent_get(&names->by_id, id);
@@ -199,6 +179,9 @@ static struct hfk_note *define_note(struct names *names, u64 id, struct hfk_note
 		      note && known && !strcmp(known->text, note->text) ? sizeof(*note) : 0);
 }
 
+#define EVENT_CASE(id, ...) case HFK_RECORD_##id:
+
+/* Ignores a record that is too short, and a record of a later module. */
 static int read_name(struct hfk_records *records, const struct hfk_record *record)
 {
 	const struct hfk_record_mapping *mapping = (const void *)record;
@@ -207,21 +190,39 @@ static int read_name(struct hfk_records *records, const struct hfk_record *recor
 	size_t size = record->size;
 	const void *name = record;
 
-	if (record->type == HFK_RECORD_TASK && size >= sizeof(struct hfk_record_task))
-		name = define_task(records, (const void *)record);
-	else if (record->type == HFK_RECORD_MAPPING && size >= sizeof(*mapping))
-		name = define_mapping(records, mapping, mapping->name, size - sizeof(*mapping));
-	else if (record->type == HFK_RECORD_TIMELINE && size >= sizeof(struct hfk_record_timeline))
-		name = define_timeline(records, (const void *)record);
-	else if (record->type == HFK_RECORD_LIMIT && size >= sizeof(struct hfk_record_limit))
-		name = define_limit(records, (const void *)record);
-	else if (record->type == HFK_RECORD_FORMAT && size >= sizeof(*format))
-		name = define_note(&records->names[FORMATS], format->id,
-				   hfk_note_new(format->text, size - sizeof(*format)));
-	else if (record->type == HFK_RECORD_STACK && size >= sizeof(*stack) && records->unwinder)
-		name = define_note(&records->names[STACKS], stack->id,
-				   hfk_unwind(records->unwinder, stack,
-					      look_up(&records->names[TASKS], record->tid)));
+	switch ((enum hfk_record_type)record->type) {
+	case HFK_RECORD_TASK:
+		if (size >= sizeof(struct hfk_record_task))
+			name = define_task(records, (const void *)record);
+		break;
+	case HFK_RECORD_MAPPING:
+		if (size >= sizeof(*mapping))
+			name = define_mapping(records, mapping, mapping->name,
+					      size - sizeof(*mapping));
+		break;
+	case HFK_RECORD_TIMELINE:
+		if (size >= sizeof(struct hfk_record_timeline))
+			name = define_timeline(records, (const void *)record);
+		break;
+	case HFK_RECORD_LIMIT:
+		if (size >= sizeof(struct hfk_record_limit))
+			name = define_limit(records, (const void *)record);
+		break;
+	case HFK_RECORD_FORMAT:
+		if (size >= sizeof(*format))
+			name = define_note(&records->names[FORMATS], format->id,
+					   hfk_note_new(format->text, size - sizeof(*format)));
+		break;
+	case HFK_RECORD_STACK:
+		if (size >= sizeof(*stack) && records->unwinder)
+			name = define_note(
+				&records->names[STACKS], stack->id,
+				hfk_unwind(records->unwinder, stack,
+					   look_up(&records->names[TASKS], record->tid)));
+		break;
+		HFK_FOR_EACH_EVENT_RECORD(EVENT_CASE)
+		break;
+	}
 	return name ? 0 : -1;
 }
 
@@ -417,10 +418,12 @@ static int read_record(struct hfk_records *records, const struct hfk_record *rec
 	case HFK_SHAPE_COUNTER: /* no record has their numbers */
 	case HFK_SHAPE_SAMPLE:
 	case HFK_SHAPE_SAMPLE_LOSS:
+	case HFK_SHAPE_UNKNOWN:
 		return 0;
-	default:
-		return 1;
+	case HFK_SHAPE_THREAD:
+		break;
 	}
+	return 1;
 }
 
 int hfk_records_read(struct hfk_records *records, const struct hfk_record *record,
@@ -431,11 +434,6 @@ int hfk_records_read(struct hfk_records *records, const struct hfk_record *recor
 	if (result > 0 && records->unwinder && hfk_unwinder_note_event(records->unwinder, event))
 		return -1;
 	return result;
-}
-
-size_t hfk_least_record_size(u8 type)
-{
-	return least_size[hfk_event_types[type].shape];
 }
 
 void hfk_records_forget_old_names(struct hfk_records *records)

@@ -41,7 +41,11 @@ void hfk_records_use_call_probes(struct hfk_records *records,
 const struct hfk_name_cache *hfk_records_name_cache(const struct hfk_records *records);
 void hfk_records_free(struct hfk_records *records);
 
-size_t hfk_least_record_size(u8 type);
+static inline size_t hfk_least_record_size(u8 type)
+{
+	return sizeof(struct hfk_record) + hfk_event_types[type].least_payload;
+}
+
 /* 1 if the record is an event. Give it all records, in time order. */
 int hfk_records_read(struct hfk_records *records, const struct hfk_record *record,
 		     struct hfk_event *event);
