@@ -42,13 +42,6 @@
 	X(nouveau)			\
 	X(nouveau_scheduler)
 
-/* The drivers' systems of trace events, which libhfk enables when it records through tracefs. */
-#define HFK_FOR_EACH_DRIVER_TRACE_SYSTEM(X)	\
-	X("gpu_scheduler")			\
-	X("amdgpu")				\
-	X("i915")				\
-	X("xe")
-
 /* The names below are those that a fence's get_driver_name() returns. */
 
 /*

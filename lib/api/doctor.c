@@ -6,33 +6,16 @@
 #include <unistd.h>
 
 #include "hfk/hfk.h"
+#include "shared/sources.h"
 
 #include "record/backend.h"
 #include "record/module/hooks.h"
 #include "record/host.h"
 #include "output/print.h"
 
-static const char *const purposes[] = {
-	[HFK_SOURCE_TASKS] = "forks and execs",
-	[HFK_SOURCE_SLEEPS] = "sleeps and wake-ups",
-	[HFK_SOURCE_PAGING] = "timed faults, by the CPU, GUP and HMM",
-	[HFK_SOURCE_FENCES] = "every dma_fence, and waits for it",
-	[HFK_SOURCE_SYNCOBJ] = "waits on DRM sync objects",
-	[HFK_SOURCE_DEVICES] = "who opens a GPU or RDMA device",
-	[HFK_SOURCE_CGROUPS] = "who joins a cgroup",
-	[HFK_SOURCE_MODULES] = "drivers' events, as below; this pins their modules",
-	[HFK_SOURCE_RECLAIM] = "direct reclaim",
-	[HFK_SOURCE_COMPACTION] = "direct compaction",
-	[HFK_SOURCE_MEMORY_LIMIT] = "reclaim and throttling by a memory cgroup",
-	[HFK_SOURCE_NUMA] = "the scans of NUMA balancing",
-	[HFK_SOURCE_MIGRATION] = "waits for pages in motion",
-	[HFK_SOURCE_MMAP_LOCK] = "waits for the mmap lock",
-	[HFK_SOURCE_PINNING] = "GUP and HMM, by programs and by drivers' workers",
-	[HFK_SOURCE_INVALIDATION] = "MMU notifiers, and the queues that they stop",
-	[HFK_SOURCE_STACKS] = "call stacks, with --stacks",
-	[HFK_SOURCE_CALLS] = "calls of CUDA, HIP, GL and verbs, with CAP_SYS_ADMIN",
-	[HFK_SOURCE_RANGES] = "ranges, from trace_marker and hfk_range()",
-};
+#define PURPOSE(id, symbol, name, by_default, purpose) [HFK_SOURCE_##id] = purpose,
+
+static const char *const purposes[] = { HFK_FOR_EACH_SOURCE(PURPOSE) };
 
 static int print_settings(FILE *out)
 {

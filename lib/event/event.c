@@ -3,32 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shared/causes.h"
+
 #include "event/event.h"
+
+#define CAUSE_NAME(id, name) [HFK_CAUSE_##id] = name,
 
 const char *hfk_cause_name(unsigned int cause)
 {
-	static const char *const names[] = {
-		[HFK_CAUSE_SWAP_IN] = "swap-in",
-		[HFK_CAUSE_FILE_READ] = "file-read",
-		[HFK_CAUSE_FILE_MAP] = "file-map",
-		[HFK_CAUSE_FIRST_TOUCH] = "first-touch",
-		[HFK_CAUSE_HUGE_PAGE] = "huge-page",
-		[HFK_CAUSE_COPY_ON_WRITE] = "copy-on-write",
-		[HFK_CAUSE_DEVICE_MAP] = "device-map",
-		[HFK_CAUSE_USERFAULTFD] = "userfaultfd",
-		[HFK_CAUSE_NUMA] = "numa",
-		[HFK_CAUSE_MIGRATION] = "migration",
-		[HFK_CAUSE_FILE_WRITE] = "file-write",
-		[HFK_CAUSE_RECLAIM] = "reclaim",
-		[HFK_CAUSE_COMPACTION] = "compaction",
-		[HFK_CAUSE_MEMORY_LIMIT] = "memory-limit",
-		[HFK_CAUSE_MMAP_LOCK] = "mmap-lock",
-		[HFK_CAUSE_PINNING] = "pinning",
-		[HFK_CAUSE_INVALIDATION] = "invalidation",
-		[HFK_CAUSE_FAULT_SERVICE] = "fault-service",
-		[HFK_CAUSE_BUFFER_MOVE] = "buffer-move",
-		[HFK_CAUSE_UNKNOWN] = "unknown",
-	};
+	static const char *const names[] = { HFK_FOR_EACH_CAUSE(CAUSE_NAME) };
 
 	return cause < ARRAY_SIZE(names) ? names[cause] : "unknown";
 }

@@ -243,6 +243,7 @@ static int on_request(struct hfk_translator *translator, void *state,
 		system, event, on_request, i915_fields, 1, step, NULL \
 	}
 
+/* Recording through tracefs enables these events too. Keep the rows of one system together. */
 static const struct hfk_trace_rule rules[] = {
 	RULE("gpu_scheduler", "drm_sched_job_queue", on_queue, job_fields, 3),
 	RULE("gpu_scheduler", "drm_sched_job_run", on_run, job_fields, 2),

@@ -3,13 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shared/drivers.h"
+
 #include "base/recent.h"
 #include "ftrace/fence_events.h"
 
 #define MAX_TIMELINES 4096
 #define MAX_SUBMITTERS 4096
 #define GANG_SIZE 4
-#define SCHEDULER "drm_sched"
 
 /* A thread's latest scheduler jobs, the newest first. */
 struct submitter {
@@ -76,7 +77,7 @@ static struct hfk_timeline *timeline_of(struct state *state, const struct hfk_tr
 	hfk_value_copy(name, timeline->name, sizeof(timeline->name));
 	/* The scheduler's name up to Linux 4.15. */
 	if (hfk_value_is(driver, "amd_sched"))
-		strcpy(timeline->driver, SCHEDULER);
+		strcpy(timeline->driver, HFK_SCHEDULER_DRIVER);
 	return hfk_recent_put(&state->timelines, key, timeline) ? NULL : timeline;
 }
 
@@ -120,7 +121,7 @@ static int note_scheduler_fence(struct state *state, u32 tid, const struct hfk_t
 
 	if (!submitter)
 		return -1;
-	if (fence.context != submitter->last_made.context + 1 ||
+	if (fence.context != (u32)hfk_finished_fence_context(submitter->last_made.context) ||
 	    fence.seqno != submitter->last_made.seqno) {
 		submitter->last_made = fence;
 		return 0;
@@ -143,7 +144,7 @@ static int yield_init(struct hfk_translator *translator, struct state *state, u3
 	event->fence.timeline = hfk_keep(translator, timeline);
 	event->fence.ioctl = hfk_present_ioctl(translator);
 	event->fence.flags = is_lazy(timeline->driver) ? HFK_FENCE_LAZY : 0;
-	return strcmp(timeline->driver, SCHEDULER) ?
+	return strcmp(timeline->driver, HFK_SCHEDULER_DRIVER) ?
 		       0 :
 		       note_scheduler_fence(state, tid, timeline, fence);
 }
@@ -173,7 +174,7 @@ int hfk_arm_job(struct hfk_translator *translator, u32 tid, const struct hfk_tra
 	struct state *state = hfk_family_state(translator, &hfk_family_fences);
 	const struct submitter *submitter = hfk_recent_get(&state->submitters, tid);
 	struct hfk_fence_numbers scheduled = { finished.context - 1, finished.seqno };
-	struct hfk_trace_value driver = hfk_text_value(SCHEDULER);
+	struct hfk_trace_value driver = hfk_text_value(HFK_SCHEDULER_DRIVER);
 	struct hfk_timeline *timeline;
 	size_t i;
 

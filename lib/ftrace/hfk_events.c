@@ -3,14 +3,14 @@
 #include <errno.h>
 #include <string.h>
 
+#include "shared/causes.h"
+#include "shared/mm_functions.h"
+
 #include "base/recent.h"
 #include "base/text.h"
 #include "ftrace/translator.h"
 
 #define MAX_MAPPINGS 4096
-#define MAX_CAUSE HFK_CAUSE_MMAP_LOCK
-/* As in a session: a shorter notifier call that did not sleep has met no device. */
-#define LEAST_NOTIFIER_NS (NS_PER_MS / 10)
 /* NTP steers CLOCK_MONOTONIC, which times a call, from the tracer's clock by at most 1 in this. */
 #define CLOCK_AGREEMENT 2000
 /* The tracer stamps an event a little after its end, and may print only microseconds. */
@@ -127,6 +127,13 @@ static int read_symbol(const struct hfk_trace_value *value, const char *(*name_o
 	return -1;
 }
 
+static int read_cause(const struct hfk_trace_value *value)
+{
+	int cause = read_symbol(value, hfk_cause_name, HFK_CAUSE_COUNT - 1);
+
+	return cause >= 0 && HFK_TRACED_CAUSES >> cause & 1 ? cause : -1;
+}
+
 static struct hfk_mapping *new_mapping(const struct hfk_trace_value values[])
 {
 	const struct hfk_trace_value *name = &values[NAME];
@@ -211,7 +218,7 @@ static bool is_worth_telling(struct state *state, const struct hfk_trace_event *
 	enum kind kind = event->match.rule->variant;
 
 	if (kind == INVALIDATION)
-		return values[SLEPT].number || values[NS].number >= LEAST_NOTIFIER_NS;
+		return values[SLEPT].number || values[NS].number >= HFK_LEAST_NOTIFIER_NS;
 	/* To find its job, the model must hear of a worker's service when it begins. */
 	if (traced->is_kernel && kind == FAULT)
 		state->worker_ns += values[NS].number;
@@ -255,7 +262,7 @@ static int on_fault(struct hfk_translator *translator, void *state,
 		    const struct hfk_trace_event *event)
 {
 	const struct hfk_trace_value *values = event->values;
-	int cause = read_symbol(&values[WHY], hfk_cause_name, MAX_CAUSE);
+	int cause = read_cause(&values[WHY]);
 	int via = read_symbol(&values[VIA], hfk_via_name, HFK_VIA_HMM);
 	struct hfk_paging paging = {
 		.address = values[ADDRESS].number & -values[LENGTH].number,
@@ -305,7 +312,7 @@ static int on_pressure(struct hfk_translator *translator, void *state,
 		       const struct hfk_trace_event *event)
 {
 	const struct hfk_trace_value *values = event->values;
-	int cause = read_symbol(&values[WHY], hfk_cause_name, MAX_CAUSE);
+	int cause = read_cause(&values[WHY]);
 	struct hfk_paging paging = {
 		.failures = !!values[FAILED].number,
 		.cause = cause,

@@ -9,6 +9,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "shared/sources.h"
+
 #include "base/text.h"
 #include "record/host.h"
 #include "record/module/session.h"
@@ -107,8 +109,7 @@ int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 
 	session->ring_size = hfk_choose_ring_size(ring_size);
 	start->abi = HFK_ABI_VERSION;
 	start->ring_size = session->ring_size;
-	start->sources |= ((1U << HFK_SOURCE_STACKS) - 1) & ~(1U << HFK_SOURCE_DEVICES);
-	start->sources |= 1U << HFK_SOURCE_CALLS | 1U << HFK_SOURCE_RANGES;
+	start->sources |= HFK_DEFAULT_SOURCES;
 	if (start->majors[0])
 		start->sources |= 1U << HFK_SOURCE_DEVICES;
 

@@ -11,13 +11,7 @@
 #include "record/host.h"
 #include "record/tracefs/events.h"
 
-static const struct system {
-	const char *name;
-	bool is_driver;
-} systems[] = {
-	{ "task", false },	   { "sched", false }, { "dma_fence", false }, { "vmscan", false },
-	{ "gpu_scheduler", true }, { "amdgpu", true }, { "i915", true },       { "xe", true },
-};
+static const char *const core_systems[] = { "task", "sched", "dma_fence", "vmscan" };
 
 int hfk_check_tracepoints(const struct hfk_tracefs *tracefs)
 {
@@ -152,30 +146,46 @@ static int enable_system(struct hfk_enabled_events *events, const char *system, 
 	return count;
 }
 
+/* The drivers' systems are those that their rules name. */
+static int enable_drivers(struct hfk_enabled_events *events, struct hfk_capture *capture)
+{
+	const struct hfk_trace_rule *rule = hfk_family_drivers.rules;
+	const struct hfk_trace_rule *end = rule + hfk_family_drivers.rule_count;
+	const char *system = "";
+	char key[64];
+	int count;
+
+	for (; rule < end; rule++) {
+		if (!rule->system || !strcmp(rule->system, system))
+			continue;
+		system = rule->system;
+		count = enable_system(events, system, "");
+		snprintf(key, sizeof(key), HFK_FACT_DRIVER "%s", system);
+		if (count < 0 || (count && hfk_capture_note(capture, key, "traced")))
+			return -1;
+	}
+	return 0;
+}
+
 int hfk_enable_tracepoints(struct hfk_enabled_events *events, struct hfk_capture *capture)
 {
 	const char *shunned = may_crash_in_fence_init() ? "dma_fence_init" : "";
-	const struct system *system;
-	bool has_scheduler = false;
-	char key[64];
+	size_t i;
 
 	if (*shunned &&
 	    hfk_capture_note(
 		    capture, HFK_FACT_UNSEEN "dma_fence_init",
 		    "The creation of fences was not recorded, since that event can crash amdgpu and i915 before Linux 5.16. Only jobs that a driver's own events announce are seen."))
 		return -1;
-	for (system = systems; system < systems + ARRAY_SIZE(systems); system++) {
-		int count = enable_system(events, system->name, shunned);
-
-		snprintf(key, sizeof(key), HFK_FACT_DRIVER "%s", system->name);
-		if (count < 0 ||
-		    (count && system->is_driver && hfk_capture_note(capture, key, "traced")))
+	for (i = 0; i < ARRAY_SIZE(core_systems); i++)
+		if (enable_system(events, core_systems[i], shunned) < 0)
 			return -1;
-		has_scheduler |= count && !strcmp(system->name, "gpu_scheduler");
-	}
+	if (enable_drivers(events, capture))
+		return -1;
 	return hfk_capture_note(capture, HFK_FACT_SOURCES,
-				has_scheduler ? "tasks sleeps paging fences modules" :
-						"tasks sleeps paging fences");
+				hfk_capture_fact(capture, HFK_FACT_DRIVER "gpu_scheduler") ?
+					"tasks sleeps paging fences modules" :
+					"tasks sleeps paging fences");
 }
 
 const struct hfk_trace_layout *hfk_layout_of(const struct hfk_enabled_events *events,

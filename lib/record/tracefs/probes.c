@@ -8,6 +8,8 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "shared/mm_functions.h"
+
 #include "record/tracefs/probes.h"
 
 /* The most that the kernel allows. Each call holds a slot while it sleeps, watched or not. */
@@ -34,17 +36,27 @@ struct probe {
 	const char *purpose;
 };
 
+/* A probe event's name for the argument that has this number. */
+#define ARG(number) SPELL_ARG(number)
+#define SPELL_ARG(number) "$arg" #number
+#define VMA ARG(HFK_FAULT_VMA_ARG)
+#define HMM_RANGE ARG(HFK_HMM_RANGE_ARG)
+
 /* Nothing here follows vm_file: where that is NULL, each attempt would cost an exception. */
-#define FAULT_ARGUMENTS                                                           \
-	("address=$arg2:x64 flags=$arg3:x32 regs=$arg4:x64"                       \
-	 " start=+{vm_area_struct.vm_start}($arg1):x64"                           \
-	 " end=+{vm_area_struct.vm_end}($arg1):x64"                               \
-	 " vm_flags=+{vm_area_struct.vm_flags}($arg1):x64"                        \
-	 " ops=+{vm_area_struct.vm_ops}($arg1):x64"                               \
-	 " file=+{vm_area_struct.vm_file}($arg1):x64"                             \
-	 " pgoff=+{vm_area_struct.vm_pgoff}($arg1):x64"                           \
-	 " heap_start=+{mm_struct.start_brk}(+{vm_area_struct.vm_mm}($arg1)):x64" \
-	 " heap_end=+{mm_struct.brk}(+{vm_area_struct.vm_mm}($arg1)):x64")
+/* clang-format off */
+#define FAULT_ARGUMENTS \
+	("address=" ARG(HFK_FAULT_ADDRESS_ARG) ":x64" \
+	 " flags=" ARG(HFK_FAULT_FLAGS_ARG) ":x32" \
+	 " regs=" ARG(HFK_FAULT_REGS_ARG) ":x64" \
+	 " start=+{vm_area_struct.vm_start}(" VMA "):x64" \
+	 " end=+{vm_area_struct.vm_end}(" VMA "):x64" \
+	 " vm_flags=+{vm_area_struct.vm_flags}(" VMA "):x64" \
+	 " ops=+{vm_area_struct.vm_ops}(" VMA "):x64" \
+	 " file=+{vm_area_struct.vm_file}(" VMA "):x64" \
+	 " pgoff=+{vm_area_struct.vm_pgoff}(" VMA "):x64" \
+	 " heap_start=+{mm_struct.start_brk}(+{vm_area_struct.vm_mm}(" VMA ")):x64" \
+	 " heap_end=+{mm_struct.brk}(+{vm_area_struct.vm_mm}(" VMA ")):x64")
+/* clang-format on */
 
 #define FILE_ARGUMENTS(file, mm)                                                       \
 	("file=" file ":x64"                                                           \
@@ -61,15 +73,16 @@ struct probe {
 #define FILE_OF_VMA \
 	FILE_ARGUMENTS("+{vm_area_struct.vm_file}($arg2)", "+{vm_area_struct.vm_mm}($arg2)")
 
-static const char pin_arguments[] = "start=$arg1:x64 pages=$arg2:u32";
 static const char hmm_arguments[] =
-	"start=+{hmm_range.start}($arg1):x64 end=+{hmm_range.end}($arg1):x64";
+	"start=+{hmm_range.start}(" HMM_RANGE "):x64 end=+{hmm_range.end}(" HMM_RANGE "):x64";
 
-#define PIN(function, arguments)                                      \
-	{                                                             \
-		function, "probe_pin", "probe_pin_end", arguments, 0, \
-			"the time that pinning takes"                 \
-	}
+#define PIN(function, mm_arg, start_arg, pages_arg)                    \
+	{ #function,                                                   \
+	  "probe_pin",                                                 \
+	  "probe_pin_end",                                             \
+	  "start=" ARG(start_arg) ":x64 pages=" ARG(pages_arg) ":u32", \
+	  0,                                                           \
+	  "the time that pinning takes" },
 #define HMM(function)                                                                          \
 	{                                                                                      \
 		function, "probe_hmm", "probe_hmm_end", hmm_arguments, IF_BUILT | WITH_RESULT, \
@@ -87,7 +100,7 @@ static const char hmm_arguments[] =
 	}
 
 static const struct probe probes[] = {
-	{ "handle_mm_fault", "probe_fault", "probe_fault_end", FAULT_ARGUMENTS,
+	{ HFK_FAULT_FUNCTION, "probe_fault", "probe_fault_end", FAULT_ARGUMENTS,
 	  NEEDED | WITH_RESULT, "faults" },
 
 	{ "__do_fault", "probe_file", NULL, FILE_OF_FAULT, TELLS_A_CAUSE, FILE_NAMES },
@@ -112,23 +125,22 @@ static const struct probe probes[] = {
 	{ "task_numa_fault", "probe_numa_hint", NULL, "", TELLS_A_CAUSE | IF_BUILT,
 	  "NUMA hint faults" },
 
-	{ "softleaf_entry_wait_on_locked migration_entry_wait_on_locked __migration_entry_wait",
+	{ HFK_MIGRATION_WAIT_FUNCTION " " HFK_OLD_MIGRATION_WAIT_FUNCTION " __migration_entry_wait",
 	  "probe_migration", "probe_migration_end", "", 0, "waits for pages in motion" },
 	/* Its tracepoints leave out the wait for kswapd, which may be most of it. */
-	{ "try_to_free_pages", "probe_reclaim", "probe_reclaim_end", "order=$arg2:u32", 0,
-	  "direct reclaim" },
-	{ "try_to_compact_pages", "probe_compaction", "probe_compaction_end", "order=$arg2:u32",
-	  IF_BUILT | WITH_RESULT, "compaction" },
-	{ "__mem_cgroup_handle_over_high mem_cgroup_handle_over_high", "probe_over_high",
+	{ HFK_RECLAIM_FUNCTION, "probe_reclaim", "probe_reclaim_end",
+	  "order=" ARG(HFK_RECLAIM_ORDER_ARG) ":u32", 0, "direct reclaim" },
+	{ HFK_COMPACTION_FUNCTION, "probe_compaction", "probe_compaction_end",
+	  "order=" ARG(HFK_COMPACTION_ORDER_ARG) ":u32", IF_BUILT | WITH_RESULT, "compaction" },
+	{ HFK_OVER_HIGH_FUNCTION " " HFK_OLD_OVER_HIGH_FUNCTION, "probe_over_high",
 	  "probe_over_high_end", "", IF_BUILT, "throttling by a memory cgroup" },
-	{ "task_numa_work", "probe_numa_scan", "probe_numa_scan_end", "", IF_BUILT,
+	{ HFK_NUMA_SCAN_FUNCTION, "probe_numa_scan", "probe_numa_scan_end", "", IF_BUILT,
 	  "the scans of NUMA balancing" },
-	PIN("pin_user_pages_fast", pin_arguments),
-	PIN("pin_user_pages", pin_arguments),
-	PIN("get_user_pages", pin_arguments),
-	PIN("pin_user_pages_remote", "start=$arg2:x64 pages=$arg3:u32"),
-	HMM("hmm_range_fault"),
-	HMM("hmm_range_fault_unlocked_timeout"),
+	/* clang-format off */
+	HFK_FOR_EACH_GUP_FUNCTION(PIN)
+	HMM(HFK_HMM_FUNCTION),
+	/* clang-format on */
+	HMM(HFK_UNLOCKED_HMM_FUNCTION),
 
 	RANGE("vfs_write", "+{super_block.s_magic}(+{inode.i_sb}(+{file.f_inode}($arg1))):x64",
 	      "the ranges that are written to trace_marker"),
