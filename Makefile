@@ -94,7 +94,7 @@ build/obj/lib/%.o: lib/%.c build/options
 # The assembler includes these, so the compiler does not list them.
 build/obj/lib/output/export/page.o: $(wildcard lib/output/export/page.*)
 
-# hfkread sees only the public headers.
+# hfkread sees only the headers in include/.
 build/obj/tools/%.o: tools/%.c build/options
 	echo '  CC      $<'
 	mkdir -p $(@D)

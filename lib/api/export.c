@@ -4,20 +4,30 @@
 #include "output/export/exports.h"
 #include "output/print.h"
 
-static int (*const formats[])(const struct hfk_export *export) = {
-	[HFK_EXPORT_PERFETTO] = hfk_export_perfetto, [HFK_EXPORT_SQLITE] = hfk_export_sqlite,
-	[HFK_EXPORT_HTML] = hfk_export_html,	     [HFK_EXPORT_CSV] = hfk_export_csv,
-	[HFK_EXPORT_COUNTERS] = hfk_export_counters,
-};
+typedef int export_fn(const struct hfk_export *export);
+
+#define EXPORT_CASE(id, name, passes) \
+	case HFK_EXPORT_##id:         \
+		return hfk_export_##name;
+
+/* A switch, so that a format without a row does not compile. NULL for a later release's format. */
+static export_fn *find_export(enum hfk_export_format format)
+{
+	switch (format) {
+		HFK_FOR_EACH_EXPORT(EXPORT_CASE)
+	}
+	return NULL;
+}
 
 struct hfk_report *hfk_report_export(int fd, const char *name,
 				     const struct hfk_read_options *options,
 				     enum hfk_export_format format, FILE *out)
 {
 	struct hfk_export export = { .fd = fd, .name = name, .options = options, .out = out };
+	export_fn *write_export = find_export(format);
 	int result = -1;
 
-	if ((unsigned int)format >= ARRAY_SIZE(formats)) {
+	if (!write_export) {
 		hfk_fail("libhfk %s has no export format %d; upgrade it", hfk_version(), format);
 		return NULL;
 	}
@@ -26,7 +36,7 @@ struct hfk_report *hfk_report_export(int fd, const char *name,
 	export.report = hfk_zalloc(sizeof(*export.report));
 	export.symbols = hfk_symbols_new();
 	if (export.report && export.symbols)
-		result = formats[format](&export) ?: hfk_check_output(out, true);
+		result = write_export(&export) ?: hfk_check_output(out, true);
 	if (export.symbols)
 		hfk_symbols_free(export.symbols);
 	if (!result)

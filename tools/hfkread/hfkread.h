@@ -49,8 +49,8 @@ struct live_options {
 	bool shapes_captures; /* an option was given that takes --dir */
 };
 
-/* By enum hfk_order, and then NULL. */
-extern const char *const order_names[];
+/* By enum hfk_export_format and by enum hfk_order. Each list ends with NULL. */
+extern const char *const export_names[], *const order_names[];
 
 struct merge_options {
 	char **files;

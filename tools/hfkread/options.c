@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "shared/exports.h"
+
 #include "values.h"
 
 enum {
@@ -49,13 +51,13 @@ static const struct option_info {
 	unsigned int needs;
 	const char *name;
 	const char *value;
-	const char *help;
+	const char *help; /* NULL for the list of exports */
 } table[] = {
 	{ 'o', TAKES_RECORDING, "output", "FILE", "save the capture there" },
 	{ 'o', TAKES_EXPORT, "output", "OUT", "write the export there" },
 	{ 'o', TAKES_MERGE, "output", "OUT", "write the merged capture there" },
 	{ OPT_OFFSET, TAKES_MERGE, "offset", "HOST=TIME", "correct that host's clock" },
-	{ OPT_FORMAT, TAKES_EXPORT, "format", "FORMAT", "perfetto, sqlite, html, csv or counters" },
+	{ OPT_FORMAT, TAKES_EXPORT, "format", "FORMAT", NULL },
 	{ 'p', TAKES_WATCH, "pid", "PID", "watch that process and its children" },
 	{ OPT_CGROUP, TAKES_WATCH, "cgroup", "PATH", "watch that cgroup, such as a container's" },
 	{ OPT_ALL, TAKES_WATCH, "all", NULL, "watch every process" },
@@ -125,12 +127,6 @@ static const char *const backends[] = {
 	NULL,
 };
 
-static const char *const export_formats[] = {
-	[HFK_EXPORT_PERFETTO] = "perfetto", [HFK_EXPORT_SQLITE] = "sqlite",
-	[HFK_EXPORT_HTML] = "html",	    [HFK_EXPORT_CSV] = "csv",
-	[HFK_EXPORT_COUNTERS] = "counters", NULL,
-};
-
 static const char *set_once(const char **name, const char *value)
 {
 	if (*name)
@@ -159,6 +155,10 @@ static const char *add_offset(struct merge_options *merge, char *value)
 		return "HOST=TIME with a unit, such as node2=-1.5s";
 	return NULL;
 }
+
+#define EXPORT_NAME(id, name, passes) [HFK_EXPORT_##id] = #name,
+
+const char *const export_names[] = { HFK_FOR_EACH_EXPORT(EXPORT_NAME) NULL };
 
 const char *const order_names[] = {
 	[HFK_BY_PAGING] = "paging", [HFK_BY_JOBS] = "jobs", [HFK_BY_P99] = "p99",
@@ -193,9 +193,8 @@ static const char *apply_to_live(struct live_options *live, int id, const char *
 			return NULL;
 		return "a time of 250ms or more";
 	case OPT_SORT:
-		return parse_choice(value, order_names, &live->order) ?
-			       NULL :
-			       "paging, jobs, p99, stalls or name";
+		return parse_choice(value, order_names, &live->order) ? NULL :
+									list_choices(order_names);
 	case OPT_LISTEN:
 		return live->listen ? "only one address" : set_once(&live->listen, value);
 	case OPT_MAX_LABELS:
@@ -233,9 +232,8 @@ static const char *apply(struct options *options, int id, char *value)
 									  "auto, module or tracefs";
 	case OPT_FORMAT:
 		options->has_export_format =
-			parse_choice(value, export_formats, &options->export_format);
-		return options->has_export_format ? NULL :
-						    "perfetto, sqlite, html, csv or counters";
+			parse_choice(value, export_names, &options->export_format);
+		return options->has_export_format ? NULL : list_choices(export_names);
 	case OPT_HOST:
 		return set_once(options->host ? &options->second_host : &options->host, value);
 	case OPT_OFFSET:
@@ -447,6 +445,6 @@ void print_help(const struct subcommand *subcommand)
 			continue;
 		width = info->id < OPT_ALL ? printf("  -%c, ", info->id) : printf("      ");
 		width += printf("--%s %s", info->name, info->value ?: "");
-		printf("%*s%s\n", 26 - width, "", info->help);
+		printf("%*s%s\n", 26 - width, "", info->help ?: list_choices(export_names));
 	}
 }

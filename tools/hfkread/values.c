@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -80,6 +81,20 @@ bool parse_choice(const char *text, const char *const names[], unsigned int *cho
 		if (!strcmp(text, names[*choice]))
 			return true;
 	return false;
+}
+
+const char *list_choices(const char *const names[])
+{
+	static char list[256];
+	size_t used = 0, i;
+
+	for (i = 0; names[i] && used < sizeof(list); i++)
+		used += snprintf(list + used, sizeof(list) - used, "%s%s",
+				 !i	      ? "" :
+				 names[i + 1] ? ", " :
+						" or ",
+				 names[i]);
+	return list;
 }
 
 bool parse_offset(char *text, struct hfk_merge_offset *offset)

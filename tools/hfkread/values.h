@@ -18,6 +18,8 @@ bool parse_pid(const char *text, pid_t *pid);
 bool parse_rate(const char *text, uint32_t *hz);
 bool parse_job(const char *text, struct hfk_job_choice *job);
 bool parse_choice(const char *text, const char *const names[], unsigned int *choice);
+/* As in "a, b or c". The text lasts until the next call. */
+const char *list_choices(const char *const names[]);
 /* HOST=TIME, with or without a sign. It cuts @text off after HOST. */
 bool parse_offset(char *text, struct hfk_merge_offset *offset);
 

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#include "shared/exports.h"
+
 #include "views/report/report.h"
 #include "model/selection.h"
 
@@ -17,11 +19,8 @@ struct hfk_export {
 	FILE *out;
 };
 
-int hfk_export_counters(const struct hfk_export *export);
-int hfk_export_csv(const struct hfk_export *export);
-int hfk_export_html(const struct hfk_export *export);
-int hfk_export_perfetto(const struct hfk_export *export);
-int hfk_export_sqlite(const struct hfk_export *export);
+#define HFK_DECLARE_EXPORT(id, name, passes) int hfk_export_##name(const struct hfk_export *export);
+HFK_FOR_EACH_EXPORT(HFK_DECLARE_EXPORT)
 
 static inline int hfk_export_read(const struct hfk_export *export, const struct hfk_listener *also)
 {

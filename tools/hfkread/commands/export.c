@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "shared/exports.h"
+
+#include "../values.h"
 #include "../whole_file.h"
+
+#define PASSES(id, name, count) [HFK_EXPORT_##id] = (count),
+
+static const int passes[] = { HFK_FOR_EACH_EXPORT(PASSES) };
 
 struct exporting {
 	const struct options *options;
@@ -33,15 +40,13 @@ static int export_to_file(const struct options *options, int fd, const char *nam
 static int export(const struct options *options)
 {
 	if (!options->has_export_format)
-		return fail_usage("export",
-				  "--format is missing: perfetto, sqlite, html, csv or counters");
+		return fail_usage("export", "--format is missing: %s", list_choices(export_names));
 	if (!options->output)
 		return fail_usage("export", "-o OUT is missing");
 	if (is_same_file(options->file, options->output))
 		return fail_usage("export", "-o names the capture itself, which would be lost");
-	return options->export_format == HFK_EXPORT_SQLITE ?
-		       reread_capture(options, export_to_file) :
-		       read_capture(options, export_to_file);
+	return passes[options->export_format] > 1 ? reread_capture(options, export_to_file) :
+						    read_capture(options, export_to_file);
 }
 
 const struct subcommand export_command = {
