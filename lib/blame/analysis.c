@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Reads events into the model, and works out each job's blame as the model completes the job. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,7 +77,10 @@ static bool leaves_out(const struct hfk_analysis *analysis, struct hfk_job *job,
 static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct hfk_path *path)
 {
 	if (!job->done) {
-		/* Nothing is charged to it, but its paging must not pass for a bystander's. */
+		/*
+		 * An unfinished job is charged nothing, but its paging must not pass for a
+		 * bystander's.
+		 */
 		if ((job->engine->call && hfk_walk_from_done(&analysis->walker, job, path)) ||
 		    walk_unless_walked(analysis, job, path))
 			return -1;
@@ -111,7 +115,7 @@ static int complete(void *owner, struct hfk_job *job)
 	return result;
 }
 
-/* These hand their work to a daemon, or to another machine, whose children are not watched. */
+/* These programs hand their work to a daemon or another machine, where it is not watched. */
 static const char *as_client(const char *program)
 {
 	static const char *const clients[] = {

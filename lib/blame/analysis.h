@@ -10,15 +10,23 @@
 #include "blame/walk.h"
 
 struct hfk_listener {
-	/* Sees each event before the model does, but paging after, with only its own time. May be NULL. */
+	/*
+	 * Sees each event before the model does, but paging after, with only its own time. May be
+	 * NULL.
+	 */
 	int (*on_event)(void *owner, const struct hfk_event *event);
-	/* Each finished job of a program. It may keep the path's contents by zeroing it. */
+	/*
+	 * Gets each finished job of a program. To keep the path's contents, it copies and zeroes
+	 * @path.
+	 */
 	int (*on_job)(void *owner, const struct hfk_job *job, struct hfk_path *path);
 	void *owner;
-	/* Whether to keep the detail of this job's path. It may not be done yet. May be NULL. */
+	/*
+	 * Whether to keep the detail of this job's path. The job may not be done yet. May be NULL.
+	 */
 	bool (*wants_detail)(void *owner, const struct hfk_job *job);
-	bool wants_every_job; /* the driver's own too */
-	const struct hfk_read_options *selection; /* of the jobs that count. NULL for all */
+	bool wants_every_job; /* on_job gets the drivers' own jobs too */
+	const struct hfk_read_options *selection; /* the jobs that count; NULL for all */
 };
 
 struct hfk_analysis {
@@ -27,9 +35,9 @@ struct hfk_analysis {
 	struct hfk_walker walker;
 	struct hfk_dependencies dependencies;
 	struct hfk_listener listener;
-	const char *client; /* a program that was run, and that only asks for work */
+	const char *client; /* a recorded program that only asks a daemon for work, or NULL */
 	u64 watched_jobs;
-	u64 watched_calls; /* those of them that are calls */
+	u64 watched_calls; /* the watched jobs that are traced calls */
 	u64 unwatched_jobs;
 	u64 cut_jobs; /* whose path could not be followed to its end */
 	u64 ambiguous_jobs;
@@ -41,14 +49,18 @@ struct hfk_analysis {
 	u64 unfinished_paging_ns; /* on the paths of jobs that never finished */
 };
 
-/* @analysis must not move until hfk_analysis_release(), which is due even after a failure. */
+/*
+ * @analysis must not move until hfk_analysis_release(), which must be called even after a failure.
+ */
 int hfk_analyse(struct hfk_analysis *analysis, int fd, const char *name,
 		const struct hfk_listener *listener);
-/* The same, of an input that has been started, and stays the caller's to close. */
+/* As hfk_analyse(), for an input that the caller has started and will close. */
 int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
 		      const struct hfk_listener *listener);
 void hfk_analysis_release(struct hfk_analysis *analysis);
-/* The steps of that, for events from elsewhere. hfk_model_begin() and _end() are the caller's. */
+/*
+ * For events that come from no input. The caller also calls hfk_model_begin() and hfk_model_end().
+ */
 void hfk_analysis_init(struct hfk_analysis *analysis, const struct hfk_listener *listener);
 int hfk_analysis_add(struct hfk_analysis *analysis, struct hfk_event *event);
 

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Charges a job through its dependencies: the paging of an earlier job, and the driver's buffer
+ * moves.
+ */
 #include <stdlib.h>
 
 #include "model/device/moves.h"
@@ -13,7 +17,7 @@ struct outcome {
 	bool own;
 	bool inexact;
 	size_t count;
-	struct hfk_charge charges[]; /* its own: what it inherited is not passed on */
+	struct hfk_charge charges[]; /* without what the job inherited, which is not passed on */
 };
 
 static void free_outcome(void *value)
@@ -74,8 +78,9 @@ int hfk_dependencies_inherit(const struct hfk_dependencies *dependencies, struct
 }
 
 /*
- * Lists the driver's own jobs among the dependencies, which exist for the sake of this one, and
- * finds from when they alone held it. False if a fence that is no job may have signalled last.
+ * Lists in @fences the driver's own jobs among the dependencies, which exist for the sake of @job.
+ * Sets the wait's begin to when only those still held @job back. Returns false if a fence that is
+ * no job may have signalled last.
  */
 static bool find_own_jobs(const struct hfk_dependencies *dependencies, const struct hfk_job *job,
 			  struct hfk_fence_name *fences, struct hfk_move_wait *wait)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
- * No event says which job a device's fault is for. But a job that waits for a burst
- * of faults is on the device from its first to its last.
+ * Charges a job with its device's paging. No event says which job a device's fault is for. But a
+ * job that waits for a burst of faults is on the device from the first fault to the last.
  */
 #include "model/device/synthetic_jobs.h"
 #include "blame/device.h"
@@ -14,7 +14,10 @@ static bool spans(const struct hfk_job *job, const struct hfk_fault_burst *burst
 	       (!job->done || (!burst->serving && burst->end <= job->done));
 }
 
-/* One on the same engine is merely behind this one. */
+/*
+ * Whether a job on another engine may have waited for the burst. A job on the same engine is
+ * merely behind @job.
+ */
 static bool has_rival(const struct hfk_job *job, const struct hfk_fault_burst *burst)
 {
 	unsigned int left = MAX_RIVALS;
@@ -27,7 +30,7 @@ static bool has_rival(const struct hfk_job *job, const struct hfk_fault_burst *b
 			return true;
 		if (!other->synthetic && other->submit > burst->begin)
 			break;
-		/* A call only waits for the work that faults. */
+		/* A traced call is no rival: it only waits for the work that faults. */
 		if (hfk_may_wait_for(other, burst) && !other->engine->call && !other->within_wait &&
 		    other->engine != job->engine && spans(other, burst))
 			return true;
@@ -45,7 +48,7 @@ static bool finished_during(const struct hfk_job *job, const struct hfk_fault_bu
 	return false;
 }
 
-/* What is left for other jobs. A job that is done shows that the queues run again. */
+/* The part of @sum that is left for other jobs. Once a job is done, a pause is known to be over. */
 static struct hfk_paging rest_of(const struct hfk_device_sum *sum, u64 begin, u64 done)
 {
 	struct hfk_paging before = hfk_paging_within(&sum->paging, 0, begin);
@@ -54,7 +57,9 @@ static struct hfk_paging rest_of(const struct hfk_device_sum *sum, u64 begin, u6
 	return (sum->burst->pause && !sum->burst->jobless) || before.ns > after.ns ? before : after;
 }
 
-/* Sets @begin to where its wait can have begun. False if it did not wait. */
+/*
+ * Whether the job waited for @sum. Sets @begin to the earliest time that the wait can have begun.
+ */
 static bool waited_for(const struct hfk_job *job, const struct hfk_device_sum *sum, u64 *begin,
 		       bool *ambiguous)
 {
@@ -97,11 +102,13 @@ static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_d
 	if (!charge.paging.ns)
 		return 0;
 	charge.paging.calls = charge.paging.calls ?: !!sum->paging.calls;
-	/* The jobs behind it on the engine wait too, so they hide nothing. */
+	/* The later jobs of the engine wait too, so they hide none of this paging. */
 	charge.starved_ns = charge.paging.ns;
 	charge.restores = sum->burst->pause;
 	*room_ns -= charge.paging.ns;
-	/* No other stream's work shows, and only one kind of call waits for all of it. */
+	/*
+	 * The work of other streams is not seen, and only one kind of call waits for all streams.
+	 */
 	path->ambiguous |= ambiguous || (job->engine->call && !sum->burst->pause &&
 					 job->call.kind != HFK_CALL_SYNCHRONISE_ALL);
 	if (hfk_path_charge(path, job, &charge))
@@ -134,7 +141,7 @@ u64 hfk_take_unfinished_paging(const struct hfk_job *job)
 	u64 ns = 0;
 	size_t i;
 
-	/* While another job is in flight, it may yet be charged. */
+	/* While another job is in flight, that job may yet be charged the paging. */
 	for (i = 0; device && !job->process->in_flight && i < device->count; i++) {
 		struct hfk_device_sum *sum = &device->items[i];
 

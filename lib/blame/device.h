@@ -6,7 +6,10 @@
 #include "blame/path.h"
 
 int hfk_charge_device_paging(const struct hfk_job *job, struct hfk_path *path);
-/* For a job that will never finish: what is left waiting for it. */
+/*
+ * For a job that will never finish: takes the device's paging that awaits it, and returns its
+ * time.
+ */
 u64 hfk_take_unfinished_paging(const struct hfk_job *job);
 
 #endif

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Sums a job's charges by thread, cause, buffer and link, and keeps the detail that explain needs.
+ */
 #include <stdlib.h>
 
 #include "blame/path.h"
@@ -32,7 +35,7 @@ void hfk_charge_drop(const struct hfk_charge *charge)
 	hfk_put(charge->owner);
 }
 
-/* Workers take turns at a device's faults, and which one it was tells nothing. */
+/* Workers take turns at a device's faults, so charges are told apart by owner and not by worker. */
 static bool same_source(const struct hfk_charge *a, const struct hfk_charge *b)
 {
 	return hfk_same_cause(&a->paging, &b->paging) && a->owner->host_tid == b->owner->host_tid &&

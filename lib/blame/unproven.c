@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Lists the paging of a submitter's sibling threads, which may have delayed a job though no wait
+ * shows it.
+ */
 #include <stdlib.h>
 
 #include "blame/unproven.h"
@@ -90,7 +94,10 @@ int hfk_unproven_note(struct hfk_unproven_list *list, const struct hfk_thread *s
 			break;
 		if (other == submitter)
 			continue;
-		/* Many submitters would each go over the same steps. */
+		/*
+		 * Skip the window that is listed already, or each submitter would go over the same
+		 * steps.
+		 */
 		if (other->unproven_begin <= begin && begin <= other->unproven_end)
 			from = other->unproven_end;
 		else

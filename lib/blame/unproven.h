@@ -20,7 +20,7 @@ struct hfk_unproven_list {
 
 int hfk_unproven_note(struct hfk_unproven_list *list, const struct hfk_thread *submitter, u64 begin,
 		      u64 end);
-/* For paging that has turned out to lie on some job's path. */
+/* Takes paging off the list, since it has turned out to lie on some job's path. */
 void hfk_unproven_withdraw(struct hfk_unproven_list *list, const struct hfk_thread *thread,
 			   struct hfk_paging_step *step, u64 charged_ns);
 void hfk_unproven_release(struct hfk_unproven_list *list);

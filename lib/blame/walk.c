@@ -1,4 +1,17 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Walks a job's critical path back through the threads' histories, and charges the paging on it.
+ * The rules are numbered as in Documentation/method.md:
+ *
+ * 1. A sleep has a waker only if it lies outside paging and a watched thread ended it.
+ * 2. Walk the waker back to the start of the sleep, then go on along the sleeper.
+ * 3. Short sleeps that time out are one sleep.
+ * 4. In a fork and join, walk the waker back to where the sleeper handed it the work.
+ * 5. Stop at the previous submit or exec, or where the thread had time to spare.
+ *
+ * The model has applied them to each sleep already (model/sleeps.c), and left the outcome in the
+ * step's waker, walk_to and spare.
+ */
 #include "blame/walk.h"
 #include "model/sleeps.h"
 
@@ -11,7 +24,7 @@ struct walk {
 	bool after_submit;
 	bool in_ioctl; /* no paging has yet been met outside the job's ioctl */
 	bool failed;
-	u64 threads[MAX_DEPTH]; /* those being walked, by depth */
+	u64 threads[MAX_DEPTH]; /* the serials of the threads being walked, by depth */
 };
 
 static u64 starved_part(const struct walk *walk, const struct hfk_paging *part)
@@ -110,7 +123,10 @@ static void charge_step(struct walk *walk, struct hfk_thread *thread, struct hfk
 	}
 }
 
-/* A thread that polls shows no wait, and what it polled for may have paged all along. */
+/*
+ * Where a loop of timeouts began. A polling thread shows no wait, so paging in all of the loop is
+ * unproven.
+ */
 static u64 start_of_polling(const struct hfk_history *history, const struct hfk_step *step)
 {
 	while (hfk_polls(history, step))
@@ -118,7 +134,10 @@ static u64 start_of_polling(const struct hfk_history *history, const struct hfk_
 	return step->sleep.joined_begin;
 }
 
-/* One window for a run of sleeps, since many would each cut the waker's folded sums. */
+/*
+ * Where a run of sleeps with one waker began. The waker is walked once for the run, since a window
+ * for each sleep would cut its folded sums.
+ */
 static u64 start_of_run(const struct hfk_history *history, struct hfk_step *step, u64 floor)
 {
 	struct hfk_step *previous;
@@ -179,13 +198,16 @@ static u64 walk_history(struct walk *walk, struct hfk_thread *thread, struct wal
 			charge_step(walk, thread, &step->paging, limit, from);
 			break;
 		case HFK_STEP_BOUNDARY:
+			/* Rule 5: stop at the previous submit or exec. */
 			walk->path->before_exec_ns += step->before_exec_ns;
 			return step->end;
 		case HFK_STEP_BIRTH:
 			next.serial = sleep->waker;
 			next.floor = range.floor;
+			/* Rule 1: a new thread's waker is its creator. */
 			return walk_thread(walk, next);
 		case HFK_STEP_SLEEP:
+			/* Rule 2: walk the waker, once for a whole run of sleeps. */
 			if (sleep->waker && step->begin < run_begin) {
 				run_begin = start_of_run(history, step, range.floor);
 				next.serial = sleep->waker;
@@ -193,8 +215,13 @@ static u64 walk_history(struct walk *walk, struct hfk_thread *thread, struct wal
 				next.in_turns = run_begin < sleep->walk_to;
 				walk_thread(walk, next);
 			}
+			/* Rule 5: stop where the thread had time to spare. */
 			if (sleep->spare)
 				return start_of_polling(history, step);
+			/*
+			 * Go on from the start of the sleep (rule 2), of its first timeout (rule
+			 * 3), or from the hand-over (rule 4).
+			 */
 			from = sleep->walk_to;
 			if (from < step->begin)
 				left = min_u64(left, hfk_history_before(history, from));
@@ -206,7 +233,7 @@ static u64 walk_history(struct walk *walk, struct hfk_thread *thread, struct wal
 	return limit;
 }
 
-/* Returns where the walk ended. */
+/* Returns the time at which the walk ended. */
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_DEPTH bounds it */
 static u64 walk_thread(struct walk *walk, struct walk_range range)
 {
@@ -224,7 +251,10 @@ static u64 walk_thread(struct walk *walk, struct walk_range range)
 		return range.from;
 	}
 	walk->threads[range.depth] = range.serial;
-	/* A helper process submits nothing: its first job is the first that waits for it. */
+	/*
+	 * A helper process submits nothing, so its start-up ends with the first job that waits for
+	 * it.
+	 */
 	thread->process->has_fed |= is_other_process(walk, thread);
 	end = walk_history(walk, thread, range);
 	segment.task = thread->task;
@@ -256,6 +286,7 @@ int hfk_walk_from_done(struct hfk_walker *walker, const struct hfk_job *job, str
 
 	path->cut = job->process &&
 		    (job->signalled_by_unwatched || walker->model->trusted_since > job->submit);
+	/* Rule 2: a signaller is walked only between submit and done. */
 	if (job->signaller && !job->within_wait)
 		walk_thread(&walk, (struct walk_range){ .serial = job->signaller,
 							.from = job->done ?: job->call.left,

@@ -11,7 +11,10 @@ struct hfk_walker {
 	struct hfk_unproven_list unproven;
 };
 
-/* Each adds to @path, and no later walk finds the same paging. */
+/*
+ * These walk the path before the submit, and after it. Each adds charges to @path, and marks that
+ * paging in the history so that no later walk charges it.
+ */
 int hfk_walk_from_submit(struct hfk_walker *walker, const struct hfk_job *job,
 			 struct hfk_path *path);
 int hfk_walk_from_done(struct hfk_walker *walker, const struct hfk_job *job, struct hfk_path *path);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Makes jobs of traced calls, and tracks each process's runtime libraries and pinned memory. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,7 +9,7 @@
 
 #define MAX_RANGES 4096
 
-/* With these, no call of the library can have been seen. */
+/* With any of these flags, no call of the library can have been seen. */
 #define UNPROBED                                                                 \
 	(HFK_LIBRARY_STRIPPED | HFK_LIBRARY_UNREADABLE | HFK_LIBRARY_FORBIDDEN | \
 	 HFK_LIBRARY_CHANGED)
@@ -21,12 +22,12 @@ struct range {
 /* A process that has a runtime, since its exec. */
 struct user {
 	struct hfk_task *task;
-	struct hfk_map libraries; /* those seen, by a hash of their names */
-	struct hfk_note *compute_library; /* of CUDA or HIP, with its probes placed */
-	struct hfk_note *library_in_use; /* before it had probes */
+	struct hfk_map libraries; /* the libraries seen, by a hash of their names */
+	struct hfk_note *compute_library; /* CUDA's or HIP's library, with its probes placed */
+	struct hfk_note *library_in_use; /* a library that was in use before it had probes */
 	bool has_computed;
-	bool knows_pinned; /* it was traced from its start, and no range has been left out */
-	u32 gaps; /* the flags that it has been counted for */
+	bool knows_pinned; /* the process was traced from its start, and @pinned is whole */
+	u32 gaps; /* the flags for which the process has been counted in a gap */
 	struct range *pinned;
 	size_t pinned_count;
 	size_t pinned_capacity;
@@ -100,7 +101,7 @@ static int on_library(struct hfk_calls *calls, const struct hfk_library_event *e
 
 	if (!user)
 		return -1;
-	/* A search of all processes finds again what they were seen to map. */
+	/* A scan of all processes reports again the libraries that were seen being mapped. */
 	if (hfk_map_get(&user->libraries, key))
 		flags &= ~HFK_LIBRARY_IN_USE;
 	else if (event->name && computes(event->name))
@@ -145,7 +146,10 @@ static struct range *pinned_at(const struct user *user, u64 address)
 	return NULL;
 }
 
-/* NVIDIA's driver pins pages, which the kernel can tell. ROCm's mirrors them, so only its calls do. */
+/*
+ * NVIDIA's driver pins pages, which hfkmod can see. ROCm's mirrors them, so only the traced calls
+ * tell what is pinned.
+ */
 static u8 memory_of(const struct hfk_model *model, const struct user *user,
 		    const struct hfk_call_event *call)
 {
@@ -197,7 +201,7 @@ static int end_call(struct hfk_model *model, struct hfk_job *job, u64 time)
 	return hfk_job_end(model, job, time);
 }
 
-/* A registration waits for no device, and GL's fences stand for its device's work. */
+/* A registration waits for no device, and GL's waits are told by its fences. */
 static bool may_wait_for_device(u8 kind)
 {
 	return kind == HFK_CALL_OTHER || kind == HFK_CALL_COPY || kind == HFK_CALL_SYNCHRONISE ||
@@ -220,7 +224,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 		return engine ? -1 : 0;
 	TAILQ_INSERT_TAIL(&model->calls.open, job, link);
 	job->engine = engine;
-	job->seqno = ++model->synthetic_jobs.count; /* both kinds have context 0 */
+	job->seqno = ++model->synthetic_jobs.count; /* calls and synthetic jobs share context 0 */
 	job->init = event->time;
 	job->signaller = thread->serial;
 	job->inexact = call->kind == HFK_CALL_ASYNC_COPY;
@@ -230,7 +234,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 				       .memory = memory_of(model, user, call),
 				       .serial = call->serial,
 				       .ignores_device = !may_wait_for_device(call->kind) };
-	/* A GL driver is still setting itself up inside the first call. Its return ends that. */
+	/* A GL driver is still setting itself up inside the first call, until that call returns. */
 	job->call.in_startup =
 		startup && !startup->over && !strcmp(engine->timeline->driver, HFK_RUNTIME_GL);
 	if (hfk_job_submit(model, job, event, thread))
@@ -289,7 +293,7 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 
 	if (!job)
 		return 0;
-	/* Across a loss, it may be that of a later call. */
+	/* Across a loss, this may be the return of a later call. */
 	if (job->call.serial != exit->serial)
 		return end_call(model, job, event->time);
 	kind = job->call.kind;
@@ -317,7 +321,7 @@ static void end_process(struct hfk_calls *calls, const struct hfk_task *task)
 		close_user(calls, hfk_map_remove(&calls->users, task->host_pid));
 }
 
-/* A recorded command begins as a copy of the recorder, whose libraries are none of its own. */
+/* A recorded command begins as a fork of the recorder, whose libraries are not the command's. */
 static void forgive_earlier_program(const struct hfk_calls *calls, const struct hfk_task *task)
 {
 	struct user *user = hfk_map_get(&calls->users, task->host_pid);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Keeps an engine's load over time, which tells whether paging left the engine idle. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Follows each fence from its init to its signal, and decides whether it is a job. */
 #include <stdlib.h>
 
 #include "model/drivers/driver_events.h"
@@ -76,7 +77,7 @@ static int on_init(struct hfk_model *model, const struct hfk_event *event,
 	return hfk_fences_begin_job(model, engine, event, thread);
 }
 
-/* A thread that signals a lazy fence has merely polled it, and so with a scheduler's. */
+/* A thread that signals a lazy fence, or a scheduler's fence, has done none of the job's work. */
 static void note_signaller(const struct hfk_model *model, struct hfk_job *job,
 			   const struct hfk_event *event, const struct hfk_thread *thread)
 {
@@ -106,7 +107,10 @@ static int on_signal(struct hfk_model *model, struct hfk_job *job, const struct 
 
 	if (job->scheduled && !job->submit)
 		model->scheduler.unpaired_jobs++;
-	/* The scheduler also signals the jobs that it kills, which never ran. Or a trace lacks that. */
+	/*
+	 * The scheduler also signals jobs that it kills, which never ran. But an imported trace
+	 * may just lack the run.
+	 */
 	if (!is_another && job->submit &&
 	    (job->run || !job->scheduled || model->capture->is_foreign)) {
 		job->done = max_u64(job->hardware_done ?: event->time, 1);

@@ -7,7 +7,7 @@
 
 int hfk_fences_add(struct hfk_model *model, const struct hfk_event *event,
 		   struct hfk_thread *thread);
-/* @event is a fence's init, or stands for it. The job is then in the model's jobs. */
+/* @event is a fence's init, or stands for one. Puts the new job in the model's jobs. */
 int hfk_fences_begin_job(struct hfk_model *model, struct hfk_engine *engine,
 			 const struct hfk_event *event, struct hfk_thread *thread);
 int hfk_fences_end_job(struct hfk_model *model, struct hfk_job *job, u64 time);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Keeps a thread's steps, and folds the old steps into sums when they grow too many. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -24,7 +25,7 @@ struct hfk_step *hfk_history_append(struct hfk_history *history, enum hfk_step_k
 	if (hfk_grow(&history->steps, &history->capacity, history->count, sizeof(*step)))
 		return NULL;
 	step = &history->steps[history->count++];
-	/* Threads take turns, so the hardware does not foresee the next step's place. */
+	/* Threads take turns, so the CPU's prefetcher does not foresee where the next step goes. */
 	for (offset = 0; offset < sizeof(*step); offset += CACHE_LINE)
 		__builtin_prefetch((char *)(step + 1) + offset + CACHE_LINE - 1, 1);
 	memset(step, 0, sizeof(*step));
@@ -91,7 +92,7 @@ static void forget(struct hfk_history *history, size_t count)
 	remove_steps(history, 0, count);
 }
 
-/* A walk passes through such a sleep, and finds nothing behind it. */
+/* Whether a walk passes through this sleep and finds no paging behind it. */
 static bool is_transparent(const struct hfk_step *step)
 {
 	return step->kind == HFK_STEP_SLEEP && !step->sleep.spare && !step->sleep.waker_paged &&
@@ -111,7 +112,7 @@ static bool same_sum(const struct hfk_paging_step *a, const struct hfk_paging_st
 	       hfk_same_buffer(a->faults.mapping, b->faults.mapping);
 }
 
-/* What is charged needs no keeping. False if nothing is left. */
+/* Cuts a step down to its uncharged paging. False if nothing is left. */
 static bool keep_uncharged(struct hfk_paging_step *step)
 {
 	struct hfk_paging parts[2];
@@ -199,7 +200,10 @@ struct hfk_step *hfk_previous_in_run(const struct hfk_history *history, struct h
 	return NULL;
 }
 
-/* Leaves the last sleep of a run to walk the waker, so that the others can go. */
+/*
+ * Lets the last sleep of each run stand for the run in the walk of the waker, so that the other
+ * sleeps can go.
+ */
 static void join_runs(struct hfk_history *history, size_t count)
 {
 	struct hfk_step *step, *previous;
@@ -258,7 +262,10 @@ void hfk_history_shrink(struct hfk_history *history)
 
 	if (old <= allowed)
 		return;
-	/* Only a walk that starts before the last stop, and so long ago, could miss these. */
+	/*
+	 * Only a walk that starts before the last stop, long ago, could miss the steps before that
+	 * stop.
+	 */
 	while (stop && !stops_walks(&history->steps[stop - 1]))
 		stop--;
 	if (stop) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* One piece of device work, and its way from submit to completion. */
+/* One piece of device work: a fence, a traced call, or a synthetic job. */
 #ifndef HFK_MODEL_JOB_H
 #define HFK_MODEL_JOB_H
 
@@ -19,57 +19,77 @@ struct hfk_move {
 struct hfk_call {
 	u64 address;
 	u64 bytes; /* may be HFK_UNKNOWN */
-	u64 left; /* when it was seen to be over, with a return or without */
+	u64 left; /* when the call was seen to be over, with a return or without */
 	u8 kind;
 	u8 memory;
 	u8 serial;
-	bool in_startup; /* so start-up hides the paging inside it, but for its own buffer */
-	bool ignores_device; /* it waits for none of a device's faults */
+	bool in_startup; /* start-up hides the paging inside the call, but for its own buffer */
+	bool ignores_device; /* the call waits for none of a device's faults */
 };
 
-/* Times are 0 until they are known. */
+/*
+ * A job goes through these states. Each time is 0 until it is known.
+ *
+ * created	@init is set. A fence's job is in the model's live list, and a traced call
+ *		or a synthetic job is in its own open list.
+ * submitted	@submit is set. If a watched thread submitted it, it joins that thread's
+ *		process, and is @unwalked until the path before its submit is walked.
+ * running	It @loads_engine. A @scheduled job is queued until @run is set; any other
+ *		runs from its submit.
+ * ended	It has left the live or open list. @done is set, or stays 0 if the job never
+ *		finished. While its device's paging may go on, it waits in the finished list.
+ * completed	The observer has worked out its blame, its engine has counted it, and it is freed.
+ *
+ * A job that ends without a submit is freed, and the observer never sees it.
+ */
 struct hfk_job {
 	u64 fence_id;
 	u64 context;
 	u64 seqno;
 	struct hfk_engine *engine;
 	struct hfk_task *task; /* the submitter, or NULL for an interrupt */
-	struct hfk_note *range; /* the label of those that the submitter had open, or NULL */
-	struct hfk_process *process; /* if that is watched */
-	u64 submitter; /* these two are serials of watched threads, or 0 */
+	struct hfk_note *range; /* the label of the ranges that the submitter had open, or NULL */
+	struct hfk_process *process; /* the submitter's, if it is watched */
+	u64 submitter; /* this and @signaller are serials of watched threads, or 0 */
 	u64 signaller;
 	u64 init;
 	u64 submit;
 	u64 run;
 	u64 done;
-	u64 engine_free_at; /* when the job ahead of it was done */
+	u64 engine_free_at; /* when the job ahead of this one on the engine was done */
 	u64 worker_paging_before_ns;
 	u64 device_paging_before_ns;
 	const struct hfk_fault_burst
-		*outlasting[4]; /* in mid-call as it finished; only to compare */
+		/*
+		 * The bursts that were being served as the job finished; only to compare, since
+		 * they may be freed.
+		 */
+		*outlasting[4];
 	u32 ioctl;
 	u32 enabler; /* the host tid that asked for a prompt signal, if a thread did */
-	struct hfk_move move; /* that it is a part of */
+	struct hfk_move move; /* the buffer move that the job is a part of */
 	bool own; /* the driver's, and not the program's */
-	bool synthetic; /* it stands for a device's paging while no job was in flight */
+	bool synthetic; /* stands for a device's paging while no job was in flight */
 	bool lazy;
 	bool enabled;
-	bool inexact; /* done is only a bound */
-	bool coalesced; /* its engine reported only the end of a later job, which is close enough */
-	bool untimed; /* its fence signals as it begins, so that bound is a lower one */
+	bool inexact; /* @done is only a bound */
+	bool coalesced; /* the engine reported only the end of a later job, which is close enough */
+	bool untimed; /* the fence signals as the work begins, so @done is a lower bound */
 	bool signalled_by_unwatched; /* by a program whose paging is not recorded */
 	bool loads_engine;
 	bool unwalked;
-	bool left_out; /* by the observer, of its engine's figures */
+	bool left_out; /* the observer has left the job out of its engine's figures */
 
-	struct hfk_call call; /* if its engine is a call's */
-	bool in_call; /* a call submitted it, and has the path before it */
-	bool within_wait; /* that call also waited for it, and has the device's paging */
+	struct hfk_call call; /* if the job is a traced call */
+	/* A traced call submitted the job, and is charged the path before the submit. */
+	bool in_call;
+	/* That call also waited for the job, and is charged the device's paging. */
+	bool within_wait;
 
 	/* For a job of the GPU scheduler. */
-	bool scheduled; /* its submit and run come from the scheduler's events */
+	bool scheduled; /* @submit and @run come from the scheduler's events */
 	bool queued;
-	bool announced; /* the driver has said that it is the program's */
+	bool announced; /* the driver has said that the job is the program's */
 	bool lacks_dependencies;
 	u64 hardware_done;
 	u64 id_key;
@@ -78,16 +98,21 @@ struct hfk_job {
 	size_t dependency_count;
 	size_t dependency_capacity;
 
-	/* The observer's. The dependency is the last to signal, if that was after the submit. */
+	/*
+	 * The observer writes these four. The dependency is the one that signalled last, if that
+	 * was after the submit.
+	 */
 	struct hfk_path *path;
 	u64 dependency_context;
 	u64 dependency_seqno;
 	u64 dependency_done;
 
-	const struct hfk_fault_handler *handler; /* of a synthetic job, if a handler call told */
+	/* Of a synthetic job, if a handler call told whose faults they were. */
+	const struct hfk_fault_handler *handler;
 	u64 due; /* when a synthetic job ends, unless more paging comes */
 
-	TAILQ_ENTRY(hfk_job) link; /* in the model's live, synthetic or finished jobs */
+	/* In the model's live or finished jobs, its open calls or its open synthetic jobs. */
+	TAILQ_ENTRY(hfk_job) link;
 	TAILQ_ENTRY(hfk_job) unwalked_link;
 	TAILQ_ENTRY(hfk_job) loading_link;
 	TAILQ_ENTRY(hfk_job) process_link;
@@ -104,7 +129,10 @@ static inline u64 hfk_job_handed_over(const struct hfk_job *job)
 	return job->run ?: job->submit;
 }
 
-/* An engine works in order, unless a later job has just been seen to overtake this one. */
+/*
+ * When the engine was done with its earlier jobs, or 0. An engine works in order, unless a later
+ * job has just been seen to overtake this one.
+ */
 static inline u64 hfk_job_engine_free_at(const struct hfk_job *job)
 {
 	const struct hfk_engine *engine = job->engine;
@@ -114,7 +142,10 @@ static inline u64 hfk_job_engine_free_at(const struct hfk_job *job)
 		       0;
 }
 
-/* The earliest that the device can have begun on it, as far as is known. UINT64_MAX if not yet. */
+/*
+ * The earliest time that the device can have begun the job, as far as is known. UINT64_MAX if it
+ * has not begun.
+ */
 static inline u64 hfk_job_start(const struct hfk_job *job)
 {
 	if (job->scheduled && !job->run)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Moves a job through the states that job.h describes, and counts it on its engine. */
 #include <stdlib.h>
 
 #include "model/device/moves.h"
@@ -81,7 +82,7 @@ void hfk_jobs_check_coverage(struct hfk_model *model)
 
 	if (model->covered_since == model->capture->covered_since)
 		return;
-	/* Another CPU's buffer has begun, after all that have been counted so far. */
+	/* Another CPU's buffer has begun, so the unfinished jobs so far may have ended unseen. */
 	model->covered_since = model->capture->covered_since;
 	for (i = 0; i < model->engine_count; i++) {
 		model->uncovered_jobs += model->engines[i]->unfinished;
@@ -191,7 +192,10 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 		note_outlasting_bursts(job, &process->device_paging);
 		process->device_paging.epoch++;
 	}
-	/* Behind a job that waits, so that the first to finish is still the first to be completed. */
+	/*
+	 * Wait for the device's paging, or behind a job that does, so that jobs complete in the
+	 * order of finishing.
+	 */
 	if (job->done &&
 	    (!TAILQ_EMPTY(&model->finished) ||
 	     (process && (process->device_paging.count || process->device_paging.serving)))) {
@@ -201,7 +205,7 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 	return complete(model, job) ?: result;
 }
 
-/* A queue runs again before the work that restores it has ended, and that may be held up. */
+/* A queue runs again before the work that restores it has ended, and that work may be held up. */
 static u64 grace_for(const struct hfk_job *job)
 {
 	return job->process && job->process->device_paging.pause_is_open ? PAUSE_GRACE_NS :

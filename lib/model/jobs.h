@@ -11,13 +11,22 @@ int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hf
 void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process);
 int hfk_job_load_engine(struct hfk_model *model, struct hfk_job *job, u64 time);
 int hfk_job_unload_engine(struct hfk_model *model, struct hfk_job *job, u64 time);
-/* Takes a job that is in no list but its process's. It never finished if its done is 0. */
+/*
+ * Ends a job that its caller has taken off the live or open list. The job never finished if its
+ * done is 0.
+ */
 int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time);
-/* Takes back the jobs counted as unfinished whose end may lie in a buffer that began later. */
+/*
+ * Stops counting as unfinished the jobs whose end may be missing because a CPU's buffer began
+ * later.
+ */
 void hfk_jobs_check_coverage(struct hfk_model *model);
 /* Hands the observer the finished jobs that are due by @time. */
 int hfk_jobs_complete(struct hfk_model *model, u64 time);
-/* Has the observer walk every job that history up to @time matters to. */
+/*
+ * Has the observer walk every job that was submitted by @time, while the history still has its
+ * detail.
+ */
 int hfk_jobs_walk_before_fold(struct hfk_model *model, u64 time);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Hands each event to the part of the model that it concerns. */
 #include <stdlib.h>
 
 #include "model/calls.h"
@@ -40,7 +41,7 @@ void hfk_model_begin(struct hfk_model *model, const struct hfk_capture *capture)
 	model->began_late = hfk_capture_fact(capture, HFK_FACT_WATCH);
 }
 
-/* A loss sorts before its gap, so the history so far is still whole. */
+/* A loss sorts before its gap, so the history so far is still whole, and is walked now. */
 static int on_loss(struct hfk_model *model, const struct hfk_event *event)
 {
 	if (hfk_jobs_complete(model, UINT64_MAX) || hfk_jobs_walk_before_fold(model, UINT64_MAX))
@@ -75,7 +76,10 @@ static int on_worker_pin(struct hfk_model *model, const struct hfk_event *event)
 {
 	struct hfk_fault_handler_call *handler_call = hfk_fault_handler_call_of(model, event);
 
-	/* Its end may be among the lost, and a later call's would then pass for it. */
+	/*
+	 * The pin's end may be among the lost records, and a later pin's end would then pass for
+	 * it.
+	 */
 	if (event->time < model->trusted_since)
 		return 0;
 	return handler_call ? hfk_fault_handler_begin_pin(model, handler_call, event) :
@@ -175,7 +179,7 @@ int hfk_model_end(struct hfk_model *model)
 	result |= hfk_synthetic_jobs_end(model, UINT64_MAX);
 	result |= hfk_jobs_complete(model, UINT64_MAX);
 	result |= hfk_calls_end(model);
-	/* Last of all, since the ends of their engines' work are not known. */
+	/* The unfinished jobs come last, since it is not known when their engines' work ended. */
 	while (!TAILQ_EMPTY(&model->live))
 		result |= hfk_fences_end_job(model, TAILQ_FIRST(&model->live), model->now);
 	if (model->capture)

@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Adds paging to a history, and shares the time between the paging and the steps that it encloses.
+ */
 #include "model/nesting.h"
 #include "model/startup.h"
 
-/* All that happens inside these is done for their sake. Otherwise the innermost cause counts. */
+/*
+ * All that happens inside these causes is done for their sake. Otherwise the innermost cause
+ * counts.
+ */
 static bool keeps_its_cause(const struct hfk_paging *paging)
 {
 	return paging->cause == HFK_CAUSE_MEMORY_LIMIT || paging->cause == HFK_CAUSE_RECLAIM ||
@@ -16,7 +22,10 @@ static bool lies_inside(const struct hfk_threads *threads, const struct hfk_step
 					step->begin < threads->lost_until);
 }
 
-/* Takes back what the steps from @begin on did to the thread's sums. Returns the first of them. */
+/*
+ * Takes back what the steps from @begin on added to the thread's sums. Returns the index of the
+ * first such step.
+ */
 static size_t reopen(struct hfk_threads *threads, struct hfk_thread *thread, u64 begin)
 {
 	const struct hfk_history *history = &thread->history;
@@ -88,7 +97,7 @@ static void count(struct hfk_threads *threads, struct hfk_thread *thread,
 		thread->paging_ns += step->faults.ns;
 }
 
-/* The part of @paging before @until that no step accounts for. No job can be charged it. */
+/* The part of @paging before @until that no step accounts for. No job can be charged that part. */
 static u64 unplaced_ns(const struct hfk_history *history, const struct hfk_paging *paging,
 		       u64 until)
 {
@@ -146,7 +155,7 @@ int hfk_nest_paging(struct hfk_threads *threads, struct hfk_thread *thread,
 	step->paging.unplaced_ns = paging->ns - own_ns;
 	step->paging.between_ns = between_ns;
 	hfk_paging_hold(&own);
-	/* Rule 1: the sleeps inside go. */
+	/* Rule 1: a sleep inside paging has no waker, so it is dropped. */
 	hfk_history_group(history, first, begin);
 	for (i = first; i < history->count; i++)
 		count(threads, thread, &history->steps[i].paging);

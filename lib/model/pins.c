@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Measures the time that a pin spends between the faults of neighbouring pages. */
 #include "model/pins.h"
 
 /* One fault maps this much around itself. */

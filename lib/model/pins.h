@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
- * Between the faults of neighbouring pages, a pin has pinned nothing else. That time is spent
- * for the faults, and it is where a pin gives up its CPU, so it counts with them.
+ * Between the faults of neighbouring pages, a pin has pinned nothing else. That time is spent for
+ * the faults, and is where a pin gives up its CPU, so it counts with the faults.
  */
 #ifndef HFK_MODEL_PINS_H
 #define HFK_MODEL_PINS_H
@@ -15,7 +15,10 @@ struct hfk_last_fault {
 	u64 length;
 };
 
-/* For each paging of a thread in turn: that time, in it and just before it. */
+/*
+ * Takes each paging of a thread in turn. Returns the time between a pin's faults, inside @paging
+ * and just before it.
+ */
 u64 hfk_time_between_faults(struct hfk_last_fault *last, const struct hfk_paging *paging);
 
 #endif

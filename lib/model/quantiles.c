@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Keeps values one by one, and in buckets once they are many, to give their percentiles. */
 #include <stdlib.h>
 
 #include "model/quantiles.h"
@@ -51,7 +52,10 @@ int hfk_quantiles_add(struct hfk_quantiles *quantiles, u64 value)
 	return 0;
 }
 
-/* The value that sorting would put at @index. It goes by bytes, so no order of values is slow. */
+/*
+ * The value that sorting would put at @index. A radix selection, so no order of the values is
+ * slow.
+ */
 static u64 select_value(const struct hfk_quantiles *quantiles, u64 index)
 {
 	int shift = (63 - __builtin_clzl(quantiles->max | 1)) / 8 * 8;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Keeps each thread's stack of open ranges, and the label that they make. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,13 +9,13 @@
 
 struct open_range {
 	struct hfk_note *label;
-	size_t name_at; /* in the label */
+	size_t name_at; /* where the range's own name begins in @label */
 	u64 begin;
 };
 
 struct ranged_thread {
 	struct hfk_task *task;
-	u64 depth; /* those past the limit are only counted */
+	u64 depth; /* ranges past HFK_MAX_RANGE_DEPTH are only counted */
 	struct open_range open[HFK_MAX_RANGE_DEPTH];
 };
 
@@ -36,7 +37,7 @@ static int end_innermost(const struct hfk_ranges *ranges, struct ranged_thread *
 	return result;
 }
 
-/* It stays in the map. */
+/* The caller takes @thread out of the map. */
 static int free_thread(const struct hfk_ranges *ranges, struct ranged_thread *thread, u64 time)
 {
 	int result = 0;
@@ -68,7 +69,7 @@ int hfk_ranges_end(struct hfk_ranges *ranges, u64 time)
 	return result;
 }
 
-/* NULL also if its tid was another thread's. */
+/* NULL if the task has no range open, or if its tid was another thread's. */
 static struct ranged_thread *thread_of(const struct hfk_ranges *ranges, const struct hfk_task *task)
 {
 	struct ranged_thread *thread = task ? hfk_map_get(&ranges->threads, task->host_tid) : NULL;
@@ -76,7 +77,7 @@ static struct ranged_thread *thread_of(const struct hfk_ranges *ranges, const st
 	return thread && thread->task->start_time == task->start_time ? thread : NULL;
 }
 
-/* No label is better than one whose end was lost. */
+/* Ends all open ranges, since no label is better than a label whose end was lost. */
 static int give_up(struct hfk_ranges *ranges, u64 time)
 {
 	ranges->cut += ranges->threads.count;

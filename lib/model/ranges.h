@@ -15,24 +15,24 @@ struct hfk_range {
 	const char *name;
 	u64 begin;
 	u64 end;
-	bool is_cut; /* its end was not seen, and this is when it was given up */
+	bool is_cut; /* the end was not seen, and @end is when the range was given up */
 };
 
-/* A zeroed one is empty. */
+/* Ready for use when zeroed. */
 struct hfk_ranges {
-	struct hfk_map threads; /* those with a range open, by the host's tid */
-	u64 cut; /* by lost events, unread text or the limit of threads */
+	struct hfk_map threads; /* the threads with a range open, by the host's tid */
+	u64 cut; /* the ranges cut by lost events, unread text or the limit of threads */
 	int (*on_end)(void *owner, const struct hfk_range *range); /* may be NULL */
 	void *owner;
 };
 
 int hfk_ranges_take(struct hfk_ranges *ranges, const struct hfk_event *event);
-/* "step 3 > upload": the names of those open on @task, the outermost first. NULL for none. */
+/* "step 3 > upload": the names of the ranges open on @task, the outermost first. NULL for none. */
 struct hfk_note *hfk_ranges_label(const struct hfk_ranges *ranges, const struct hfk_task *task);
-/* Gives up those that are open, and frees all. */
+/* Gives up the open ranges, and frees all memory. */
 int hfk_ranges_end(struct hfk_ranges *ranges, u64 time);
 
-/* Give it every event. */
+/* Takes every event. */
 static inline int hfk_ranges_add(struct hfk_ranges *ranges, const struct hfk_event *event)
 {
 	return event->type == HFK_RECORD_RANGE || ranges->threads.count ?

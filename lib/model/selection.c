@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Tests tasks, times and jobs against the filters in struct hfk_read_options. */
 #include <stdlib.h>
 #include <string.h>
 

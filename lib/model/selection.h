@@ -11,12 +11,12 @@
 
 int hfk_check_read_options(const struct hfk_read_options *options);
 bool hfk_selects_all(const struct hfk_read_options *options);
-/* @task may be NULL, which only the lack of a chosen process fits. */
+/* @task may be NULL, which is selected only if the options name no process. */
 bool hfk_selects_task(const struct hfk_read_options *options, const struct hfk_task *task);
-/* Whether any of the window lies in the range. */
+/* Whether any of the window lies in the selected time. */
 bool hfk_selects_time(const struct hfk_read_options *options, const struct hfk_capture *capture,
 		      u64 begin, u64 end);
-/* @timeline may be NULL, in the same way. */
+/* @timeline may be NULL, which is selected only if the options name no driver and no ring. */
 bool hfk_selects_timeline(const struct hfk_read_options *options,
 			  const struct hfk_timeline *timeline);
 bool hfk_selects_job(const struct hfk_read_options *options, const struct hfk_capture *capture,

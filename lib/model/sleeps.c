@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Applies rules 3 to 5 to each sleep as it ends, so that the walk need only follow the result. */
 #include "model/sleeps.h"
 
 #define LONG_SLEEP_NS (10 * NS_PER_MS)
 #define RESUME_NS NS_PER_MS
 
-/* Waiting for a CPU is not the thread's own doing, so the pause counts from when it ran. */
+/* Waiting for a CPU is not the thread's own doing, so @within counts from when the thread ran. */
 static bool follows_timeout(const struct hfk_history *history, const struct hfk_step *step,
 			    u64 within)
 {
@@ -18,7 +19,10 @@ bool hfk_polls(const struct hfk_history *history, const struct hfk_step *step)
 	return follows_timeout(history, step, LONG_SLEEP_NS);
 }
 
-/* Rule 3. On a busy machine, one turn of a long loop of timeouts may be late. */
+/*
+ * Rule 3: whether this sleep is part of the previous sleep. On a busy machine, one turn of a long
+ * loop of timeouts may be late.
+ */
 static bool continues_previous(const struct hfk_history *history, const struct hfk_step *step)
 {
 	u64 so_far;
@@ -77,7 +81,10 @@ void hfk_sleep_classify(struct hfk_thread *thread, struct hfk_step *step,
 	sleep->timed_out = interruptible && by_interrupt;
 	sleep->joined_begin = step->begin;
 
-	/* The earlier part keeps its own step: this one may yet be absorbed. */
+	/*
+	 * The earlier part keeps its own step, since this step may yet turn out to lie inside
+	 * paging.
+	 */
 	if (interruptible && continues_previous(&thread->history, step)) {
 		sleep->joined_begin = step[-1].sleep.joined_begin;
 		thread->paging_ns = step[-1].sleep.paging_before_ns;
@@ -87,7 +94,7 @@ void hfk_sleep_classify(struct hfk_thread *thread, struct hfk_step *step,
 	sleep->walk_to = sleep->joined_begin;
 	length = step->end - sleep->joined_begin;
 
-	/* Rules 5, 4 and 2. */
+	/* Rule 5 without a waker; rule 4; and rule 5 for a sleep under rule 2. */
 	if (!waker)
 		sleep->spare =
 			interruptible && (length >= LONG_SLEEP_NS || length > thread->paging_ns);
@@ -98,7 +105,7 @@ void hfk_sleep_classify(struct hfk_thread *thread, struct hfk_step *step,
 
 	/* A brief wait just after a frame's sleep does not take its spare time back. */
 	sleep->spare |= was_spare && sleep->walk_to == sleep->joined_begin;
-	/* All of a call lies on its own path. */
+	/* All of a traced call lies on the call's own path, so no sleep inside it is spare. */
 	sleep->spare &= !thread->call;
 	if (sleep->spare)
 		thread->paging_ns = 0;

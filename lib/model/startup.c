@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Decides which paging belongs to a program's start-up. */
 #include <string.h>
 
 #include "model/startup.h"
 
-/* The loader and the C library map these for every program. */
+/* The loader and the C library map these files for every program. */
 static bool is_runtime_data(const char *path)
 {
 	return strstr(path, "/lib/locale/") || strstr(path, "/share/locale/") ||
@@ -33,7 +34,7 @@ static bool is_startup(const struct hfk_process *process, const struct hfk_pagin
 	case HFK_CAUSE_FIRST_TOUCH:
 	case HFK_CAUSE_HUGE_PAGE:
 	case HFK_CAUSE_DEVICE_MAP: /* the first touch of a driver's memory */
-	case HFK_CAUSE_MMAP_LOCK: /* its threads map and load side by side */
+	case HFK_CAUSE_MMAP_LOCK: /* a program's threads map and load side by side */
 	case HFK_CAUSE_PINNING:
 		return true;
 	case HFK_CAUSE_COPY_ON_WRITE:
@@ -41,6 +42,7 @@ static bool is_startup(const struct hfk_process *process, const struct hfk_pagin
 	case HFK_CAUSE_FILE_READ:
 		return !(paging->mapping->mode & HFK_MAPPING_FILE) ||
 		       is_executable_file(paging->mapping);
+	/* Every other cause counts, even during start-up. */
 	default:
 		return false;
 	}

@@ -10,7 +10,7 @@
 #include "model/history.h"
 #include "model/pins.h"
 
-/* A process between its exec and its first job. What it forks meanwhile shares this. */
+/* A process between its exec and its first job. The children that it forks meanwhile share this. */
 struct hfk_startup {
 	unsigned int references;
 	bool over;
@@ -23,18 +23,18 @@ TAILQ_HEAD(hfk_job_list, hfk_job);
 struct hfk_synthetic_slot {
 	const struct hfk_fault_handler *handler;
 	struct hfk_job *job;
-	u64 until; /* the end of the one before */
+	u64 until; /* the end of the previous synthetic job */
 };
 
 struct hfk_process {
 	u32 host_pid;
-	struct hfk_task *task; /* its first thread, if that has been seen */
+	struct hfk_task *task; /* the main thread, if that has been seen */
 	unsigned int references;
 	struct hfk_startup *startup;
-	bool has_fed; /* a job of another process has waited for it */
+	bool has_fed; /* a job of another process has waited for this process */
 	struct hfk_thread_list pagers; /* its threads that have paged, the latest first */
 	struct hfk_job_list jobs; /* submitted and not yet completed, the oldest first */
-	unsigned int in_flight; /* those of them that have not ended, and are not synthetic */
+	unsigned int in_flight; /* the jobs that have not ended, and that may wait for a device */
 	struct hfk_synthetic_slot synthetic_slots[4];
 	const struct hfk_engine *last_engine;
 	bool uses_many_engines;
@@ -46,16 +46,18 @@ struct hfk_thread {
 	struct hfk_task *task;
 	struct hfk_process *process;
 	struct hfk_history history;
-	struct hfk_job *call; /* the traced one that it is in */
-	u64 paging_ns; /* on its path since a walk would last stop */
+	struct hfk_job *call; /* the traced call that the thread is in, or NULL */
+	/* The paging on the thread's path, since the last point where a walk would stop. */
+	u64 paging_ns;
 	u64 last_boundary;
 	struct hfk_last_fault last_fault;
 	u64 last_paging;
-	u64 last_paging_on_path; /* its own, or that of a thread that it waited for */
+	u64 last_paging_on_path; /* the thread's own, or that of a thread that it waited for */
 	struct hfk_wake_up last_wake_up;
 	struct hfk_task *last_waker; /* watched or not; NULL for an interrupt */
 	u64 last_woken;
-	u64 extended[8]; /* the threads whose runs of sleeps it has last added to */
+	/* The serials of the threads whose runs of sleeps this waker has last added to. */
+	u64 extended[8];
 	u64 last_extended;
 	u64 unproven_begin; /* a window whose paging has all been listed as unproven */
 	u64 unproven_end;
@@ -68,7 +70,7 @@ struct hfk_thread {
 };
 
 struct hfk_threads {
-	struct hfk_map by_tid; /* those that live */
+	struct hfk_map by_tid; /* the living threads */
 	struct hfk_map by_serial;
 	struct hfk_map processes;
 	struct hfk_thread_list exited; /* kept for a while, as wakers of the living */
@@ -88,7 +90,7 @@ static inline struct hfk_process *hfk_process_hold(struct hfk_process *process)
 	return process;
 }
 
-/* NULL if it has been forgotten. */
+/* NULL if the thread has been forgotten. */
 static inline struct hfk_thread *hfk_thread_find(const struct hfk_threads *threads, u64 serial)
 {
 	return hfk_map_get(&threads->by_serial, serial);

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Writes each watched thread's history from its sleeps, wake-ups and paging, and forgets exited
+ * threads.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,7 +80,7 @@ static void retire(struct hfk_threads *threads, struct hfk_thread *thread, u64 t
 	threads->exited_steps += weight_of(thread);
 }
 
-/* The next to be forgotten, or NULL. */
+/* The next exited thread to be forgotten, or NULL. */
 static struct hfk_thread *next_to_go(const struct hfk_threads *threads, u64 time)
 {
 	struct hfk_thread *oldest = TAILQ_FIRST(&threads->exited);
@@ -268,7 +272,10 @@ int hfk_threads_add_paging(struct hfk_threads *threads, struct hfk_thread *threa
 	bool waits = paging->cause == HFK_CAUSE_MMAP_LOCK ||
 		     (paging->cause == HFK_CAUSE_INVALIDATION && !paging->detail);
 
-	/* Whoever ended such a wait had been in its way, unless a driver has told who. */
+	/*
+	 * The thread that ended such a wait had been in the way, unless a driver has named the
+	 * culprit.
+	 */
 	if (waits && !paging->trigger)
 		paging->culprit = thread->last_woken >= paging->begin ? thread->last_waker : NULL;
 	else if (!waits && paging->cause == HFK_CAUSE_INVALIDATION)
@@ -307,13 +314,14 @@ static int on_wake(struct hfk_threads *threads, struct hfk_thread *waker,
 	hfk_put(thread->last_waker);
 	thread->last_waker = hfk_get(event->task);
 	thread->last_woken = event->time;
-	/* A wake-up can overtake the switch. The sleep then took no time. */
+	/* A wake-up can overtake the context switch. The sleep then took no time. */
 	if (thread == waker || (!thread->asleep_since && !waker))
 		return 0;
 	step = add_step(threads, thread, HFK_STEP_SLEEP, thread->asleep_since ?: event->time,
 			event->time);
 	if (!step)
 		return -1;
+	/* Rule 1: @waker is NULL for an interrupt, and for a thread that is not watched. */
 	hfk_sleep_classify(thread, step, waker, event->flags & HFK_CONTEXT_INTERRUPT);
 	if (waker && step->sleep.extends)
 		note_extension(waker, thread, event->time);
@@ -329,7 +337,7 @@ static int on_fork(struct hfk_threads *threads, const struct hfk_thread *creator
 	struct hfk_thread *thread;
 	struct hfk_step *step;
 
-	/* Whatever had this pid before is another process. */
+	/* A process that had this pid before is another process. */
 	if (new_process)
 		hfk_map_remove(&threads->processes, task->host_pid);
 	thread = thread_of(threads, task);
@@ -353,14 +361,20 @@ static void note_run(const struct hfk_history *history, u64 time)
 {
 	struct hfk_step *last = history->count ? &history->steps[history->count - 1] : NULL;
 
-	/* The first, since what it does between later ones is its own. */
+	/*
+	 * Only the first run after a sleep counts, since the time until later runs is the thread's
+	 * own.
+	 */
 	if (last && last->kind == HFK_STEP_SLEEP && !last->sleep.resumed)
 		last->sleep.resumed = time;
 }
 
 static int begin_startup(struct hfk_threads *threads, struct hfk_thread *thread, u64 time)
 {
-	/* Where the earlier program's own start went unseen, so did what was start-up in it. */
+	/*
+	 * If the earlier program's own exec went unseen, it is unknown which of its paging was
+	 * start-up.
+	 */
 	u64 before_exec_ns = thread->process->startup ? thread->paging_ns : 0;
 	struct hfk_startup *startup = hfk_zalloc(sizeof(*startup));
 
@@ -384,7 +398,7 @@ int hfk_threads_add(struct hfk_threads *threads, const struct hfk_event *event,
 		thread = thread_of(threads, event->task);
 		if (!thread)
 			return -1;
-		/* It runs, so a sleep with no wake-up was overtaken by it. */
+		/* The thread runs, so any sleep that it began was overtaken by its wake-up. */
 		thread->asleep_since = 0;
 		*actor = thread;
 	}
@@ -409,7 +423,7 @@ int hfk_threads_add(struct hfk_threads *threads, const struct hfk_event *event,
 		note_run(&thread->history, event->time);
 		return 0;
 	case HFK_RECORD_EXEC:
-	case HFK_RECORD_OPEN: /* its exec went unseen, but it can have had no job yet */
+	case HFK_RECORD_OPEN: /* the process's exec went unseen, but it can have had no job yet */
 		return begin_startup(threads, thread, event->time);
 	case HFK_RECORD_EXIT:
 		retire(threads, thread, event->time);

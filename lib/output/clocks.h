@@ -11,11 +11,11 @@
 
 /* "2026-03-01 12:00:00.250 UTC" */
 struct hfk_text hfk_wall_time(u64 realtime);
-/* A few sentences. */
+/* A few sentences on the merged clock and its error. */
 struct hfk_long_text hfk_clock_text(const struct hfk_merged *merged);
-/* Of a column that has HOST and their names. */
+/* The width of a column that has HOST and the hosts' names. */
 int hfk_host_column_width(const struct hfk_merged *merged);
-/* A row for each host, and those sentences. */
+/* A row for each host, and then the sentences on the clock. */
 void hfk_print_clocks(FILE *out, const struct hfk_merged *merged);
 
 #endif

@@ -6,14 +6,14 @@
 #include "views/counters.h"
 #include "output/json/json.h"
 
-/* Nothing for a capture without counters. */
+/* Prints nothing for a capture without counters. */
 void hfk_print_counters(FILE *out, const struct hfk_counter_sums *sums,
 			const struct hfk_capture *capture);
 
 /* Adds the keys of one sample. */
 void hfk_json_counter(struct hfk_json *json, json_object *object,
 		      const struct hfk_counter_event *counter);
-/* Adds those of a sum. */
+/* Adds the keys of a sum. */
 void hfk_json_counter_sum(struct hfk_json *json, json_object *object,
 			  const struct hfk_counter_sum *sum);
 /* An array of objects, with a name and a reason each. */

@@ -137,7 +137,7 @@ static bool has_spot(const struct hfk_host_report *host, const char *sentence)
 	return false;
 }
 
-/* Empty if a host before @first has it. */
+/* Empty if a host before @first has the same sentence. */
 static struct hfk_long_text shared_spot(const struct hfk_hosts *hosts,
 					const struct hfk_host_report *first, const char *sentence)
 {

@@ -16,13 +16,13 @@ struct hfk_ranked {
 	u64 keys[3];
 };
 
-/* That list of every host as one, in the order that it has in any report. To be freed. */
+/* Every host's @list as one list, in the order of any report. The caller frees it. */
 struct hfk_ranked *hfk_rank_items(const struct hfk_report *report, enum hfk_list list,
 				  size_t *count);
 struct hfk_long_text hfk_hosts_verdict(const struct hfk_report *report);
 /* Whether any host lost something, or had no job to judge. */
 bool hfk_hosts_have_gaps(const struct hfk_report *report);
-/* Each sentence once, after the hosts that have it. */
+/* Each blind spot once, after the names of the hosts that have it. */
 void hfk_each_hosts_spot(const struct hfk_report *report,
 			 void (*take)(void *owner, const char *sentence), void *owner);
 

@@ -25,7 +25,7 @@ struct hfk_long_text hfk_range_text(const struct hfk_note *range);
 /* "rw-p" */
 struct hfk_text hfk_mode_text(const struct hfk_mapping *mapping);
 
-/* Each shows only on a terminal, and not under NO_COLOR. The words never depend on it. */
+/* A style shows only on a terminal, and not under NO_COLOR. The words never depend on a style. */
 enum hfk_style {
 	HFK_STYLE_PLAIN,
 	HFK_STYLE_HEADING,
@@ -35,7 +35,7 @@ enum hfk_style {
 	HFK_STYLE_ADVICE,
 };
 
-/* It lasts until HFK_STYLE_PLAIN. */
+/* A style lasts until HFK_STYLE_PLAIN. */
 void hfk_set_style(FILE *out, enum hfk_style style);
 
 /* A paragraph, made printable and wrapped. Its first line is indented by @first. */
@@ -43,7 +43,7 @@ void hfk_print_styled(FILE *out, enum hfk_style style, int first, int rest, cons
 	__printf(5, 6);
 #define hfk_print_wrapped(out, ...) hfk_print_styled(out, HFK_STYLE_PLAIN, __VA_ARGS__)
 void hfk_print_blind_spots(FILE *out, const struct hfk_blind_spots *spots);
-/* Fails if anything could not be written, to which @flush adds what is still buffered. */
+/* Fails if anything could not be written. With @flush, that includes what is still buffered. */
 int hfk_check_output(FILE *out, bool flush);
 
 #endif

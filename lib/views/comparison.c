@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Pairs the findings of two reports, and ranks them by their change per job. */
 #include <stdlib.h>
 
 #include "views/comparison.h"
@@ -34,7 +35,9 @@ int hfk_comparison_read(struct hfk_comparison *comparison, enum hfk_side side, i
 		       -1;
 }
 
-/* A helper, such as a data loader, has no jobs of its own, and its paging is shared among all. */
+/*
+ * A helper, such as a data loader, has no jobs of its own, so its paging is shared among all jobs.
+ */
 static void count_jobs(const struct hfk_comparison *comparison, struct hfk_change *change)
 {
 	u64 key = hfk_hash_string(0, change->comm);

@@ -17,18 +17,19 @@ struct hfk_change {
 	const char *mapping;
 	u8 cause;
 	u64 ns[HFK_SIDES];
-	u64 jobs[HFK_SIDES]; /* that the paging is shared among: all of that name, or else all */
+	/* The jobs that share the paging: those of that process name, or else all. */
+	u64 jobs[HFK_SIDES];
 };
 
 struct hfk_comparison {
 	struct hfk_report *reports[HFK_SIDES];
 	struct hfk_map jobs_by_name[HFK_SIDES];
 	struct hfk_map changes_by_key;
-	struct hfk_change **changes; /* the largest first, either way */
+	struct hfk_change **changes; /* the largest change first, for better or worse */
 	size_t count;
 };
 
-/* @comparison is zeroed at first. hfk_comparison_release() is due even after a failure. */
+/* @comparison is zeroed at first. hfk_comparison_release() must be called even after a failure. */
 int hfk_comparison_read(struct hfk_comparison *comparison, enum hfk_side side, int fd,
 			const char *name);
 int hfk_comparison_conclude(struct hfk_comparison *comparison);

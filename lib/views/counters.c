@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Sums each counter's samples, and lists the counters that gave none. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -9,29 +9,35 @@
 #define HFK_MAX_COUNTER_SUMS 4096
 
 struct hfk_counter_sum {
-	/* It holds the names, and spans all samples. An increase's value is their sum. */
+	/*
+	 * Spans all samples, and holds references to the names. For an increase, the value is the
+	 * samples' sum.
+	 */
 	struct hfk_counter_event all;
-	u64 least; /* these two are of single samples */
+	u64 least; /* this and @most are of single samples */
 	u64 most;
 	u64 samples;
 	size_t index;
 };
 
-/* A zeroed one is empty. */
+/* Ready for use when zeroed. */
 struct hfk_counter_sums {
 	struct hfk_counter_sum **items; /* in the order of their first samples */
 	size_t count;
 	size_t capacity;
 	struct hfk_map by_name;
-	bool is_cut; /* at HFK_MAX_COUNTER_SUMS */
+	bool is_cut; /* HFK_MAX_COUNTER_SUMS was reached */
 };
 
 typedef int hfk_absence_fn(void *owner, const char *name, const char *reason);
 
-/* @sum, which may be NULL, gets the one that the sample went to, or NULL past the limit. */
+/* Unless @sum is NULL, it gets the sum that the sample went to, or NULL past the limit. */
 int hfk_counter_sums_add(struct hfk_counter_sums *sums, const struct hfk_counter_event *sample,
 			 const struct hfk_counter_sum **sum);
-/* Those that the machine lacked, and those that were asked for and are not among @sums. */
+/*
+ * Calls @take for the counters that the machine lacked, and for those that were asked for and are
+ * not among @sums.
+ */
 int hfk_each_absent_counter(const struct hfk_counter_sums *sums, const struct hfk_capture *capture,
 			    hfk_absence_fn *take, void *owner);
 void hfk_counter_sums_release(struct hfk_counter_sums *sums);

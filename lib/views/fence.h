@@ -5,7 +5,7 @@
 
 #include "blame/path.h"
 
-/* Beyond these, a fence's further waiters and faults are only summed. */
+/* Beyond these limits, a fence's further waiters and faults are only summed. */
 #define HFK_MAX_WAITERS 64
 #define HFK_MAX_OVERLAPS 64
 
@@ -46,7 +46,7 @@ struct hfk_fence {
 	size_t overlap_count;
 	size_t overlap_capacity;
 	u64 other_overlap_ns;
-	bool shares; /* its latest overlaps are in sums that many fences share */
+	bool shares; /* the fence's latest overlaps are in sums that many fences share */
 
 	TAILQ_ENTRY(hfk_fence) link;
 };

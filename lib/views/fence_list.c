@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Follows every fence, job or not, and hands each to a printer soon after it ends. */
 #include <stdlib.h>
 
 #include "views/fence_list.h"
@@ -271,7 +272,7 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	return 0;
 }
 
-/* Prints a list's fences unless something has already failed, and frees them either way. */
+/* Prints a queue's fences unless something has already failed, and frees them either way. */
 static int drain(struct fence_list *list, const struct hfk_fence_queue *queue, int result)
 {
 	struct hfk_fence *fence, *next;

@@ -7,7 +7,7 @@
 #include "views/report/blind_spots.h"
 
 struct hfk_fence_printer {
-	/* In the order in which they ended, and then those that never did. */
+	/* Gets the fences in the order in which they ended, and then those that never ended. */
 	int (*fence)(void *owner, const struct hfk_fence *fence, const struct hfk_capture *capture);
 	int (*end)(void *owner, const struct hfk_capture *capture,
 		   const struct hfk_blind_spots *spots);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Adds each paging event to the fences that were alive during it. */
 #include "views/overlaps.h"
 
 static bool is_of(const struct hfk_overlap *overlap, const struct hfk_task *task,
@@ -119,7 +120,7 @@ static void share(struct hfk_shared_overlaps *shared, const struct hfk_event *ev
 	shared->sums[shared->count++] = (struct hfk_overlap){ hfk_get(event->task), *paging };
 }
 
-/* From here on, all share. */
+/* Gives the shared sums to the fences that share them. From here on, all live fences share. */
 static int hand_out(struct hfk_shared_overlaps *shared, struct hfk_fence_queue *live)
 {
 	struct hfk_fence *fence;
@@ -153,7 +154,7 @@ int hfk_overlap_live(struct hfk_shared_overlaps *shared, struct hfk_fence_queue 
 	}
 	if (shared->sharers)
 		share(shared, event);
-	/* Once that costs no more than going without has cost. */
+	/* Hand the sums out once that costs no more than the unshared fences have cost. */
 	if (shared->count == HFK_MAX_SHARED_SUMS ||
 	    shared->unshared_work > shared->sharers * shared->count)
 		return hand_out(shared, live);

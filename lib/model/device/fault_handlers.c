@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Times each call of a driver's fault handler, and gives that time to the process that was served.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,23 +9,27 @@
 #include "model/device/synthetic_jobs.h"
 
 #define MAX_OPEN_CALLS 4096
-/* A driver lets the device go on before it returns, so a job may finish this much earlier. */
+/* A handler resumes the device before it returns, so a job may finish up to this much earlier. */
 #define TAIL_NS (250 * NS_PER_US)
 
-/* An interval is the part of a handler call that is spent on one buffer of one process. */
+/*
+ * One call of a fault handler. An interval is the part of it that is spent on one buffer of one
+ * process.
+ */
 struct hfk_fault_handler_call {
 	const struct hfk_fault_handler *handler;
 	struct hfk_task *worker;
 	unsigned int depth;
 	bool prefetches;
-	bool in_pin; /* of HMM or GUP */
+	bool in_pin; /* inside a call of HMM or GUP */
 	u64 faults_in_pin_ns;
 
-	bool named; /* whose the interval is has been told, though perhaps as nobody's */
-	struct hfk_process *process; /* these two are NULL for nobody's */
+	bool named; /* the interval's owner has been told, though perhaps as nobody */
+	struct hfk_process *process; /* this and @burst are NULL if the interval is nobody's */
 	struct hfk_fault_burst *burst;
 	u64 paged_ns;
-	struct hfk_paging rest; /* it holds only its culprit */
+	/* The interval's time outside paging; holds a reference only to its culprit. */
+	struct hfk_paging rest;
 };
 
 struct hfk_fault_handler_call *hfk_fault_handler_call_of(const struct hfk_model *model,
@@ -91,7 +98,7 @@ static int add_to_device(struct hfk_fault_handler_call *call, const struct hfk_p
 {
 	struct hfk_device_paging *device = &call->process->device_paging;
 
-	/* A pause of the GPU's queues leaves this time out, but not a NIC's. */
+	/* A pause of the GPU's queues subtracts served_ns, which therefore omits a NIC's faults. */
 	if (!call->handler->own_jobs)
 		device->served_ns += paging->ns;
 	return hfk_device_paging_add(device, paging, call->worker, call->burst);
@@ -109,7 +116,7 @@ static bool had_job_for(const struct hfk_process *process, const struct hfk_faul
 	return false;
 }
 
-/* A job that finished in the tail has not shown that it could go on without the burst. */
+/* A job that finished in the handler's last TAIL_NS may well have waited for the burst. */
 static void excuse_jobs_done_since(struct hfk_model *model, const struct hfk_fault_burst *burst,
 				   u64 time)
 {
@@ -177,7 +184,7 @@ static int turn_to(struct hfk_model *model, struct hfk_fault_handler_call *call,
 	if (call->prefetches || (same && (!burst || hfk_is_placeless(mapping) ||
 					  hfk_same_buffer(burst->mapping, mapping))))
 		return 0;
-	/* What came before the first owner, or before its first buffer, was spent on that. */
+	/* The time before the first owner or buffer is known counts for that owner or buffer. */
 	if (call->named && !(same && hfk_is_placeless(burst->mapping)) &&
 	    end_interval(model, call, time))
 		return -1;
@@ -191,7 +198,7 @@ static int turn_to(struct hfk_model *model, struct hfk_fault_handler_call *call,
 	return join_burst(model, call, mapping);
 }
 
-/* NULL if it is not watched. */
+/* NULL if the process is not watched. */
 static struct hfk_process *process_of(const struct hfk_model *model, u32 host_pid)
 {
 	return hfk_map_get(&model->threads.processes, host_pid);
@@ -205,7 +212,7 @@ int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *eve
 
 	if (!event->task || !(event->flags & HFK_CONTEXT_KERNEL))
 		return 0;
-	/* No such function calls itself, so that would mean that a return was missed. */
+	/* No handler calls itself, so the same handler again means that its return was missed. */
 	if (call && call->handler != handler &&
 	    call->worker->start_time == event->task->start_time) {
 		call->depth++;
@@ -289,7 +296,7 @@ int hfk_fault_handler_begin_pin(struct hfk_model *model, struct hfk_fault_handle
 	return turn_to(model, call, process, event->served, event->time);
 }
 
-/* Pages that the device had, and lost, would not have faulted but for whoever took them. */
+/* If the device had these pages and lost them, blames the fault on the task that took them. */
 static void name_invalidator(struct hfk_fault_handler_call *call, struct hfk_paging *paging)
 {
 	struct hfk_invalidations *lost = &call->process->device_paging.invalidations;
@@ -330,7 +337,7 @@ int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handl
 {
 	u32 owner_pid = paging->mapping->owner_pid;
 
-	/* It lies inside a fault, or in the rest. */
+	/* An invalidation's time is counted already, in a fault or in the interval's rest. */
 	if (paging->cause == HFK_CAUSE_INVALIDATION) {
 		paging->ns = 0;
 		return 0;
@@ -349,7 +356,10 @@ int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handl
 	}
 	if (!call->burst)
 		return 0;
-	/* If a wait began in the middle of it, the earlier part is in that interval's rest. */
+	/*
+	 * If a wait began in the middle of this paging, the earlier part is in the previous
+	 * interval.
+	 */
 	*paging = hfk_paging_within(paging, call->rest.begin, UINT64_MAX);
 	return add_owned(call, paging);
 }

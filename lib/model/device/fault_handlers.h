@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
- * A handler call is one call, by a kernel thread, of a driver's function that serves a
- * device's faults. The paging inside it is the device's, and so is the rest of its
- * time, once it is known whose memory was served.
+ * A handler call is one call, by a kernel thread, of a driver's function that serves a device's
+ * faults. The paging inside the call is the device's, and so is the rest of the call's time, once
+ * it is known whose memory was served.
  */
 #ifndef HFK_MODEL_DEVICE_FAULT_HANDLERS_H
 #define HFK_MODEL_DEVICE_FAULT_HANDLERS_H
@@ -11,7 +11,10 @@
 
 struct hfk_fault_handler_call;
 
-/* For a driver. Handler calls nest, and the outermost counts. Other threads are ignored. */
+/*
+ * A driver's file calls these four. Handler calls nest, and the outermost counts. Only kernel
+ * threads count.
+ */
 int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *event,
 			    const struct hfk_fault_handler *handler);
 int hfk_fault_handler_leave(struct hfk_model *model, const struct hfk_event *event);
@@ -21,19 +24,22 @@ int hfk_fault_handler_name_owner(struct hfk_model *model, const struct hfk_event
 /* The device runs again, so what remains of the handler call is a prefetch. */
 int hfk_fault_handler_resume(struct hfk_model *model, const struct hfk_event *event);
 /*
- * A job that waits for all of the process's GPU work has just been submitted. The faults that
- * go on from now are a new burst, which it can be charged.
+ * A job that waits for all of the process's GPU work has just been submitted. Makes a new burst of
+ * the faults that go on, so that the job can be charged them.
  */
 int hfk_fault_handlers_begin_wait(struct hfk_model *model, struct hfk_process *process);
 
-/* For the model: the handler call that an event lies in, or NULL; and what happens inside one. */
+/*
+ * The handler call that an event lies in, or NULL. The next two functions take the events inside
+ * one.
+ */
 struct hfk_fault_handler_call *hfk_fault_handler_call_of(const struct hfk_model *model,
 							 const struct hfk_event *event);
 int hfk_fault_handler_begin_pin(struct hfk_model *model, struct hfk_fault_handler_call *call,
 				const struct hfk_event *event);
 int hfk_fault_handler_add_paging(struct hfk_model *model, struct hfk_fault_handler_call *call,
 				 struct hfk_paging *paging);
-/* Drops the open ones, whose ends may never be seen. */
+/* Drops the open calls, whose returns may never be seen. */
 void hfk_fault_handlers_forget(struct hfk_model *model);
 
 #endif

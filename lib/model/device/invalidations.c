@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Keeps a set of invalidated ranges, each with the task that invalidated it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,7 +43,7 @@ int hfk_invalidations_remove(struct hfk_invalidations *all, u64 start, u64 end)
 		above.start = end;
 		if (item->start < start) {
 			item->end = start;
-			/* The range lay inside this one, and so it meets no other. */
+			/* The removed range lay inside this item, so it overlaps no other item. */
 			if (above.end > end)
 				return append(all, above);
 		} else if (above.end > end) {

@@ -5,7 +5,7 @@
 
 #include "event/event.h"
 
-/* It holds its culprit. */
+/* Holds a reference to its culprit. */
 struct hfk_invalidation {
 	u64 start;
 	u64 end;
@@ -13,7 +13,7 @@ struct hfk_invalidation {
 	u8 reason;
 };
 
-/* Ready for use when zeroed. No two overlap, and past a limit the oldest is forgotten. */
+/* Ready for use when zeroed. No two ranges overlap, and past a limit the oldest is forgotten. */
 struct hfk_invalidations {
 	struct hfk_invalidation *items;
 	size_t count;
@@ -22,7 +22,7 @@ struct hfk_invalidations {
 
 int hfk_invalidations_add(struct hfk_invalidations *all, const struct hfk_invalidation *new);
 int hfk_invalidations_remove(struct hfk_invalidations *all, u64 start, u64 end);
-/* The one that covers the most of a range, or NULL. It lasts until the next change. */
+/* The invalidation that covers the most of a range, or NULL. It is valid until @all changes. */
 const struct hfk_invalidation *hfk_invalidations_find(const struct hfk_invalidations *all,
 						      u64 start, u64 end);
 void hfk_invalidations_release(struct hfk_invalidations *all);

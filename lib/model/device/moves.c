@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Turns buffer moves, and waits for their copy jobs, into paging. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,7 +8,7 @@
 #define MAX_THREADS 4096
 #define MAX_JOBS 4096
 
-/* Times are 0 outside a move, and outside a wait. */
+/* What one thread is in. @move_begin is 0 outside a move, and @wait_begin outside a wait. */
 struct activity {
 	u64 move_begin;
 	u64 wait_begin;
@@ -189,7 +190,7 @@ static int end_wait(struct hfk_model *model, const struct hfk_event *event,
 	u64 ns = 0;
 
 	while ((job = hfk_moves_next(&model->moves, &wait, &share))) {
-		/* A thread that made the move has had it counted already. */
+		/* The bytes of a move that this thread made have been counted already. */
 		if (job->mover && job->mover->host_tid == event->task->host_tid) {
 			share.bytes = 0;
 			share.calls = 0;
@@ -201,13 +202,15 @@ static int end_wait(struct hfk_model *model, const struct hfk_event *event,
 			*sum = share;
 		ns += share.ns;
 	}
-	/* One that was mostly for other work stays a sleep, which may have been time to spare. */
+	/*
+	 * A wait that was mostly for other work stays a sleep, which may have been time to spare.
+	 */
 	if (2 * ns < event->time - activity->wait_begin)
 		return 0;
 	for (ns = 0, sum = sums; sum < sums + HFK_DIRECTIONS; sum++) {
 		if (!sum->ns)
 			continue;
-		/* Each spans the whole wait, and so encloses the one before. */
+		/* Each direction's sum spans the whole wait, and so encloses the sum before it. */
 		ns += sum->ns;
 		sum->ns = ns;
 		sum->begin = activity->wait_begin;
@@ -235,7 +238,7 @@ int hfk_moves_add_wait(struct hfk_model *model, const struct hfk_event *event,
 		activity->wait_begin = max_u64(event->time, 1);
 		return 0;
 	}
-	/* Inside a move, the wait is a part of that. */
+	/* A wait inside a move counts as a part of the move. */
 	if (activity->wait_begin && !activity->move.id)
 		result = end_wait(model, event, thread, activity);
 	activity->wait_begin = 0;

@@ -8,15 +8,17 @@
 
 #include "model/state.h"
 
-/* For a driver: the two ends of its move function, and between them what it moves. */
+/*
+ * A driver's file calls these three: at the entry of its move function, in it, and at its return.
+ */
 int hfk_move_enter(struct hfk_model *model, const struct hfk_event *event);
-/* Without this the call counts for nothing, and if @needs_job, also without a job. */
+/* A move counts only if it is described. With @needs_job, it must also submit a job. */
 void hfk_move_describe(struct hfk_model *model, const struct hfk_event *event,
 		       enum hfk_direction direction, u64 bytes, bool needs_job);
 int hfk_move_leave(struct hfk_model *model, const struct hfk_event *event,
 		   struct hfk_thread *thread);
 
-/* For the model. */
+/* The model calls the rest. */
 void hfk_moves_note_submit(struct hfk_model *model, struct hfk_job *job,
 			   const struct hfk_event *event);
 int hfk_moves_note_done(struct hfk_model *model, const struct hfk_job *job);
@@ -31,17 +33,23 @@ struct hfk_fence_name {
 	u64 seqno;
 };
 
-/* A wait for some fences. The jobs of a context run in order, so it is for earlier ones too. */
+/*
+ * A wait for some fences. The jobs of a context run in order, so it is also a wait for their
+ * earlier jobs.
+ */
 struct hfk_move_wait {
 	const struct hfk_fence_name *fences;
 	size_t fence_count;
 	u64 begin;
-	u64 end; /* this and the rest change as the search goes back */
+	u64 end; /* this and the next two fields change as the search goes back */
 	size_t passed;
 	u64 last_id;
 };
 
-/* Goes back to the next move job in the wait, or gives NULL. Its @share has no mapping. */
+/*
+ * Returns the next older move job that the wait was for, or NULL. Fills in @share but for its
+ * mapping.
+ */
 struct hfk_move_job *hfk_moves_next(const struct hfk_moves *moves, struct hfk_move_wait *wait,
 				    struct hfk_paging *share);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Keeps a bounded list of the devices' notices. */
 #include <stdlib.h>
 
 #include "model/device/notices.h"

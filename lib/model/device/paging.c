@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Groups a device's faults into bursts, and sums their paging until blame takes it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,7 +134,9 @@ void hfk_device_paging_prune(struct hfk_device_paging *device, u64 oldest_submit
 	for (i = 0; i < device->count; i++) {
 		struct hfk_device_sum *sum = &device->items[i];
 
-		/* A burst that goes on may yet become a job of its own, as may a synthetic one. */
+		/*
+		 * A burst that goes on, or that is jobless, may yet be charged to a synthetic job.
+		 */
 		if (sum->paging.ns &&
 		    (sum->paging.end > oldest_submit || may_go_on(sum->burst, now) ||
 		     (sum->burst->jobless && oldest_submit != UINT64_MAX)))

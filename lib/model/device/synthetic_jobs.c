@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Begins, extends and ends the jobs that stand for a device's paging while no job is in flight. */
 #include "model/device/synthetic_jobs.h"
 #include "model/jobs.h"
 
-/* A synthetic job ends after this long without paging, or once it has grown too long to be useful. */
+/*
+ * A synthetic job ends after this long without paging, or once it has grown too long to be useful.
+ */
 #define IDLE_GAP_NS (10 * NS_PER_MS)
 #define LONGEST_JOB_NS (60 * NS_PER_S)
 

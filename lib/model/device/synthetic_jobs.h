@@ -12,12 +12,12 @@ static inline bool hfk_may_wait_for(const struct hfk_job *job, const struct hfk_
 	       !(burst->without_fences && job->fence_id);
 }
 
-/* Whether such a job is in flight. */
+/* Whether a job that the burst can hold up is in flight. */
 bool hfk_has_job_for(const struct hfk_process *process, const struct hfk_fault_burst *burst);
-/* For a burst that is synthetic: begins its job, or makes it last until now. */
+/* For a jobless burst: begins its synthetic job, or makes that job last until now. */
 int hfk_synthetic_job_extend(struct hfk_model *model, struct hfk_process *process,
 			     const struct hfk_fault_burst *burst);
-/* Ends those that are due by @time. */
+/* Ends the synthetic jobs that are due by @time. */
 int hfk_synthetic_jobs_end(struct hfk_model *model, u64 time);
 
 #endif

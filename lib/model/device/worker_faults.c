@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Remembers each worker's latest faults, so that a pin around them does not count their time
+ * again.
+ */
 #include <stdlib.h>
 
 #include "model/device/worker_faults.h"
 
 #define MAX_KEPT 64
 
-/* The last stands for all that follow it too. */
+/* A worker's faults. Past MAX_KEPT, the last entry sums all that follow. */
 struct faults {
 	size_t count;
 	struct {

@@ -1,4 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Follows kernel workers' pins, and the pauses that those pins end, into a process's device
+ * paging.
+ */
 #include <stdlib.h>
 
 #include "model/device/synthetic_jobs.h"
@@ -7,7 +11,7 @@
 #define MAX_WORKERS 4096
 #define MAX_PAUSES 4096
 
-/* Its current worker pin, or else its last. */
+/* A worker's current pin, or else its last. */
 struct worker {
 	struct hfk_process *process;
 	struct hfk_fault_burst *burst;
@@ -15,7 +19,8 @@ struct worker {
 	u64 begin;
 	u64 faults_ns;
 	struct hfk_last_fault last_fault;
-	struct hfk_paging between; /* the time between its faults, as the last of them */
+	/* The time between the pin's faults, with the cause of the last fault. */
+	struct hfk_paging between;
 	u64 address;
 	u64 length;
 };
@@ -156,7 +161,7 @@ int hfk_workers_add_paging(struct hfk_model *model, struct hfk_event *event, u64
 	struct worker *worker = hfk_map_get(&model->workers.by_tid, event->task->host_tid);
 	struct hfk_paging *paging = &event->paging;
 
-	/* An invalidator's own time is its own affair. What it does to the device is a pause. */
+	/* An unwatched thread's time in a notifier delays no job. The device's delay is a pause. */
 	if (paging->cause == HFK_CAUSE_INVALIDATION) {
 		paging->ns = 0;
 		return 0;
@@ -193,7 +198,7 @@ int hfk_workers_begin_pause(struct hfk_model *model, const struct hfk_event *eve
 	return hfk_recent_put(&model->workers.pauses, event->work, pause);
 }
 
-/* A pause ends now. What workers did for the process meanwhile has its own cause. */
+/* Adds a pause that ends now, less the workers' paging meanwhile, which has its own cause. */
 static int add_pause(struct hfk_model *model, struct hfk_process *process, struct hfk_paging paging,
 		     u64 served_before_ns, const struct hfk_event *event,
 		     struct hfk_fault_burst *burst)
@@ -233,7 +238,7 @@ static int add_notifier_pause(struct hfk_model *model, struct worker *worker, st
 
 	if (!burst)
 		return -1;
-	/* The restore is a part of the pause, and belongs to whichever job that does. */
+	/* The restore is a part of the pause, and goes to the same job. */
 	worker->burst->pause = true;
 	worker->burst->jobless = !worker->process->in_flight && worker->burst->jobless;
 	/* The device runs again before the work has quite ended, so its job may be done already. */

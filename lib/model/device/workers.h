@@ -14,11 +14,16 @@ void hfk_workers_init(struct hfk_workers *workers);
 void hfk_workers_forget(struct hfk_model *model);
 
 int hfk_workers_begin_pin(struct hfk_model *model, const struct hfk_event *event);
-/* For the paging of any thread that is not watched. @inside_ns of it is counted already. */
+/*
+ * Takes the paging of a thread that is not watched. @inside_ns of that paging is counted already.
+ */
 int hfk_workers_add_paging(struct hfk_model *model, struct hfk_event *event, u64 inside_ns);
 int hfk_workers_begin_pause(struct hfk_model *model, const struct hfk_event *event);
 int hfk_workers_end_pause(struct hfk_model *model, const struct hfk_event *event);
-/* A pause whose ends a driver tells, of queues that make no fences. It ends with @event. */
+/*
+ * Adds a pause of queues that make no fences, whose begin and end a driver has told. It ends with
+ * @event.
+ */
 int hfk_workers_add_stop(struct hfk_model *model, struct hfk_process *process,
 			 struct hfk_paging paging, u64 served_before_ns,
 			 const struct hfk_event *event);

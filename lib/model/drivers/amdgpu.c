@@ -18,16 +18,16 @@
 
 enum placement {
 	PLACEMENT_SYSTEM = 0,
-	PLACEMENT_GTT = 1, /* system memory that the GPU has mapped, as is the last */
+	PLACEMENT_GTT = 1, /* system memory that the GPU has mapped, as is PLACEMENT_PREEMPTIBLE */
 	PLACEMENT_VRAM = 2,
 	PLACEMENT_PREEMPTIBLE = 6,
 };
 
-/* A task's latest time in the notifier that waits for the GPU. It holds the task. */
+/* A task's latest time in the notifier that waits for the GPU. Holds a reference to the task. */
 struct notifier {
 	struct hfk_task *task;
 	u64 begin;
-	u64 end; /* UINT64_MAX until it returns */
+	u64 end; /* UINT64_MAX until the notifier returns */
 };
 
 struct state {
@@ -48,7 +48,10 @@ static bool is_copy_ring(const char *name)
 	return is_numbered(name, "sdma") || is_numbered(name, "sdma_") || is_numbered(name, "page");
 }
 
-/* The others that the driver has jobs of its own on. The rest are known by their first event. */
+/*
+ * Besides the copy rings, the driver has jobs of its own on these. Any other ring is known as
+ * amdgpu's by its first event.
+ */
 static bool is_video_ring(const char *name)
 {
 	return !strcmp(name, "uvd") || is_numbered(name, "uvd_") || is_numbered(name, "vce");
@@ -74,7 +77,7 @@ static bool is_own(const struct hfk_model *model, const struct hfk_job *job)
 {
 	if (job->announced)
 		return false;
-	/* A job that has no event because that was lost, or is absent, may be the program's. */
+	/* A job whose submit event was lost, or not recorded, may be the program's. */
 	return (hfk_knows_ioctl(model, job->ioctl) && job->ioctl != IOCTL_CS) ||
 	       (job->scheduled && job->init > model->trusted_since && submits_are_recorded(model));
 }
@@ -113,8 +116,8 @@ static struct hfk_job *find_job(const struct hfk_driver_event *event)
 }
 
 /*
- * Between making its fences and its event, a submit sleeps only for the notifier lock. A notifier
- * holds that while it waits for the GPU.
+ * Between making its fences and firing its event, a submit sleeps only for the notifier lock. A
+ * notifier holds that lock while it waits for the GPU.
  */
 static int add_lock_wait(const struct hfk_driver_event *event, const struct hfk_job *job)
 {
@@ -154,7 +157,10 @@ static int on_submit(const struct hfk_driver_event *event)
 	if (hfk_scheduler_expect_events(event->model, event->raw))
 		return -1;
 	job = find_job(event);
-	/* Without the hardware's fences in the capture, only this tells whose engine it is. */
+	/*
+	 * Without the hardware's fences in the capture, only this event tells that the engine is
+	 * amdgpu's.
+	 */
 	if (job && !job->engine->hardware && event->model->capture->is_foreign) {
 		job->engine->hardware = hfk_timeline_new("amdgpu", job->engine->timeline->name);
 		if (!job->engine->hardware)
@@ -195,7 +201,10 @@ bool hfk_amdgpu_read_move(const struct hfk_driver_event *event, struct hfk_move 
 	if (!hfk_driver_event_number(event, "bo_size", &move->bytes))
 		return false;
 	move->direction = to == PLACEMENT_VRAM ? HFK_DIRECTION_TO_DEVICE : HFK_DIRECTION_TO_HOST;
-	/* A real move into VRAM goes by way of GTT. One from SYSTEM places a new, empty buffer. */
+	/*
+	 * A real move into VRAM goes by way of GTT. A move from SYSTEM only places a new, empty
+	 * buffer.
+	 */
 	if (to == PLACEMENT_VRAM)
 		return is_mapped_system_memory(from);
 	return from == PLACEMENT_VRAM && (to == PLACEMENT_SYSTEM || is_mapped_system_memory(to));
@@ -236,7 +245,7 @@ static bool is_of(const struct notifier *notifier, const struct hfk_task *task)
 	return task && notifier->task && notifier->task->host_tid == task->host_tid;
 }
 
-/* The task's own, or else the one that ended first. */
+/* The task's own entry, or else the entry that ended first. */
 static struct notifier *place_for(struct state *state, const struct hfk_task *task)
 {
 	struct notifier *oldest = state->notifiers, *notifier;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Decodes a driver's event, finds the rules that want it, and keeps each driver's state. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>

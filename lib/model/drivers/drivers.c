@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Finds the fence rules for a driver and a timeline. */
 #include <string.h>
 
 #include "model/drivers/drivers.h"
@@ -9,7 +10,7 @@
 #define SOFTWARE(driver) RULES(driver, .software = true, .no_device = true),
 #define NOT_WORK(driver) RULES(driver, .not_work = true),
 
-/* The first that fits is taken. */
+/* The first rules that fit a timeline are taken. */
 /* clang-format off */
 static const struct hfk_fence_rules *const all_rules[] = {
 	HFK_FOR_EACH_FENCE_RULES(FROM_ITS_FILE)

@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* How each driver's fences become jobs. An unknown driver gets the defaults, which are all zero. */
+/*
+ * What a driver's file gives the model: fence rules, which say how its fences become jobs, and
+ * ops, which read its events. shared/drivers.h lists both. An unknown driver's fence rules are all
+ * zero.
+ */
 #ifndef HFK_MODEL_DRIVERS_DRIVERS_H
 #define HFK_MODEL_DRIVERS_DRIVERS_H
 
@@ -13,19 +17,20 @@ struct hfk_model;
 
 struct hfk_fence_rules {
 	const char *name;
-	const char *timeline; /* if the rules are for only one */
-	bool (*has_timeline)(const char *name); /* or for some */
+	const char *timeline; /* if set, the rules are for this timeline only */
+	/* If set, they are for the timelines that it accepts. */
+	bool (*has_timeline)(const char *name);
 	bool not_work; /* containers, stubs and eviction fences */
-	bool is_chain; /* each stands for one other fence */
+	bool is_chain; /* each fence stands for one other fence */
 	bool is_scheduler;
-	bool behind_scheduler; /* its fences are only ever parts of the scheduler's jobs */
+	bool behind_scheduler; /* the fences are only ever parts of the scheduler's jobs */
 	bool submits_at_emit; /* and not at init */
-	bool copy; /* its engines are copy engines */
-	bool no_device; /* so its jobs wait for no device's faults */
+	bool copy; /* the engines are copy engines */
+	bool no_device; /* the jobs wait for no device's faults */
 	bool software; /* a program signals its fences, and no device's work shows */
 	/* Whether a fence that this ioctl creates is the driver's own job. */
 	bool (*is_own_job)(u32 ioctl);
-	/* The same, where the ioctl alone does not tell. */
+	/* As is_own_job, where the ioctl alone does not tell. */
 	bool (*is_own)(const struct hfk_model *model, const struct hfk_job *job);
 };
 
@@ -37,16 +42,22 @@ struct hfk_event_rule {
 struct hfk_driver_ops {
 	const struct hfk_event_rule *rules;
 	size_t rule_count;
-	size_t state_size; /* zeroed at its first event */
-	void (*start)(void *state); /* and then set up. May be NULL */
+	size_t state_size; /* of the driver's state, which is zeroed at its first event */
+	void (*start)(void *state); /* sets up the zeroed state. May be NULL */
 	/*
-	 * Gets each new fence, in a report with no fields. Returns 1 if that is not to become a job
-	 * now. Otherwise it may set @engine, in place of the fence's own. May be NULL.
+	 * Gets each new fence, as an event with no fields. Returns 1 if the fence is not to become
+	 * a job now. Otherwise it may set @engine, in place of the fence's own. May be NULL.
 	 */
 	int (*sort_fence)(const struct hfk_driver_event *event, struct hfk_engine **engine);
-	/* Due with that. Until its first event, the driver gets only fences that this accepts. */
+	/*
+	 * Required with sort_fence. Until the driver has a state, sort_fence gets only the fences
+	 * whose timeline this accepts.
+	 */
 	bool (*knows)(const struct hfk_timeline *timeline);
-	/* Gets each later event of no module, before jobs or paging are made of it. May be NULL. */
+	/*
+	 * Once the driver has a state, gets each event that is not a driver's, before jobs or
+	 * paging are made of the event. May be NULL.
+	 */
 	int (*observe)(struct hfk_model *model, void *state, struct hfk_event *event);
 	/* Lets go of all that is under way, after a loss and at the end. May be NULL. */
 	void (*forget)(struct hfk_model *model, void *state);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
- * i915's requests. One becomes a job at i915_request_add, which names its engine. Its fence
- * only adds to that, so a trace that has the driver's events alone gives the same jobs.
+ * i915's requests. A request becomes a job at i915_request_add, which names its engine. The
+ * request's fence only adds detail, so a trace that has the driver's events alone gives the same
+ * jobs.
  */
 #include <linux/ioctl.h>
 #include <stdio.h>
@@ -25,14 +26,14 @@ struct request {
 	u64 fence_id;
 	u64 init; /* 0 if its fence was not seen */
 	u64 enabled; /* when a prompt signal was asked for, or 0 */
-	u64 order; /* of its add, from 1 */
+	u64 order; /* the number of its i915_request_add, from 1; 0 before that */
 	u64 previous; /* the key of its context's request before it */
-	struct request *next; /* only while they are being completed */
+	struct request *next; /* links the requests that complete() is ending */
 	bool own;
 };
 
 struct state {
-	struct hfk_recent requests; /* those that are not done */
+	struct hfk_recent requests; /* the requests that are not done */
 	struct hfk_recent latest; /* by context: the key of its last request */
 	u64 adds;
 	bool has_outs;
@@ -47,7 +48,7 @@ static void start(void *own_state)
 	state->latest = state->requests;
 }
 
-/* The jobs stay, and their fences' signals still end them. */
+/* The model's jobs stay, and their fences' signals still end them. */
 static void forget(struct hfk_model *model, void *own_state)
 {
 	struct state *state = own_state;
@@ -96,7 +97,7 @@ static bool read_numbers(const struct hfk_driver_event *event, u64 *context, u64
 	       hfk_driver_event_number(event, "seqno", seqno);
 }
 
-/* NULL if it is done, or was submitted before the capture. */
+/* NULL if the request is done, or was submitted before the capture. */
 static struct request *find_request(const struct hfk_driver_event *event)
 {
 	struct state *state = event->state;
@@ -160,7 +161,10 @@ static int put_in_order(struct state *state, struct request *request, u64 contex
 	return hfk_recent_put(&state->latest, context, latest);
 }
 
-/* The first request after the driver has loaded was taken for any other driver's. */
+/*
+ * The first request after the driver has loaded became a job as a plain fence, on the wrong
+ * engine.
+ */
 static int move_job(struct hfk_model *model, struct hfk_job *job, struct hfk_engine *engine)
 {
 	if (hfk_job_unload_engine(model, job, model->now))
@@ -213,7 +217,7 @@ static int on_add(const struct hfk_driver_event *event)
 	return begin_job(event, request, engine, fence);
 }
 
-/* NULL before its add, and once it has been dropped. */
+/* NULL before the request's add, and once its job has been dropped. */
 static struct hfk_job *job_of(const struct hfk_model *model, const struct request *request)
 {
 	struct hfk_job *job =
@@ -231,7 +235,10 @@ static int on_in(const struct hfk_driver_event *event)
 	return 0;
 }
 
-/* Whether it may have been done for long. The doubt is slight if a wait began soon after its add. */
+/*
+ * Whether the job may have been done long before its signal. The doubt is slight if a wait began
+ * soon after the add.
+ */
 static bool is_late(const struct hfk_job *job, u64 enabled)
 {
 	return !enabled ||
@@ -244,7 +251,7 @@ static int end_request(struct hfk_model *model, struct state *state, struct requ
 {
 	struct hfk_job *job = job_of(model, request);
 	u64 enabled = request->enabled;
-	/* Its fence may be yet to signal. */
+	/* The request's fence may be yet to signal. */
 	int result = job && (request->init || model->capture->is_foreign) ?
 			     hfk_recent_put(&model->other_fences, request->fence_id, model) :
 			     0;
@@ -286,7 +293,7 @@ static int on_out(const struct hfk_driver_event *event)
 	u64 completed;
 
 	state->has_outs = true;
-	/* Otherwise it was preempted. */
+	/* A request that leaves the engine without completing was preempted. */
 	if (!hfk_driver_event_number(event, "completed", &completed) || !completed)
 		return 0;
 	return complete(event->model, event->state, find_request(event), true);
@@ -304,7 +311,10 @@ static int on_end(struct hfk_model *model, struct state *state, struct request *
 	return complete(model, state, request, false);
 }
 
-/* A stock trace may not say whether a signal was prompt, so there the engine's word is waited for. */
+/*
+ * A stock trace may not say whether a signal was prompt, so there a request ends at
+ * i915_request_out.
+ */
 static bool awaits_out(const struct hfk_model *model, const struct state *state,
 		       const struct request *request)
 {
@@ -336,7 +346,7 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 		return 0;
 	if ((event->type == HFK_RECORD_FENCE_SIGNAL || event->type == HFK_RECORD_FENCE_DESTROY) &&
 	    awaits_out(model, state, request))
-		event->type = 0; /* of no shape, so the model passes it by */
+		event->type = 0; /* no record has this type, so the model ignores the event */
 	if (event->type == HFK_RECORD_FENCE_ENABLE)
 		request->enabled = max_u64(event->time, 1);
 	if (event->type == HFK_RECORD_FENCE_DESTROY)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Tells i915's timelines from xe's. */
 #include <fnmatch.h>
 #include <string.h>
 
@@ -6,7 +7,7 @@
 
 static bool is_pci_address(const char *name)
 {
-	/* The first test spares most fences the second. */
+	/* strchr() spares most fences the slower fnmatch(). */
 	return strchr(name, ':') && !fnmatch("????*:??:??.[0-7]", name, 0);
 }
 
@@ -20,7 +21,7 @@ static bool is_engine(const char *name)
 	       !name[letters + digits];
 }
 
-/* Its timelines are named after their clients, as in "Xorg[937]". */
+/* i915's timelines are named after their clients, as in "Xorg[937]". */
 bool hfk_is_i915_timeline(const struct hfk_timeline *timeline)
 {
 	return is_pci_address(timeline->driver) && !is_engine(timeline->name);

@@ -17,31 +17,33 @@
 enum kfd_trigger {
 	KFD_SVM = 0,
 	KFD_USERPTR = 1,
-	KFD_TTM = 2, /* those after it, suspend and checkpoints, are no paging */
+	KFD_TTM = 2, /* the later triggers, suspend and checkpoints, are no paging */
 };
 
 struct eviction {
-	struct hfk_paging paging; /* it holds its names */
+	struct hfk_paging paging; /* holds references to what it points to */
 	u32 tid;
 	bool by_notifier;
-	bool counts; /* it is paging, and nothing else has stopped the queues meanwhile */
+	bool counts; /* the eviction is paging, and nothing else has stopped the queues meanwhile */
 };
 
-/* What stands behind a kfd_process. */
+/* The compute queues of one kfd_process. */
 struct queues {
 	u32 owner_pid; /* 0 if unknown */
-	struct hfk_process *stopped; /* held while there are evictions, if it is watched */
-	struct eviction evictions[MAX_EVICTIONS]; /* the oldest first, which the time goes to */
+	/* The owner if it is watched, held while there are evictions. */
+	struct hfk_process *stopped;
+	/* The oldest first; the stopped time goes to the oldest. */
+	struct eviction evictions[MAX_EVICTIONS];
 	size_t count;
-	u64 since; /* it has been the oldest */
+	u64 since; /* since when evictions[0] has been the oldest */
 	u64 served_before_ns;
 };
 
-/* What a thread's earlier calls say of its next. */
+/* What a thread's earlier calls in KFD say about its next call. */
 struct caller {
 	u32 quiescing_pid;
 	u32 resuming_pid;
-	u64 stopped_key; /* of the queues that its notifier has stopped */
+	u64 stopped_key; /* the key of the queues that the thread's notifier has stopped */
 	u64 stopped_at;
 	u64 restored_bytes;
 	bool restoring;
@@ -50,13 +52,13 @@ struct caller {
 /* Something needs the memory of a process's buffers, and a worker is about to stop its queues. */
 struct request {
 	u32 owner_pid;
-	struct hfk_task *task; /* NULL for a kernel thread, which acts for another */
+	struct hfk_task *task; /* NULL for a kernel thread, which acts for some other task */
 };
 
 struct state {
-	struct hfk_map queues; /* by the hash of their kfd_process */
+	struct hfk_map queues; /* by the hash of the kfd_process */
 	struct hfk_map callers; /* by tid */
-	struct hfk_map requests; /* by their owner */
+	struct hfk_map requests; /* by the owner's pid */
 };
 
 static void free_request(void *request)
@@ -105,7 +107,9 @@ static void forget(struct hfk_model *model, void *own_state)
 	hfk_map_clear(&state->requests, free_request);
 }
 
-/* Every rule begins with this, which also keeps the state bounded. NULL for lack of memory. */
+/*
+ * Every rule begins by calling this, which also keeps the state bounded. NULL for lack of memory.
+ */
 static struct caller *caller_of(const struct hfk_driver_event *event)
 {
 	const struct hfk_task *task = event->raw->task;
@@ -149,7 +153,10 @@ static int name_owner(const struct hfk_driver_event *event, bool is_new, bool is
 	return 0;
 }
 
-/* As /dev/kfd is opened. In an ioctl, a debugger is making one for its target. */
+/*
+ * Runs as /dev/kfd is opened. Inside an ioctl, a debugger is making the data for its target
+ * instead.
+ */
 static int on_create(const struct hfk_driver_event *event)
 {
 	return name_owner(event, true, is_program(event->raw) && !event->raw->module.ioctl);
@@ -214,7 +221,10 @@ static bool has_known_queues(const struct state *state, u32 owner_pid)
 	return false;
 }
 
-/* Unknown queues that stop for TTM are those of the one request that fits no others. Else 0. */
+/*
+ * The owner of unknown queues that stop for TTM: that of the one request that fits no known
+ * queues, or else 0.
+ */
 static u32 only_requested_owner(const struct state *state)
 {
 	const struct request *request;
@@ -313,7 +323,7 @@ static int on_evict(const struct hfk_driver_event *event)
 	return 0;
 }
 
-/* The latest that this thread made, or NULL. */
+/* The latest eviction that @task made, or NULL. */
 static struct eviction *eviction_by(struct queues *queues, const struct hfk_task *task)
 {
 	size_t i;
@@ -324,7 +334,7 @@ static struct eviction *eviction_by(struct queues *queues, const struct hfk_task
 	return NULL;
 }
 
-/* One that fails is rolled back. */
+/* The driver rolls back an eviction that fails. */
 static int on_evict_return(const struct hfk_driver_event *event)
 {
 	struct state *state = event->state;
@@ -357,7 +367,7 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 		return 0;
 	eviction = eviction_by(hfk_map_get(&state->queues, caller->stopped_key), event->task);
 	caller->stopped_key = 0;
-	/* The work that it queued is the restore, and must not make the same pause again. */
+	/* The work that the notifier queued is the restore, and must not make a second pause. */
 	event->work = 0;
 	if (!eviction || !eviction->by_notifier || eviction->paging.stack)
 		return 0;

@@ -14,7 +14,7 @@ static bool is_in(u32 ioctl, u32 number)
 	return _IOC_TYPE(ioctl) == 'd' && _IOC_NR(ioctl) == number;
 }
 
-/* Such as the fence that idles a channel before it is freed, or a page flip's. */
+/* A fence from any other ioctl is the driver's, as when it idles a channel or flips a page. */
 static bool is_not_pushbuf(u32 ioctl)
 {
 	return !is_in(ioctl, IOCTL_PUSHBUF);
@@ -26,7 +26,7 @@ static bool is_not_exec(u32 ioctl)
 	return !is_in(ioctl, IOCTL_EXEC);
 }
 
-/* Even inside the program's submit. */
+/* The kernel's channels hold only the driver's jobs, even inside the program's submit. */
 static bool always(u32 ioctl)
 {
 	(void)ioctl;

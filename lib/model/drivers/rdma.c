@@ -7,7 +7,10 @@
 #include "model/device/fault_handlers.h"
 #include "model/drivers/driver_events.h"
 
-/* A range that a thread took from a NIC. Whose it was, and why, shows when the notifier returns. */
+/*
+ * A range that a thread took from a NIC. The range's owner and the reason show when the notifier
+ * returns.
+ */
 struct unmapping {
 	u32 host_tid;
 	u64 time;
@@ -21,7 +24,7 @@ struct rdma {
 };
 
 static const struct hfk_fault_handler mlx5 = { .driver = "mlx5_ib", .own_jobs = true };
-/* The core's own function tells no driver. */
+/* The RDMA core's own function does not tell which driver called it. */
 static const struct hfk_fault_handler any_driver = { .driver = "rdma", .own_jobs = true };
 static const struct hfk_fault_handler prefetch = { .driver = "rdma", .prefetches = true };
 
@@ -62,7 +65,9 @@ static int on_unmapping(const struct hfk_driver_event *event)
 		return 0;
 	rdma->latest[rdma->next++ % ARRAY_SIZE(rdma->latest)] =
 		(struct unmapping){ raw->task->host_tid, raw->time, start, end };
-	/* If no notifier follows, the region was deregistered, and its successor has lost nothing. */
+	/*
+	 * If no notifier follows, the region was deregistered, and its successor has lost nothing.
+	 */
 	if (!event->thread)
 		return 0;
 	return hfk_invalidations_remove(&event->thread->process->device_paging.invalidations, start,
@@ -117,7 +122,7 @@ static int on_failed_command(const struct hfk_driver_event *event)
 	return hfk_notices_add(&event->model->notices, &notice);
 }
 
-/* Its time is when the driver read the line, since the device's own clock is another. */
+/* The notice's time is when the driver read the line, since the device has a clock of its own. */
 static int on_firmware_line(const struct hfk_driver_event *event)
 {
 	struct hfk_notice notice = { .time = event->raw->time,

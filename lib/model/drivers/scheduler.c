@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Pairs the GPU scheduler's fences and events into jobs, with their queue times and dependencies.
+ */
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,7 +53,7 @@ static int is_finished_fence(struct hfk_scheduler *scheduler, const struct hfk_e
 		scheduler);
 }
 
-/* Its member comes in the thread's next event. */
+/* A chain's member comes in the thread's next event. */
 static int note_chain(struct hfk_scheduler *scheduler, const struct hfk_event *event)
 {
 	u64 *key = hfk_zalloc(sizeof(*key));
@@ -90,7 +93,10 @@ int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_f
 		return 0;
 	if (rules->is_scheduler)
 		return is_finished_fence(scheduler, event);
-	/* What the driver makes while it hands a job to the engine is the hardware's fence. */
+	/*
+	 * A fence that the driver makes while it hands a job to the engine is the hardware's
+	 * fence.
+	 */
 	running = event->task ? hfk_map_get(&scheduler->jobs, thread_key(event)) : NULL;
 	if (running && !running->engine->hardware)
 		running->engine->hardware = hfk_get(event->fence.timeline);
@@ -111,7 +117,9 @@ int hfk_scheduler_expect_events(struct hfk_model *model, const struct hfk_event 
 	if (model->scheduler.has_events || !model->capture->is_foreign)
 		return 0;
 	model->scheduler.has_events = true;
-	/* The job that is being submitted has been taken as that already, when it was armed. */
+	/*
+	 * The job that is being submitted already counted as submitted when its fences were made.
+	 */
 	TAILQ_FOREACH(job, &model->live, link) {
 		if (!job->engine->rules->is_scheduler || job->task != event->task)
 			continue;
@@ -155,7 +163,7 @@ static u64 id_key(const struct hfk_decoded *fields)
 		return 0;
 	if (hfk_field_text(fields, "name", engine, sizeof(engine)))
 		return hfk_hash_string(hfk_hash_number(KEY_ID, id), engine);
-	/* Linux 5.10 records where the name is. */
+	/* Linux 5.10 records the address of the name. */
 	if (hfk_field_number(fields, "name", &name))
 		return hfk_hash_number(hfk_hash_number(KEY_ID, id), name);
 	return 0;

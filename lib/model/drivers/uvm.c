@@ -22,7 +22,10 @@ static int on_return(const struct hfk_driver_event *event)
 	return hfk_fault_handler_leave(event->model, event->raw);
 }
 
-/* Once for each process in a batch of faults. It gives none where several share a VA space. */
+/*
+ * Runs once for each process in a batch of faults. The result is 0 where several processes share a
+ * VA space.
+ */
 static int on_retained(const struct hfk_driver_event *event)
 {
 	u64 host_pid;

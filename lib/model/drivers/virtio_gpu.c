@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* virtio-gpu's fences, which become jobs as they are emitted. */
 #include <linux/ioctl.h>
 
 #include "model/drivers/drivers.h"

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
  * xe's jobs. Each queue has a scheduler of its own, whose name says little. But the submitter
- * makes the hardware's fence just before the scheduler's two, and that one names the engine.
+ * makes the hardware's fence just before the scheduler's two fences, and the hardware's fence
+ * names the engine.
  */
 #include <errno.h>
 #include <linux/ioctl.h>
@@ -26,7 +27,7 @@ struct arming {
 
 struct state {
 	struct hfk_recent armings; /* by tid */
-	struct hfk_recent jobs; /* by the hardware's fence: the id of the finished one */
+	struct hfk_recent jobs; /* by the hardware's fence: the id of the finished fence */
 };
 
 /* Only a long-running queue may fault. */
@@ -92,7 +93,7 @@ static int sort_fence(const struct hfk_driver_event *event, struct hfk_engine **
 	return 0;
 }
 
-/* As the job is pushed, just before the scheduler's own event. */
+/* Runs as the job is pushed, just before the scheduler's own event. */
 static int on_exec(const struct hfk_driver_event *event)
 {
 	const struct hfk_event *raw = event->raw;

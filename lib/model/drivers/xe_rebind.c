@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
- * xe stops a VM's long-running queues when user memory that it maps is invalidated. The notifier
- * queues work that preempts them, and that work queues the rebind, which pins the memory again
- * and restarts them. It makes new preempt fences as it does, but not if the queues were idle.
+ * xe stops a VM's long-running queues when user memory that the VM maps is invalidated. The
+ * notifier queues work that preempts the queues, and that work queues the rebind, which pins the
+ * memory again and restarts the queues. The rebind makes new preempt fences, unless the queues
+ * were idle.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,10 @@
 #include "model/drivers/driver_events.h"
 
 #define MAX_ENTRIES 4096
-/* The rebind is queued before the notifier returns. One that begins much later is another's. */
+/*
+ * The rebind is queued before the notifier returns. A rebind that begins this much later follows
+ * another notifier.
+ */
 #define LATEST_REBIND_NS NS_PER_S
 
 struct stop {
@@ -21,14 +25,15 @@ struct stop {
 
 struct rebind {
 	struct hfk_model *model;
-	struct hfk_process *process; /* whose memory it has pinned */
+	struct hfk_process *process; /* whose memory the rebind has pinned */
 	u64 begin;
 	bool restarted;
 };
 
 struct state {
-	struct hfk_recent invalidators; /* by tid: when it last entered the driver's notifier */
-	struct hfk_recent stops; /* by their owner */
+	/* By tid: when the thread last entered the driver's notifier. */
+	struct hfk_recent invalidators;
+	struct hfk_recent stops; /* by the owner's pid */
 	struct hfk_recent rebinds; /* by tid */
 };
 
@@ -85,7 +90,7 @@ static int on_invalidate(const struct hfk_driver_event *event)
 	return hfk_recent_put(&state->invalidators, tid_of(event->raw), time);
 }
 
-/* One that queued no work found the queues stopped already, or found none. */
+/* A notifier that queued no work found the queues stopped already, or found no queues. */
 static int note_notifier(struct hfk_model *model, struct state *state,
 			 const struct hfk_event *event)
 {

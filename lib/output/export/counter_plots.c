@@ -80,7 +80,7 @@ void hfk_json_counter_plots(struct hfk_json *json, json_object *parent,
 		zeros += !sum->most;
 		if (!sum->most)
 			continue;
-		/* Escapes can make six bytes of one. */
+		/* An escape can make six bytes of one byte. */
 		bytes +=
 			6 * (strlen(sum->all.name->text) + strlen(hfk_counter_of(&sum->all) ?: ""));
 		if (shown == MOST_PLOTS || bytes > MOST_BYTES)

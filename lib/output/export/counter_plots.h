@@ -5,13 +5,13 @@
 
 #include "output/counters.h"
 
-/* A zeroed one is empty. */
+/* Ready for use when zeroed. */
 struct hfk_counter_plots {
 	struct hfk_counter_sums sums;
 	struct hfk_counter_plot *items; /* one for each sum */
 	size_t count;
 	size_t capacity;
-	u64 bin_ns; /* it doubles as the capture turns out longer */
+	u64 bin_ns; /* doubles as the capture turns out longer */
 };
 
 int hfk_counter_plots_add(struct hfk_counter_plots *plots, const struct hfk_capture *capture,

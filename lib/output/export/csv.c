@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* A row for each stall and cause, or for each sample of a counter, as RFC 4180 has it. Add columns only at the end. */
+/*
+ * A row for each stall and cause, or for each sample of a counter, as RFC 4180 has it. Add columns
+ * only at the end.
+ */
 #include <string.h>
 
 #include "base/text.h"
@@ -31,7 +34,7 @@ static void print_text(FILE *out, const char *text)
 	const char *letter;
 
 	fputc('"', out);
-	/* A spreadsheet would take it for a formula, even between quotes. */
+	/* A spreadsheet would take this text for a formula, even between quotes. */
 	if (strchr("=+-@", printable.s[strspn(printable.s, " ")] ?: ' '))
 		fputc('\'', out);
 	for (letter = printable.s; *letter; letter++) {
@@ -60,7 +63,7 @@ static void print_cells(FILE *out, json_object *item, const char *const columns[
 	}
 }
 
-/* With no items, the header. */
+/* With no items, prints the header. */
 static void print_row(FILE *out, json_object *stall, json_object *cause)
 {
 	print_cells(out, stall, stall_columns, ARRAY_SIZE(stall_columns), ",");

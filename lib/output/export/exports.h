@@ -27,7 +27,7 @@ static inline int hfk_export_read(const struct hfk_export *export, const struct 
 	return hfk_report_fill(export->report, export->fd, export->name, export->options, also);
 }
 
-/* Paging belongs to no ring, so only the process and the time choose it. */
+/* Paging belongs to no ring, so only the process and the time select it. */
 static inline bool hfk_export_selects(const struct hfk_export *export,
 				      const struct hfk_event *paging)
 {
@@ -36,7 +36,7 @@ static inline bool hfk_export_selects(const struct hfk_export *export,
 				paging->paging.begin, paging->paging.end);
 }
 
-/* Counters belong to no process and no ring, so only the time chooses them. */
+/* Counters belong to no process and no ring, so only the time selects them. */
 static inline bool hfk_export_takes_counter(const struct hfk_export *export,
 					    const struct hfk_event *event)
 {

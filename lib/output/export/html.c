@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* One page that needs nothing else. The report goes in as JSON, and html/page.js shows it as text. */
+/*
+ * One page that needs nothing else. The report goes in as JSON, and html/page.js shows it as text.
+ */
 #include <stdlib.h>
 #include <string.h>
 

@@ -146,7 +146,7 @@ static int add_job(struct writer *writer, const struct hfk_job *job, const struc
 				     .arrows_to = arrows });
 }
 
-/* Each host has one such track, and they stand together. */
+/* Each host has one overview track, and those tracks stand together. */
 static int add_overview(struct writer *writer, const char *category, const char *name, u64 begin,
 			u64 end, u64 ns)
 {

@@ -69,7 +69,7 @@ size_t hfk_protobuf_open(struct hfk_protobuf *message, u32 field)
 	return message->length;
 }
 
-/* Its size goes before it, and is known only now. */
+/* A message's size goes before the message, and is known only now. */
 void hfk_protobuf_close(struct hfk_protobuf *message, size_t begin)
 {
 	size_t size = message->length - begin, length;

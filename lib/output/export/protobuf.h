@@ -16,7 +16,7 @@ struct hfk_protobuf {
 void hfk_protobuf_number(struct hfk_protobuf *message, u32 field, u64 number);
 void hfk_protobuf_fixed(struct hfk_protobuf *message, u32 field, u64 number);
 void hfk_protobuf_string(struct hfk_protobuf *message, u32 field, const char *text);
-/* A message within it. The first returns what the second takes. */
+/* A nested message. The first function returns what the second takes. */
 size_t hfk_protobuf_open(struct hfk_protobuf *message, u32 field);
 void hfk_protobuf_close(struct hfk_protobuf *message, size_t begin);
 

@@ -69,7 +69,7 @@ static int create(const struct hfk_tables *tables, struct table *table,
 		       0;
 }
 
-/* SQLite wants a name, but with no journal it needs that only to open the file. */
+/* SQLite wants a file name, but with no journal it needs the name only to open the file. */
 static int open_database(struct hfk_tables *tables)
 {
 	char path[PATH_MAX];

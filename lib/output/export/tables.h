@@ -12,11 +12,14 @@ struct hfk_tables;
 
 struct hfk_table {
 	const char *name;
-	/* As in "pid INTEGER, by.pid INTEGER". That second one is a member's key, and is named by_pid. */
+	/*
+	 * As in "pid INTEGER, by.pid INTEGER". That second one is a member's key, and is named
+	 * by_pid.
+	 */
 	const char *columns;
 };
 
-/* The array must outlive it. */
+/* The array of tables must outlive the database. */
 struct hfk_tables *hfk_tables_new(const struct hfk_table tables[], size_t count);
 int hfk_tables_add(struct hfk_tables *tables, size_t table, json_object *row);
 /* Runs @last_words, as for indexes, and writes the database. */

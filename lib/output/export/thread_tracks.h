@@ -7,7 +7,7 @@
 #include "output/export/exports.h"
 #include "output/export/timeline.h"
 
-/* Ready for use once the first two are set, and the rest is zero. It must not move then. */
+/* Ready for use once the first two fields are set, and the rest is zero. It must not move then. */
 struct hfk_thread_tracks {
 	const struct hfk_export *export;
 	struct hfk_timeline_writer *timeline;
@@ -15,9 +15,9 @@ struct hfk_thread_tracks {
 	struct hfk_map runs; /* each thread's latest samples in one function, by the host's tid */
 };
 
-/* Give it every event. */
+/* Takes every event. */
 int hfk_thread_tracks_add(struct hfk_thread_tracks *tracks, const struct hfk_event *event);
-/* Writes what is still open, and frees all. Due even after a failure. */
+/* Writes what is still open, and frees all. Must be called even after a failure. */
 int hfk_thread_tracks_end(struct hfk_thread_tracks *tracks);
 
 #endif

@@ -220,7 +220,10 @@ static void put_beginning(struct hfk_protobuf *packet, const struct hfk_slice *s
 		hfk_protobuf_fixed(packet, EVENT_FLOW, slice->arrow_from);
 }
 
-/* Arrows run only forward in time, and paging may begin after its job has. So they go to the end. */
+/*
+ * Arrows run only forward in time, and paging may begin after its job has. So arrows go to the end
+ * of the job.
+ */
 static void put_event(struct hfk_timeline_writer *writer, const struct hfk_slice *slice, u64 uuid,
 		      u32 type)
 {

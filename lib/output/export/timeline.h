@@ -20,7 +20,7 @@ struct hfk_timeline_writer {
 	u64 shift; /* added to every time */
 };
 
-/* A text if it has one, and otherwise a number. One that is unknown is left out. */
+/* An annotation: a text if it has one, and otherwise a number. An unknown number is left out. */
 struct hfk_argument {
 	const char *name;
 	const char *text;
@@ -38,15 +38,17 @@ struct hfk_slice {
 	const struct hfk_argument *arguments;
 	size_t argument_count;
 	u64 arrow_from; /* the id of an arrow that leaves it, or 0 */
-	u64 first_arrow_to; /* the ids of those that end at it follow each other */
+	u64 first_arrow_to; /* the arrows that end at the slice have consecutive ids */
 	size_t arrows_to;
 };
 
 void hfk_timeline_begin(struct hfk_timeline_writer *writer, FILE *out);
-/* What follows is one host's. Hosts share pids, so each is a process, which holds all its tracks. */
+/*
+ * What follows is one host's. Hosts share pids, so each is a process, which holds all its tracks.
+ */
 void hfk_timeline_enter_host(struct hfk_timeline_writer *writer, const char *name, u32 number,
 			     u64 shift);
-/* In any order. Those of a track may overlap. */
+/* Slices come in any order, and the slices of a track may overlap. */
 int hfk_timeline_add(struct hfk_timeline_writer *writer, const struct hfk_slice *slice);
 /* A point on a track of its own kind, which holds until the next. */
 int hfk_timeline_add_value(struct hfk_timeline_writer *writer, const char *track, u64 time,

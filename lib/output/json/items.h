@@ -20,7 +20,7 @@ enum hfk_list {
 
 const char *hfk_list_key(enum hfk_list list);
 size_t hfk_report_item_count(const struct hfk_report *report, enum hfk_list list);
-/* Fills in @item. False if it is to be left out. */
+/* Fills in @item. False if the item is to be left out. */
 bool hfk_report_item(struct hfk_json *json, json_object *item, const struct hfk_report *report,
 		     enum hfk_list list, size_t index);
 
@@ -31,7 +31,7 @@ int hfk_report_items(struct hfk_json *json, const struct hfk_report *report, enu
 		     hfk_item_taker take, void *owner);
 void hfk_json_totals(struct hfk_json *json, json_object *capture, const struct hfk_report *report);
 void hfk_json_job(struct hfk_json *json, json_object *item, const struct hfk_stall *job);
-/* Without its lists. */
+/* A fence's keys, without its lists. */
 void hfk_json_fence(struct hfk_json *json, json_object *item, const struct hfk_fence *fence);
 
 #endif

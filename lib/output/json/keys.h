@@ -6,7 +6,7 @@
 #include "views/report/blind_spots.h"
 #include "output/json/json.h"
 
-/* Each adds several keys. @task may be NULL. */
+/* Each function adds several keys to @object. @task may be NULL. */
 void hfk_json_task(struct hfk_json *json, json_object *object, const struct hfk_task *task);
 void hfk_json_paging(struct hfk_json *json, json_object *object, const struct hfk_paging *paging);
 void hfk_json_charge(struct hfk_json *json, json_object *object, const struct hfk_charge *charge);

@@ -11,12 +11,15 @@
 #include "output/live/quota.h"
 
 #define MOST_KEPT (8U << 20)
-/* The seconds before a stall are those before its beginning, which is known only at its end. */
+/*
+ * The seconds before a stall count back from the stall's beginning, which is known only at its
+ * end.
+ */
 #define LONGEST_STALL_NS (60 * NS_PER_S)
 /* For a file's last chunk, and for the facts in its first. */
 #define SPARE_BYTES (16U << 10)
 
-/* Each has a rate limit of its own, so that neither hides the other. */
+/* Each kind of capture has a rate limit of its own, so that neither kind hides the other. */
 enum reason {
 	STALL,
 	REQUEST,
@@ -156,7 +159,10 @@ static void give_up(struct hfk_flight *flight, const char *why)
 	close_draft(flight, true);
 }
 
-/* What it is about is in the file by now, so that stays even if the rest cannot be written. */
+/*
+ * The capture's subject is in the file by now, so the file stays even if the rest cannot be
+ * written.
+ */
 static void publish(struct hfk_flight *flight, u64 end, bool has_failed)
 {
 	struct draft *draft = &flight->draft;

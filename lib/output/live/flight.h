@@ -31,7 +31,9 @@ struct hfk_flight *hfk_flight_new(const struct hfk_flight_options *options,
 				  const struct hfk_capture *capture);
 /* Takes @span. From here on a failure is only told and counted, so that recording goes on. */
 void hfk_flight_add(struct hfk_flight *flight, struct hfk_span *span);
-/* Each begins a capture, if it is due one. The job must have ended in a span that was added. */
+/*
+ * Each of these begins a capture, if one is due. The job must have ended in a span that was added.
+ */
 void hfk_flight_see_job(struct hfk_flight *flight, const struct hfk_job *job,
 			const struct hfk_path *path);
 void hfk_flight_request(struct hfk_flight *flight, u64 now);

@@ -171,7 +171,7 @@ static void put_engines(struct page *page, const struct hfk_totals *totals)
 	}
 }
 
-/* A source that is both, as a file may claim, counts as absent. */
+/* A source that is both recorded and absent, as a file may claim, counts as absent. */
 static void put_sources(struct page *page, const struct hfk_capture *capture)
 {
 	const char *attached = hfk_capture_fact(capture, HFK_FACT_SOURCES) ?: "";

@@ -158,7 +158,7 @@ static bool is_small(const struct table *table, u64 ns)
 	return ns < mul_div(table->total_ns, table->detail.least_percent, 100);
 }
 
-/* Two or more that are small share a row. */
+/* Two or more small steps share a row. */
 static void print_states(const struct table *table, const u64 ns[HFK_STATES])
 {
 	u64 small_ns = 0, small_count = 0;
@@ -379,7 +379,7 @@ static void print_notes(const struct hfk_explanation *explanation, FILE *out)
 		note(out, &any, "In this capture, running and runnable cannot be told apart.");
 }
 
-/* Those of the paging that matters. */
+/* The stacks of the paging that matters. */
 static void print_stacks(const struct hfk_job_lookup *lookup, struct hfk_symbols *symbols,
 			 FILE *out)
 {
@@ -410,7 +410,7 @@ static void print_page(const struct table *table)
 	print_notes(table->explanation, table->out);
 }
 
-/* 1 if it fits, 0 if not, -1 on failure. */
+/* 1 if the text fits the screen, 0 if not, -1 on failure. */
 static int fits(struct table table)
 {
 	size_t length, lines = 0;

@@ -204,7 +204,7 @@ static int measure(const struct row rows[], size_t count, int widths[], int colu
 	return width;
 }
 
-/* With the gap after it, and 0 without hosts. */
+/* The width of the hosts' column with the gap after it, and 0 without hosts. */
 static int measure_hosts(const struct hfk_shown_stall shown[], size_t count)
 {
 	size_t width = strlen("HOST"), i;

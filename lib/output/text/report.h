@@ -17,7 +17,7 @@ struct hfk_shown_stall {
 
 void hfk_print_stalls(FILE *out, const struct hfk_shown_stall shown[], size_t count, u64 total);
 
-/* Ready for use once the first two are set, and the rest is zero. */
+/* Ready for use once the first two fields are set, and the rest is zero. */
 struct hfk_finding_printer {
 	FILE *out;
 	struct hfk_symbols *symbols;
@@ -27,7 +27,10 @@ struct hfk_finding_printer {
 	u64 left_ns;
 };
 
-/* Offer every finding, the worst first. It prints those that matter, and then sums up the rest. */
+/*
+ * Takes every finding, the worst first. Prints the findings that matter, and then sums up the
+ * rest.
+ */
 void hfk_offer_finding(struct hfk_finding_printer *printer, const struct hfk_report *report,
 		       size_t index, const char *host);
 void hfk_end_findings(const struct hfk_finding_printer *printer, const struct hfk_report *report);

@@ -22,7 +22,7 @@ static void print_engine(FILE *out, const struct hfk_engine *engine)
 		time_text(engine->run.p99).s, time_text(engine->run.max).s);
 }
 
-/* Keeps the busiest in order, and returns how many have jobs. */
+/* Keeps the busiest rings in order, and returns how many rings have jobs. */
 static size_t find_busiest(const struct hfk_model *model, const struct hfk_engine *busiest[])
 {
 	size_t count = 0, i, place;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Runs explain's passes over a capture: the job's lookup, its threads' states, and the counters. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -33,17 +34,17 @@ static int place_paging(struct hfk_explanation *explanation)
 				hfk_paging_within(paging, 0, lookup->begin).ns;
 		*paging = hfk_paging_within(paging, lookup->begin, lookup->job.done);
 	}
-	/* The largest first, since a phase lists only so many. */
+	/* The largest first, since a phase lists at most HFK_MAX_PHASE_CHARGES. */
 	qsort(entries, count, sizeof(*entries), compare_entries);
 	return hfk_phases_place(&explanation->phases, entries, count);
 }
 
-/* Samples count whole, since nothing says when in one a counter rose. */
+/* A sample counts whole, since nothing says when within the sample the counter rose. */
 static bool is_around(const struct hfk_counter_event *sample, const struct hfk_job_lookup *lookup)
 {
 	u64 end = sample->end;
 
-	/* So that the last level before the job is among them. */
+	/* This includes the last level before the job. */
 	if (sample->kind == HFK_COUNTER_LEVEL)
 		end += sample->end - sample->begin;
 	return sample->begin < lookup->job.done && end > lookup->begin;

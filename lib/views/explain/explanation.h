@@ -10,7 +10,7 @@
 
 struct hfk_explanation {
 	struct hfk_job_lookup lookup;
-	struct hfk_phases phases; /* they add up to the job's done, less its begin */
+	struct hfk_phases phases; /* these add up to the time from the job's begin to its done */
 	u64 earlier_startup_ns; /* on the path, before the job's begin */
 	struct hfk_counter_sums counters; /* of the samples around the job */
 	struct hfk_profile profile;

@@ -1,23 +1,29 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Analyses a capture to find one job, by its fence's numbers or by a time. */
 #include <inttypes.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "views/explain/job_lookup.h"
 
-/* The report cuts its times down to this, so a multiple stands for all up to the next. */
+/*
+ * The report rounds its times down to this grain, so a multiple of it stands for all times up to
+ * the next.
+ */
 #define REPORT_GRAIN_NS (10 * NS_PER_MS)
 
 struct candidate {
 	u64 context;
 	u64 seqno;
 	u64 submit;
-	u64 distance; /* from the time; 0 if it was in progress */
+	u64 distance; /* from the time that was asked for; 0 if the job was in progress then */
 	u64 paging_ns;
 	u64 total_ns;
 };
 
-/* The time as read on one of the two clocks. Which is meant shows only at the capture's end. */
+/*
+ * The search on one of the two clocks. Which clock the user meant shows only at the capture's end.
+ */
 struct reading {
 	struct candidate best;
 	u64 in_progress;
@@ -125,7 +131,7 @@ static int find_by_time(struct name_search *found, const struct hfk_reread *file
 			hfk_format_seconds(capture->end - capture->begin, 3).s,
 			hfk_format_seconds(capture->begin + NS_PER_MS - 1, 3).s,
 			hfk_format_seconds(capture->end, 3).s);
-	/* Soon after a boot both can fit. A round time is then taken to be the report's. */
+	/* Soon after a boot, both clocks can fit. A round time is then taken to be the report's. */
 	lookup->time_was_monotonic = fits_monotonic && (!fits_from_start || time % REPORT_GRAIN_NS);
 	lookup->time = lookup->time_was_monotonic ? time : capture->begin + time;
 	reading = lookup->time_was_monotonic ? &search.monotonic : &search.from_start;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Finds the job that a user named, or the one at a time, and keeps its path in detail. */
+/* Finds the job that a user named, or the job at a given time, and keeps its path in detail. */
 #ifndef HFK_VIEWS_EXPLAIN_JOB_LOOKUP_H
 #define HFK_VIEWS_EXPLAIN_JOB_LOOKUP_H
 
@@ -32,13 +32,16 @@ struct hfk_job_lookup {
 	u64 begin; /* the earlier of the submit and the first paging charged */
 
 	enum hfk_found_by by;
-	u64 candidates; /* jobs of that name, or in progress then */
-	u64 time; /* that was asked for, as CLOCK_MONOTONIC */
+	u64 candidates; /* the jobs of that name, or in progress at that time */
+	u64 time; /* the time that was asked for, as CLOCK_MONOTONIC */
 	bool time_was_monotonic;
 };
 
 int hfk_rewind(const struct hfk_reread *file);
-/* @lookup must be zeroed, and not move until hfk_job_lookup_release(), which is always due. */
+/*
+ * @lookup must be zeroed, and must not move until hfk_job_lookup_release(), which must follow even
+ * a failure.
+ */
 int hfk_job_lookup_run(struct hfk_job_lookup *lookup, const struct hfk_reread *file,
 		       const struct hfk_job_choice *choice);
 void hfk_job_lookup_release(struct hfk_job_lookup *lookup);

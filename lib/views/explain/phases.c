@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Builds a job's phases from its threads' states, and then places the path's paging in them. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -133,7 +134,7 @@ static int sum_by_place(struct hfk_phases *phases)
 	return 0;
 }
 
-/* NULL if no more than @threads are named. */
+/* The shortest phase of a named thread, or NULL if no more than @threads are named. */
 static struct hfk_phase *shortest_beyond(struct hfk_phases *phases, size_t threads)
 {
 	struct hfk_phase *phase, *shortest = NULL;
@@ -203,7 +204,7 @@ int hfk_phases_add_time(struct hfk_phases *phases, const struct hfk_place *place
 	return 0;
 }
 
-/* Returns how much of @ns the state did not have. */
+/* Takes @ns from a state, and returns how much of @ns the state did not have. */
 static u64 take(struct hfk_phase *phase, enum hfk_state state, u64 ns)
 {
 	u64 taken = min_u64(ns, phase->ns[state]);
@@ -212,7 +213,7 @@ static u64 take(struct hfk_phase *phase, enum hfk_state state, u64 ns)
 	return ns - taken;
 }
 
-/* From all that is not paging, and from the waits first. */
+/* Takes @ns from any state that is not paging, and from the waits first. */
 static u64 take_any(struct hfk_phase *phase, u64 ns)
 {
 	int state;
@@ -222,7 +223,10 @@ static u64 take_any(struct hfk_phase *phase, u64 ns)
 	return ns;
 }
 
-/* How well a phase suits an entry. The best that overlap it share it. */
+/*
+ * How well a phase suits an entry of the path's paging. The best-suited phases that overlap the
+ * entry share it.
+ */
 enum fit {
 	FIT_NONE,
 	FIT_IN_TIME, /* as for a device's fault, which a worker serves */
@@ -246,7 +250,7 @@ static enum fit fit_of(const struct hfk_phase *phase, const struct hfk_path_pagi
 	return phase->place.kind == HFK_PLACE_OTHER_THREADS ? FIT_UNNAMED : FIT_IN_TIME;
 }
 
-/* Adds to @owed what is charged, and found no time to replace. */
+/* Adds to @owed the charged paging that found no time to replace. */
 static int place_share(struct hfk_phases *phases, struct hfk_phase *phase,
 		       const struct hfk_path_paging *entry, const struct hfk_paging *share,
 		       u64 *owed)
@@ -307,7 +311,10 @@ int hfk_phases_place(struct hfk_phases *phases, const struct hfk_path_paging *en
 	for (i = 0; i < count; i++)
 		if (entries[i].charged && place_entry(phases, &entries[i], &owed))
 			return -1;
-	/* A phase may be too short for folded paging, or for a device's beside its own. */
+	/*
+	 * A phase may be too short for folded paging, or for a device's paging beside the thread's
+	 * own.
+	 */
 	phases->misfit_ns += owed;
 	for (phase = phases->items; phase < end_of(phases); phase++)
 		owed = take_any(phase, owed);

@@ -54,7 +54,7 @@ struct hfk_phases {
 	/* In the order in which they began. The queue, the engine and other threads always fit. */
 	struct hfk_phase items[HFK_MAX_PHASES + 4];
 	size_t count;
-	size_t latest; /* the one that last gained time, and for which place */
+	size_t latest; /* the phase that last gained time */
 	struct hfk_place latest_place;
 	bool by_thread;
 	u64 misfit_ns; /* paging that did not fit where its times put it */
@@ -66,10 +66,15 @@ u64 hfk_phase_ns(const struct hfk_phase *phase);
 /* Windows come in order. Paging counts as running, until the entries are placed. */
 int hfk_phases_add_time(struct hfk_phases *phases, const struct hfk_place *place,
 			enum hfk_state state, u64 begin, u64 end);
-/* Turns time into paging. The sum of all phases stays, and what is charged is placed in full. */
+/*
+ * Turns the phases' time into paging. The sum of all phases stays, and charged paging is placed in
+ * full.
+ */
 int hfk_phases_place(struct hfk_phases *phases, const struct hfk_path_paging *entries,
 		     size_t count);
-/* Sums the phases by thread, and then the shortest of those, until @threads are named. */
+/*
+ * Sums the phases by thread, and then sums the shortest threads, until at most @threads are named.
+ */
 int hfk_phases_condense(struct hfk_phases *phases, size_t threads);
 void hfk_phases_release(struct hfk_phases *phases);
 

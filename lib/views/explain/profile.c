@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Collects the CPU samples of a path's threads, and marks those on the path and those in paging. */
 #include <stdlib.h>
 
 #include "views/explain/phases.h"

@@ -7,7 +7,7 @@
 
 #define HFK_MAX_PROFILE_SAMPLES (1U << 20)
 
-/* It holds its names. */
+/* Holds references to what it points to. */
 struct hfk_sample {
 	struct hfk_task *task;
 	struct hfk_note *stack;
@@ -17,18 +17,19 @@ struct hfk_sample {
 	bool in_paging;
 };
 
-/* A zeroed one is empty. */
+/* Ready for use when zeroed. */
 struct hfk_profile {
 	struct hfk_sample *samples; /* of the path's threads, during the job, in order */
 	size_t count;
 	size_t capacity;
 	size_t swept;
-	u64 lost; /* in gaps that touch the job, of any process; and those past the limit */
+	/* The samples lost in gaps that touch the job, of any process; and those past the limit. */
+	u64 lost;
 };
 
 /* Takes the samples and the paging of the path's threads, from the job's begin on. */
 int hfk_profile_add(struct hfk_profile *profile, const struct hfk_event *event);
-/* From the last call until @end, the path was on @task, which may be NULL. */
+/* From the previous call until @end, the path was on @task, which may be NULL. */
 void hfk_profile_sweep(struct hfk_profile *profile, const struct hfk_task *task, u64 end);
 void hfk_profile_release(struct hfk_profile *profile);
 

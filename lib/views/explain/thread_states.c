@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
- * Paging is recorded when it ends, so only then does a sleep turn out to be part
- * of it. Changes of state therefore wait in a queue, where later events amend
- * them, before a sweep hands out the time between them.
+ * Finds when the threads on a job's path ran, slept or waited for a CPU. Paging is recorded when
+ * it ends, so only then does a sleep turn out to be part of the paging. Changes of state therefore
+ * wait in a queue, where later events amend them, before a sweep hands out the time between them.
  */
 #include <stdlib.h>
 
@@ -13,8 +13,8 @@
 #define UNSEEN HFK_STATES
 
 struct thread {
-	enum hfk_state swept; /* at the sweep's time */
-	enum hfk_state latest; /* after the last event read, and since when */
+	enum hfk_state swept; /* the state at the sweep's time */
+	enum hfk_state latest; /* the state after the last event read */
 	u64 latest_since;
 	u64 last_change;
 };
@@ -23,7 +23,7 @@ struct thread {
 struct change {
 	struct thread *thread;
 	u64 time;
-	u64 previous; /* of the same thread */
+	u64 previous; /* the number of the same thread's previous change */
 	enum hfk_state state;
 };
 
@@ -31,7 +31,8 @@ struct sweep {
 	const struct hfk_job_lookup *lookup;
 	struct hfk_phases *phases;
 	struct hfk_profile *profile;
-	enum hfk_state running; /* or merely awake */
+	/* HFK_STATE_RUNNING, or HFK_STATE_AWAKE if the capture does not tell. */
+	enum hfk_state running;
 	struct hfk_map threads;
 
 	struct change queue[QUEUE_SIZE];
@@ -39,9 +40,10 @@ struct sweep {
 	u64 swept;
 
 	u64 now; /* the sweep's time */
-	const struct hfk_path_segment *segments; /* those that it has not reached */
+	const struct hfk_path_segment *segments; /* the segments that the sweep has not reached */
 	size_t segment_count;
-	const struct hfk_path_segment **around; /* the latest that it has, by depth */
+	/* By depth, the latest segment that the sweep has reached. */
+	const struct hfk_path_segment **around;
 	size_t depths;
 };
 
@@ -50,7 +52,7 @@ static u64 key_of(const struct hfk_task *task)
 	return task->start_time << 22 ^ task->host_tid;
 }
 
-/* NULL unless it is on the path. */
+/* NULL unless the task is on the path. */
 static struct thread *thread_of(const struct sweep *sweep, const struct hfk_task *task)
 {
 	return task ? hfk_map_get(&sweep->threads, key_of(task)) : NULL;
@@ -164,7 +166,7 @@ static int sweep_change(struct sweep *sweep)
 	return 0;
 }
 
-/* The thread's state at @time, and each one since, was @state after all. */
+/* Sets the thread's state at @time, and each of its states since, to @state. */
 static void amend(struct sweep *sweep, struct thread *thread, u64 time, enum hfk_state state)
 {
 	u64 number = thread->last_change;
@@ -198,7 +200,7 @@ static int on_own_event(struct sweep *sweep, struct thread *thread, const struct
 {
 	enum hfk_state state = sweep->running;
 
-	/* A thread that gets a CPU with no wake-up was woken before it had left the last. */
+	/* A thread that gets a CPU with no wake-up was woken before it had left its last CPU. */
 	if (event->type == HFK_RECORD_RUN && thread->latest != sweep->running)
 		amend(sweep, thread, thread->latest_since, HFK_STATE_RUNNABLE);
 	else if (thread->latest == UNSEEN)

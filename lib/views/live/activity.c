@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Keeps the figures and latest stalls of each process, for top. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "views/live/activity.h"
 
-/* A process stays for this long after its last job, so that a short-lived one can be opened. */
+/*
+ * A process stays for this long after its last job, so that top can still show a short-lived one's
+ * stalls.
+ */
 #define LINGER_NS (300 * NS_PER_S)
 
 void hfk_activity_init(struct hfk_activity *activity)

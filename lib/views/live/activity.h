@@ -10,7 +10,7 @@
 #define HFK_LATEST_JOBS 1000
 #define HFK_LATEST_STALLS 16
 
-/* It holds its names. */
+/* Holds references to what it points to. */
 struct hfk_latest_stall {
 	struct hfk_stall job; /* its path has the sums, and no charges */
 	struct hfk_charge worst;
@@ -24,9 +24,9 @@ struct hfk_figures {
 	u64 stalls;
 	u64 cut_jobs;
 	u64 interval_jobs;
-	u64 last_stall; /* when it was done */
+	u64 last_stall; /* when the latest stall's job was done */
 	u64 p99_ns; /* of its latest jobs */
-	unsigned int cause; /* the largest, if it has any paging */
+	unsigned int cause; /* the largest cause, if the process has any paging */
 };
 
 struct hfk_active_process {
@@ -34,7 +34,7 @@ struct hfk_active_process {
 	struct hfk_figures figures;
 	u64 last_done;
 	u64 cause_ns[HFK_CAUSE_COUNT];
-	u64 *latencies; /* this and the next are circular, by the counts in @figures */
+	u64 *latencies; /* this and @stalls are circular, indexed by the counts in @figures */
 	size_t latency_capacity;
 	struct hfk_latest_stall *stalls;
 	size_t stall_capacity;
@@ -48,7 +48,7 @@ struct hfk_activity {
 	TAILQ_HEAD(, hfk_active_process) processes; /* the longest idle first */
 	u64 sampled_at;
 	u64 interval_ns;
-	struct hfk_figures *sample; /* as they stood at that time */
+	struct hfk_figures *sample; /* each process's figures at @sampled_at */
 	size_t sample_count;
 	size_t sample_capacity;
 };
@@ -59,7 +59,7 @@ int hfk_activity_add(struct hfk_activity *activity, const struct hfk_job *job,
 /* Ends the interval that began at @sampled_at. */
 int hfk_activity_sample(struct hfk_activity *activity, u64 now);
 void hfk_activity_sort(struct hfk_activity *activity, enum hfk_order order);
-/* The latest with that pid, or NULL. */
+/* The latest process with that pid, or NULL. */
 const struct hfk_active_process *hfk_activity_find(const struct hfk_activity *activity, u32 pid);
 void hfk_activity_release(struct hfk_activity *activity);
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Feeds each completed job to the totals and the activity, and forgets what is old. */
 #include "model/device/synthetic_jobs.h"
 #include "model/jobs.h"
 #include "model/model.h"
 #include "views/live/live_analysis.h"
 
-/* What is over and done is kept for this long, and up to twice that. */
+/* Exited threads and finished jobs are kept for this long, and up to twice as long. */
 #define MEMORY_NS (60 * NS_PER_S)
-/* Of threads that have exited: half of what a report keeps. */
+/* The budget of steps for exited threads: half of a report's. */
 #define EXITED_STEPS (1U << 16)
 
 static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)

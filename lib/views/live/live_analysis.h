@@ -19,14 +19,16 @@ struct hfk_live_analysis {
 	void *owner;
 };
 
-/* @live must not move. Events go to its analysis, once hfk_live_analysis_begin() has been called. */
+/*
+ * @live must not move. Events go to its analysis, once hfk_live_analysis_begin() has been called.
+ */
 void hfk_live_analysis_init(struct hfk_live_analysis *live,
 			    const struct hfk_monitor_options *options);
-/* Once the capture's facts are known. */
+/* Called once the capture's facts are known. */
 void hfk_live_analysis_begin(struct hfk_live_analysis *live);
 /* Completes the jobs that are due by @now though no event came, and forgets what is old. */
 int hfk_live_analysis_advance(struct hfk_live_analysis *live, u64 now);
-/* hfk_model_end() is due before it. */
+/* hfk_model_end() must come first. */
 void hfk_live_analysis_release(struct hfk_live_analysis *live);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Adds each job to the metrics' sums, within the limits on labels. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +31,7 @@ static void observe(struct hfk_histogram *histogram, u64 ns)
 	histogram->sum_ns += ns;
 }
 
-/* By the labels themselves, since two engines may show the same. */
+/* Searches by the labels themselves, since two engines may have the same labels. */
 static struct hfk_engine_totals *engine_of(struct hfk_totals *totals,
 					   const struct hfk_engine *engine)
 {
@@ -67,7 +68,10 @@ void hfk_totals_add_to_engine(struct hfk_totals *totals, const struct hfk_job *j
 	observe(&engine_of(totals, job->engine)->latency, hfk_latency_ns(job, path));
 }
 
-/* A stale one gives way. Its sums go: added to the others', they would read as new work. */
+/*
+ * A stale process gives way. Its sums are dropped: added to HFK_OTHERS, they would read as new
+ * work.
+ */
 static bool make_room(struct hfk_totals *totals, u64 now)
 {
 	struct hfk_process_totals *idlest = TAILQ_FIRST(&totals->processes);

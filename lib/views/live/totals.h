@@ -7,13 +7,13 @@
 
 #define HFK_MAX_ENGINE_LABELS 64
 #define HFK_BUCKETS 12
-/* Stands for all that are past a limit. No cgroup has that name. */
+/* The label of all processes or engines past a limit. No cgroup has this name. */
 #define HFK_OTHERS "[other]"
 
 extern const u64 hfk_bucket_bounds[HFK_BUCKETS];
 
 struct hfk_histogram {
-	u64 counts[HFK_BUCKETS + 1]; /* each apart; the last has no bound */
+	u64 counts[HFK_BUCKETS + 1]; /* not cumulative; the last bucket has no bound */
 	u64 sum_ns;
 };
 
@@ -22,7 +22,7 @@ struct hfk_sums {
 	u64 stalls;
 	u64 paging_ns[HFK_CAUSE_COUNT];
 	u64 starved_ns[HFK_CAUSE_COUNT];
-	bool sees_idleness; /* of the engine of at least one job */
+	bool sees_idleness; /* at least one job was on an engine whose idleness can be seen */
 };
 
 struct hfk_process_totals {
@@ -59,7 +59,7 @@ void hfk_totals_init(struct hfk_totals *totals, size_t max_labels);
 /* For every job of a program. */
 void hfk_totals_add_to_engine(struct hfk_totals *totals, const struct hfk_job *job,
 			      const struct hfk_path *path);
-/* For those that were completed. */
+/* For the jobs of watched processes. */
 int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
 		   const struct hfk_path *path, bool is_stall);
 void hfk_totals_release(struct hfk_totals *totals);

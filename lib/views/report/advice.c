@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* What to change, for each cause. */
+/* Words the advice for a finding, from its cause's remedy in causes.c. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Words a blind spot for each thing that the capture or the analysis missed. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Parts a traced call's paging into inside and before, and spots staged copies. */
 #include "views/report/calls.h"
 
-/* A smaller or quicker copy is slow for its wait behind earlier work, if at all. */
+/* A smaller or quicker copy is slow, if at all, only because it waits behind earlier work. */
 #define LEAST_STAGED_BYTES (UINT64_C(1) << 20)
 #define LEAST_STAGED_NS NS_PER_MS
 #define MOST_PAGING_PERCENT 5

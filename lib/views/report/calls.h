@@ -12,7 +12,7 @@ struct hfk_call_paging {
 	u64 faults_inside;
 };
 
-/* Of a call's charge. */
+/* Whether a charge of a traced call lies inside the call. */
 static inline bool hfk_is_inside_call(const struct hfk_charge *charge)
 {
 	return charge->link == HFK_LINK_CALL || charge->link == HFK_LINK_EXECUTION;
@@ -23,7 +23,7 @@ struct hfk_call_paging hfk_call_paging(const struct hfk_path *path);
 struct hfk_long_text hfk_call_text(const struct hfk_engine *engine, const struct hfk_call *call,
 				   u64 ns, const struct hfk_path *path);
 
-/* Whether it is a slow copy of pageable memory, in which paging explains little or nothing. */
+/* Whether the job is a slow copy of pageable memory, in which paging explains little or nothing. */
 bool hfk_is_staged_copy(const struct hfk_job *job, const struct hfk_path *path);
 
 #endif

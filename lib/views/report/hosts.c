@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Reads each host of a merged capture into a report of its own. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -10,7 +10,8 @@
 struct hfk_host_report {
 	const struct hfk_member *member;
 	struct hfk_report *report;
-	u64 bins[HFK_HOST_BINS]; /* its stalls' paging, over the whole merged capture */
+	/* The paging of the host's stalls, over the whole merged capture. */
+	u64 bins[HFK_HOST_BINS];
 };
 
 struct hfk_hosts {
@@ -22,7 +23,10 @@ struct hfk_hosts {
 /* Must fill in @report, which is zeroed, from the input's present host. */
 typedef int (*hfk_host_filler)(void *owner, struct hfk_input *input, struct hfk_report *report);
 
-/* Has @fill_host fill in @report, or if the input is merged a report for each host under it. */
+/*
+ * Has @fill_host fill in @report. For a merged input, it fills in a report for each host under
+ * @report.
+ */
 int hfk_read_each_host(struct hfk_report *report, int fd, const char *name,
 		       hfk_host_filler fill_host, void *owner);
 void hfk_hosts_free(struct hfk_hosts *hosts);

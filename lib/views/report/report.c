@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
+/*
+ * Collects the completed jobs into stalls, findings, staged copies and slow jobs, and ranks them.
+ */
 #include <stdlib.h>
 
 #include "hfk/hfk.h"
@@ -86,7 +89,7 @@ static void release_stall(struct hfk_stall *stall)
 	hfk_path_release(&stall->path);
 }
 
-/* Keeps the worst, within its share of each limit among so many reports. */
+/* Keeps the worst stalls, within this report's share of each limit among @reports. */
 static void trim_stalls(struct hfk_report *report, size_t reports)
 {
 	sort(report->stalls, report->stall_count, sizeof(*report->stalls), compare_stalls);
@@ -155,7 +158,7 @@ static int compare_copies(const void *first, const void *second)
 	return descending(a->ns, b->ns);
 }
 
-/* False past the limit. */
+/* Adds a staged copy to the sums of its process and function. False past HFK_MAX_COPIES. */
 static bool add_copy(struct hfk_report *report, const struct hfk_job *job,
 		     const struct hfk_path *path)
 {
@@ -236,8 +239,8 @@ static int add_to_finding(struct hfk_report *report, const struct hfk_charge *ch
 }
 
 /*
- * Only a job that was watched throughout can be cleared, and only of what was small.
- * Its wait behind other jobs does not count, since that may be their paging.
+ * Paging is ruled out only for a job that was watched throughout, and whose own paging was small.
+ * The job's wait behind other jobs does not count, since that may be their paging.
  */
 static bool is_slow_without_paging(const struct hfk_report *report, const struct hfk_job *job,
 				   const struct hfk_path *path)
@@ -298,7 +301,10 @@ static int conclude(struct hfk_report *report)
 	const struct hfk_map *unproven = &report->analysis.walker.unproven.entries;
 	struct hfk_blind_spots *spots = &report->blind_spots;
 
-	/* An imported file shows only at its end that it has no paging to clear them of. */
+	/*
+	 * An imported file shows only at its end that it lacks paging, which then cannot be ruled
+	 * out.
+	 */
 	if (hfk_capture_fact(&report->analysis.capture, HFK_FACT_ABSENT "paging"))
 		forget_slow_jobs(report);
 	trim_stalls(report, 1);
@@ -372,7 +378,7 @@ int hfk_report_shrink(struct hfk_report *report, size_t reports)
 			reallocarray(report->stalls, report->stall_capacity, sizeof(*report->stalls)) ?:
 				report->stalls;
 	}
-	/* The map only owns them from here on, so any key will do. */
+	/* From here on the map only owns the findings, so any key will do. */
 	hfk_map_clear(&report->findings_by_key, NULL);
 	for (i = 0; i < findings; i++) {
 		if (i < HFK_MAX_FINDINGS / reports && !result)

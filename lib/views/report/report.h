@@ -6,7 +6,7 @@
 #include "blame/analysis.h"
 #include "views/report/blind_spots.h"
 
-/* Past these limits the lesser ones are left out, and a blind spot says so. */
+/* Past these limits the lesser stalls and findings are left out, and a blind spot says so. */
 #define HFK_MAX_STALLS 100000
 #define HFK_MAX_STALL_CHARGES 400000
 #define HFK_MAX_FINDINGS 50000
@@ -16,7 +16,7 @@
 #define HFK_MAX_SLOW_JOBS 10
 #define HFK_MAX_COPIES 256
 
-/* It holds its names. */
+/* Holds references to what it points to. */
 struct hfk_stall {
 	struct hfk_task *task; /* the submitter */
 	struct hfk_note *range; /* may be NULL */
@@ -26,33 +26,36 @@ struct hfk_stall {
 	u64 begin;
 	u64 submit;
 	u64 run; /* or 0 */
-	u64 start; /* when the engine was its own */
+	u64 start; /* when the engine was free for the job */
 	u64 end;
 	u64 dependency_context;
 	u64 dependency_seqno;
 	bool inexact;
-	struct hfk_call call; /* if its engine is a call's */
+	struct hfk_call call; /* if the job is a traced call */
 	struct hfk_path path; /* its starved_ns may be HFK_UNKNOWN */
 };
 
 /* All charged paging of one process, cause and mapping name. */
 struct hfk_finding {
 	struct hfk_charge worst; /* its largest single charge */
-	const struct hfk_engine *engine; /* of the job that had that */
-	u64 inside_ns; /* of traced calls */
+	const struct hfk_engine *engine; /* of the job that had the worst charge */
+	u64 inside_ns; /* the paging inside traced calls */
 	u64 ns;
 	u64 starved_ns; /* may be HFK_UNKNOWN */
 	u64 rank_ns;
 	u64 faults;
 	u64 major;
-	u64 calls[HFK_VIA_DEVICE + 1]; /* apart, since a notifier and its pause are one event */
+	u64 calls[HFK_VIA_DEVICE + 1]; /* by via, since a notifier and its pause are one event */
 	u64 failures;
 	u64 jobs;
 	u64 last_job;
 	bool is_mixed; /* its charges differ in who or what was behind them */
 };
 
-/* One process's slow copies of pageable memory through one function, which paging does not explain. */
+/*
+ * One process's slow copies of pageable memory through one function, which paging does not
+ * explain.
+ */
 struct hfk_copies {
 	struct hfk_stall slowest; /* without its path */
 	u64 calls;
@@ -63,7 +66,10 @@ struct hfk_copies {
 };
 
 struct hfk_report {
-	/* Of a merged capture. The rest is then empty, but for the sums that a verdict takes. */
+	/*
+	 * Set for a merged capture. The rest of this report is then empty, but for the sums that a
+	 * verdict takes.
+	 */
 	struct hfk_hosts *hosts;
 	struct hfk_analysis analysis;
 	struct hfk_listener also;
@@ -75,11 +81,11 @@ struct hfk_report {
 	size_t stall_count;
 	size_t stall_capacity;
 	size_t stall_charges;
-	u64 delayed_jobs; /* these four cover the stalls that were left out too */
+	u64 delayed_jobs; /* this and the next three include the stalls that were left out */
 	u64 delay_ns;
 	u64 starved_ns;
 	u64 unseen_delay_ns; /* on engines whose idleness cannot be seen */
-	u64 delayed_calls; /* of the delayed jobs */
+	u64 delayed_calls; /* the delayed jobs that are traced calls */
 
 	struct hfk_stall slow[HFK_MAX_SLOW_JOBS];
 	u64 slow_jobs;
@@ -98,16 +104,19 @@ struct hfk_report {
 	struct hfk_blind_spots blind_spots;
 };
 
-/* @report is zeroed. @also may be NULL; it hears of each job once its figures are final. */
+/*
+ * @report must be zeroed. @also may be NULL; it hears of each job once the job's figures are
+ * final.
+ */
 int hfk_report_fill(struct hfk_report *report, int fd, const char *name,
 		    const struct hfk_read_options *options, const struct hfk_listener *also);
 int hfk_report_fill_from(struct hfk_report *report, struct hfk_input *input,
 			 const struct hfk_read_options *options, const struct hfk_listener *also);
-/* Keeps only what outputs need, and only its share of the limits among so many reports. */
+/* Keeps only what outputs need, and only this report's share of the limits among @reports. */
 int hfk_report_shrink(struct hfk_report *report, size_t reports);
 /* Frees a report, but not the reports of its hosts. Takes NULL. */
 void hfk_report_free_single(struct hfk_report *report);
-/* Without its path, and without holding its names. */
+/* A job as a stall, without its path. Takes no references. */
 struct hfk_stall hfk_describe_job(const struct hfk_job *job, const struct hfk_path *path);
 
 /* What a fix would give back. Where that cannot be seen, all of the paging. */

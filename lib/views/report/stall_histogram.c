@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Bins the paging of a report's stalls by time. */
 #include "views/report/stall_histogram.h"
 
 /* The first fault may have begun before the capture did, and goes into the first bin. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* What happened, for each cause. */
+/* Words the summary of a finding, from its cause's words in causes.c. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
