@@ -34,7 +34,7 @@ static int read_facts(int fd, const char *name, struct hfk_capture *capture)
 		return -1;
 	do
 		result = hfk_input_next(&input, &event);
-	while (result > 0 && capture->is_foreign);
+	while (result > 0 && capture->is_from_ftrace);
 	hfk_input_close(&input);
 	return result < 0 ? -1 : 0;
 }

@@ -155,21 +155,21 @@ static struct hfk_code_file *load(struct hfk_code_files *files, int fd, u64 iden
 struct hfk_code_file *hfk_code_file_of(struct hfk_code_files *files, struct hfk_mapping *mapping,
 				       const struct hfk_code_user *user)
 {
-	struct hfk_code_file *file = hfk_map_get(&files->by_identity, mapping->head.stamp);
+	struct hfk_code_file *file = hfk_map_get(&files->by_identity, mapping->head.stamp.file);
 	struct hfk_file found;
 	u64 identity;
 
 	/* One stack may pass the limit, but not by much. */
-	if (file || mapping->head.stamp == UNREADABLE || files->bytes > 2 * MAX_BYTES)
+	if (file || mapping->head.stamp.file == UNREADABLE || files->bytes > 2 * MAX_BYTES)
 		return file;
-	mapping->head.stamp = UNREADABLE;
+	mapping->head.stamp.file = UNREADABLE;
 	if (!open_mapped(&found, mapping, user))
 		return NULL;
 	identity = identity_of(&found.status);
 	file = hfk_map_get(&files->by_identity, identity) ?: load(files, found.fd, identity);
 	close(found.fd);
 	if (file)
-		mapping->head.stamp = identity;
+		mapping->head.stamp.file = identity;
 	return file;
 }
 

@@ -54,7 +54,7 @@ struct hfk_capture {
 	u64 covered_since; /* from when every CPU's buffer was recording. It may rise */
 	bool truncated;
 	/* Stock trace events stood in for hfkmod's records, and tell less about each fence. */
-	bool is_foreign;
+	bool is_from_ftrace;
 };
 
 int hfk_capture_note(struct hfk_capture *capture, const char *key, const char *value);

@@ -107,16 +107,16 @@ int hfk_decode(struct hfk_decoder *decoder, const struct hfk_module_event *event
 	struct hfk_note *text = event->format;
 	struct format *format;
 
-	if (!text->head.stamp)
-		text->head.stamp = hfk_hash_string(0, text->text);
-	format = hfk_map_get(&decoder->formats, text->head.stamp);
+	if (!text->head.stamp.hash)
+		text->head.stamp.hash = hfk_hash_string(0, text->text);
+	format = hfk_map_get(&decoder->formats, text->head.stamp.hash);
 	if (!format) {
 		if (decoder->formats.count == MAX_FORMATS)
 			hfk_decoder_release(decoder);
 		format = parse(text->text);
 		if (!format)
 			return -1;
-		if (hfk_map_put(&decoder->formats, text->head.stamp, format)) {
+		if (hfk_map_put(&decoder->formats, text->head.stamp.hash, format)) {
 			free_format(format);
 			return -1;
 		}

@@ -23,9 +23,13 @@ enum hfk_name_type {
 struct hfk_name {
 	unsigned int references;
 	u8 type;
-	/* For the one consumer of the stream, to save it a search. */
-	u32 index;
-	u64 stamp;
+	/* The rest is a cache for the one consumer of the stream, and is zero at first. */
+	u32 index; /* the writer's number for the name, in the chunk of the stamp */
+	union {
+		u64 chunk; /* the writer: the number of the latest chunk that holds the name */
+		u64 hash; /* the model and the decoder: a hash of a timeline or a format */
+		u64 file; /* the unwinder: the identity of the file behind its own copy of a mapping */
+	} stamp;
 };
 
 struct hfk_task {

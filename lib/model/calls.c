@@ -179,7 +179,7 @@ static int find_engine(struct hfk_model *model, struct hfk_note *name, struct hf
 		 name->text);
 	snprintf(timeline->name, sizeof(timeline->name), "%s", hfk_without_runtime(name->text));
 	/* Long symbols may differ only past the end of an engine's name. */
-	timeline->head.stamp = key;
+	timeline->head.stamp.hash = key;
 	result = hfk_model_find_engine(model, timeline, "", engine);
 	hfk_put(timeline);
 	if (result || !*engine)

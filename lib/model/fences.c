@@ -83,7 +83,7 @@ static void note_signaller(const struct hfk_model *model, struct hfk_job *job,
 {
 	/* Stock events do not say which fences are lazy. */
 	if (job->lazy || job->engine->rules->is_scheduler ||
-	    (model->capture->is_foreign && !job->engine->rules->software))
+	    (model->capture->is_from_ftrace && !job->engine->rules->software))
 		return;
 	if (thread)
 		job->signaller = thread->serial;
@@ -112,7 +112,7 @@ static int on_signal(struct hfk_model *model, struct hfk_job *job, const struct 
 	 * may just lack the run.
 	 */
 	if (!is_another && job->submit &&
-	    (job->run || !job->scheduled || model->capture->is_foreign)) {
+	    (job->run || !job->scheduled || model->capture->is_from_ftrace)) {
 		job->done = max_u64(job->hardware_done ?: event->time, 1);
 		job->inexact = job->untimed || is_late(job, event);
 		note_signaller(model, job, event, thread);

@@ -155,7 +155,7 @@ struct hfk_model {
 /* Stock events tell of an ioctl only where system calls are traced too. */
 static inline bool hfk_knows_ioctl(const struct hfk_model *model, u32 ioctl)
 {
-	return ioctl || !model->capture->is_foreign;
+	return ioctl || !model->capture->is_from_ftrace;
 }
 
 /*

@@ -85,9 +85,9 @@ static u64 id_of(void *named)
 	struct hfk_name *name = named;
 	const struct hfk_note *note = named;
 
-	if (!name || name->stamp)
-		return name ? name->stamp : 0;
-	name->stamp = ++last_id;
+	if (!name || name->stamp.chunk)
+		return name ? name->stamp.chunk : 0;
+	name->stamp.chunk = ++last_id;
 	if (name->type == HFK_RECORD_TASK)
 		put_task(named);
 	else if (name->type == HFK_RECORD_MAPPING)

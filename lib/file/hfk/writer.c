@@ -109,7 +109,7 @@ static inline u32 number_of(struct hfk_capture_writer *writer, void *named)
 
 	if (!name)
 		return 0;
-	if (name->stamp == writer->chunk.number)
+	if (name->stamp.chunk == writer->chunk.number)
 		return name->index;
 	if (name->type == HFK_RECORD_TASK)
 		encode_task(writer, named);
@@ -121,7 +121,7 @@ static inline u32 number_of(struct hfk_capture_writer *writer, void *named)
 		encode_limit(writer, named);
 	else
 		encode_note(writer, named);
-	name->stamp = writer->chunk.number;
+	name->stamp.chunk = writer->chunk.number;
 	name->index = ++writer->name_count;
 	return name->index;
 }

@@ -161,7 +161,7 @@ static int on_submit(const struct hfk_driver_event *event)
 	 * Without the hardware's fences in the capture, only this event tells that the engine is
 	 * amdgpu's.
 	 */
-	if (job && !job->engine->hardware && event->model->capture->is_foreign) {
+	if (job && !job->engine->hardware && event->model->capture->is_from_ftrace) {
 		job->engine->hardware = hfk_timeline_new("amdgpu", job->engine->timeline->name);
 		if (!job->engine->hardware)
 			return -1;

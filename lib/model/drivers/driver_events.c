@@ -68,7 +68,7 @@ int hfk_driver_events_add(struct hfk_model *model, const struct hfk_event *raw,
 	if (!event.fields.format)
 		hfk_driver_note_gap(model,
 				    "A driver's event could not be decoded, and was left out.");
-	match = match_for(&model->drivers.matches, raw->module.format->head.stamp,
+	match = match_for(&model->drivers.matches, raw->module.format->head.stamp.hash,
 			  event.fields.name);
 	if (!match)
 		return -1;

@@ -252,7 +252,7 @@ static int end_request(struct hfk_model *model, struct state *state, struct requ
 	struct hfk_job *job = job_of(model, request);
 	u64 enabled = request->enabled;
 	/* The request's fence may be yet to signal. */
-	int result = job && (request->init || model->capture->is_foreign) ?
+	int result = job && (request->init || model->capture->is_from_ftrace) ?
 			     hfk_recent_put(&model->other_fences, request->fence_id, model) :
 			     0;
 
@@ -320,7 +320,7 @@ static bool awaits_out(const struct hfk_model *model, const struct state *state,
 {
 	const struct hfk_job *job = job_of(model, request);
 
-	return model->capture->is_foreign && state->has_outs && job && job->run;
+	return model->capture->is_from_ftrace && state->has_outs && job && job->run;
 }
 
 static int on_retire(const struct hfk_driver_event *event)

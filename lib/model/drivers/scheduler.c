@@ -114,7 +114,7 @@ int hfk_scheduler_expect_events(struct hfk_model *model, const struct hfk_event 
 {
 	struct hfk_job *job;
 
-	if (model->scheduler.has_events || !model->capture->is_foreign)
+	if (model->scheduler.has_events || !model->capture->is_from_ftrace)
 		return 0;
 	model->scheduler.has_events = true;
 	/*

@@ -87,7 +87,7 @@ struct hfk_long_text hfk_verdict(const struct hfk_report *report)
 	if (lacks_paging(report))
 		hfk_append(
 			&verdict, "Paging was not recorded, so nothing can be said of it. %s",
-			analysis->capture.is_foreign ?
+			analysis->capture.is_from_ftrace ?
 				"To record it, use 'sudo hfkread run -- PROGRAM', or load hfkmod and add '-e hfk' to 'trace-cmd record'." :
 				"'hfkread doctor' on that machine says why.");
 	else if (!jobs)

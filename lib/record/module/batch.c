@@ -80,7 +80,7 @@ static __always_inline struct hfk_record record_in(u64 context)
 
 static __always_inline bool has_name(const struct hfk_chunk *chunk, const void *name)
 {
-	return name && ((const struct hfk_name *)name)->stamp == chunk->number;
+	return name && ((const struct hfk_name *)name)->stamp.chunk == chunk->number;
 }
 
 static noinline bool cache_context(struct batch_cache *cache, u64 context)

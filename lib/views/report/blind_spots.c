@@ -27,7 +27,7 @@ static const char *remedy_for_loss(const struct hfk_capture *capture)
 {
 	if (capture->damaged_chunks)
 		return "";
-	return hfk_capture_fact(capture, "libhfk") || !capture->is_foreign ?
+	return hfk_capture_fact(capture, "libhfk") || !capture->is_from_ftrace ?
 		       " Record with a larger --ring-size." :
 		       " Record with larger buffers: trace-cmd's -b, or buffer_size_kb.";
 }

@@ -311,7 +311,7 @@ void scatter_over_cpus(void)
 		scene.events[i].cpu = random_below(512);
 	/* An earlier writer has left its marks. */
 	for (i = 0; i < generator.name_count; i++)
-		generator.names[i]->stamp = 0;
+		generator.names[i]->stamp.chunk = 0;
 }
 
 void end_random_scene(void)

@@ -239,7 +239,7 @@ void write_scene(void)
 	write_bytes("", 0);
 	/* An earlier writer has left its marks. */
 	for (i = 0; i < name_count; i++)
-		names[i]->stamp = 0;
+		names[i]->stamp.chunk = 0;
 	writer = hfk_capture_writer_new(scene.fd, &scene.capture);
 	assert_non_null(writer);
 	for (i = 0; i < scene.count; i++) {
