@@ -21,7 +21,7 @@
 struct hfk_monitor {
 	struct hfk_recorder *recorder; /* one of these two */
 	struct hfk_replayer *replayer;
-	int relay;
+	int memfd;
 	struct hfk_input input;
 	bool is_open;
 	bool has_ended;
@@ -30,7 +30,7 @@ struct hfk_monitor {
 	struct hfk_flight *flight;
 };
 
-static int relay_failed(void)
+static int memfd_failed(void)
 {
 	return hfk_fail(
 		"cannot pass events through a file in memory: %s; check ulimit and free memory",
@@ -56,21 +56,21 @@ static struct hfk_monitor *new_monitor(const struct hfk_monitor_options *options
 	if (!monitor)
 		return NULL;
 	hfk_live_analysis_init(&monitor->live, options);
-	monitor->relay = memfd_create("hfk", MFD_CLOEXEC);
-	if (monitor->relay >= 0)
+	monitor->memfd = memfd_create("hfk", MFD_CLOEXEC);
+	if (monitor->memfd >= 0)
 		return monitor;
-	relay_failed();
+	memfd_failed();
 	hfk_monitor_free(monitor);
 	return NULL;
 }
 
-static int rewind_relay(const struct hfk_monitor *monitor)
+static int rewind_memfd(const struct hfk_monitor *monitor)
 {
-	return lseek(monitor->relay, 0, SEEK_SET) ? relay_failed() : 0;
+	return lseek(monitor->memfd, 0, SEEK_SET) ? memfd_failed() : 0;
 }
 
 /* The reader takes up again where it found the end, since only whole chunks are ever there. */
-static int drain_relay(struct hfk_monitor *monitor)
+static int drain_memfd(struct hfk_monitor *monitor)
 {
 	struct hfk_analysis *analysis = &monitor->live.analysis;
 	struct hfk_event event;
@@ -80,16 +80,16 @@ static int drain_relay(struct hfk_monitor *monitor)
 		if (hfk_analysis_add(analysis, &event))
 			return -1;
 	analysis->capture.truncated = false;
-	return result ?: ftruncate(monitor->relay, 0) ? relay_failed() : rewind_relay(monitor);
+	return result ?: ftruncate(monitor->memfd, 0) ? memfd_failed() : rewind_memfd(monitor);
 }
 
 /* So far the relay holds the facts, and no event. */
 static struct hfk_monitor *begin(struct hfk_monitor *monitor)
 {
-	monitor->is_open = (monitor->recorder || monitor->replayer) && !rewind_relay(monitor) &&
-			   !hfk_input_open(&monitor->input, monitor->relay, "the recording",
+	monitor->is_open = (monitor->recorder || monitor->replayer) && !rewind_memfd(monitor) &&
+			   !hfk_input_open(&monitor->input, monitor->memfd, "the recording",
 					   &monitor->live.analysis.capture);
-	if (!monitor->is_open || drain_relay(monitor)) {
+	if (!monitor->is_open || drain_memfd(monitor)) {
 		hfk_monitor_free(monitor);
 		return NULL;
 	}
@@ -104,7 +104,7 @@ struct hfk_monitor *hfk_monitor_start(const struct hfk_monitor_options *options,
 
 	if (!monitor)
 		return NULL;
-	monitor->recorder = hfk_recorder_start(recording, monitor->relay);
+	monitor->recorder = hfk_recorder_start(recording, monitor->memfd);
 	return begin(monitor);
 }
 
@@ -115,7 +115,7 @@ struct hfk_monitor *hfk_monitor_replay(const struct hfk_monitor_options *options
 
 	if (!monitor)
 		return NULL;
-	monitor->replayer = hfk_replayer_new(fd, name, monitor->relay);
+	monitor->replayer = hfk_replayer_new(fd, name, monitor->memfd);
 	return begin(monitor);
 }
 
@@ -134,9 +134,9 @@ static int keep_span(struct hfk_monitor *monitor, size_t size, u64 time)
 	span->end = time;
 	span->events_before = monitor->events;
 	span->size = size;
-	if (pread(monitor->relay, span->bytes, size, 0) != (ssize_t)size) {
+	if (pread(monitor->memfd, span->bytes, size, 0) != (ssize_t)size) {
 		free(span);
-		return relay_failed();
+		return memfd_failed();
 	}
 	hfk_flight_add(monitor->flight, span);
 	return 0;
@@ -144,10 +144,10 @@ static int keep_span(struct hfk_monitor *monitor, size_t size, u64 time)
 
 static int take_pass(struct hfk_monitor *monitor, u64 time)
 {
-	off_t size = lseek(monitor->relay, 0, SEEK_CUR);
+	off_t size = lseek(monitor->memfd, 0, SEEK_CUR);
 
 	if (size > 0 && ((monitor->flight && keep_span(monitor, size, time)) ||
-			 rewind_relay(monitor) || drain_relay(monitor)))
+			 rewind_memfd(monitor) || drain_memfd(monitor)))
 		return -1;
 	return hfk_live_analysis_advance(&monitor->live, time);
 }
@@ -309,8 +309,8 @@ void hfk_monitor_free(struct hfk_monitor *monitor)
 	hfk_replayer_free(monitor->replayer);
 	if (monitor->is_open)
 		hfk_input_close(&monitor->input);
-	if (monitor->relay >= 0)
-		close(monitor->relay);
+	if (monitor->memfd >= 0)
+		close(monitor->memfd);
 	hfk_live_analysis_release(&monitor->live);
 	free(monitor);
 }

@@ -14,17 +14,17 @@
 static bool is_recorded(void)
 {
 	static u64 next_look;
-	static bool was_lit;
+	static bool was_present;
 	u64 now = hfk_clock_ns(CLOCK_MONOTONIC_COARSE);
 
 	if (now >= __atomic_load_n(&next_look, __ATOMIC_ACQUIRE)) {
-		__atomic_store_n(&was_lit, hfk_recorder_is_present(), __ATOMIC_RELAXED);
+		__atomic_store_n(&was_present, hfk_presence_detect(), __ATOMIC_RELAXED);
 		__atomic_store_n(&next_look, now + LOOK_INTERVAL_NS, __ATOMIC_RELEASE);
 	}
-	return __atomic_load_n(&was_lit, __ATOMIC_RELAXED);
+	return __atomic_load_n(&was_present, __ATOMIC_RELAXED);
 }
 
-static void mark(const char *name)
+static void send_range(const char *name)
 {
 	/* A copy, since a probe reads only what is in memory, and tracefs reads up to a NUL. */
 	char text[HFK_RANGE_TEXT_SIZE + 1];
@@ -41,6 +41,6 @@ void hfk_range(const char *name)
 	int old_errno = errno;
 
 	if (is_recorded())
-		mark(name);
+		send_range(name);
 	errno = old_errno;
 }

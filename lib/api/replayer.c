@@ -11,7 +11,7 @@
 
 #define PASS_NS (HFK_READ_INTERVAL_MS * NS_PER_MS)
 /* Of a longer time without events, only this much at each end takes passes. */
-#define LULL_NS (5 * NS_PER_S)
+#define IDLE_MARGIN_NS (5 * NS_PER_S)
 
 struct hfk_replayer {
 	struct hfk_capture capture;
@@ -40,7 +40,7 @@ static int read_facts(int fd, const char *name, struct hfk_capture *capture)
 }
 
 /* Only its end tells what another tracer's file lacks, and until then zeros would read as health. */
-static int foresee_absences(struct hfk_replayer *replayer, int fd, const char *name)
+static int read_absences_ahead(struct hfk_replayer *replayer, int fd, const char *name)
 {
 	off_t start = lseek(fd, 0, SEEK_CUR);
 	struct hfk_capture whole = { 0 };
@@ -64,7 +64,7 @@ struct hfk_replayer *hfk_replayer_new(int fd, const char *name, int output_fd)
 
 	if (!replayer)
 		return NULL;
-	replayer->is_open = !foresee_absences(replayer, fd, name) &&
+	replayer->is_open = !read_absences_ahead(replayer, fd, name) &&
 			    !hfk_input_open(&replayer->input, fd, name, &replayer->capture);
 	/* The facts precede the first event. */
 	replayer->has_next =
@@ -83,8 +83,8 @@ int hfk_replayer_pass(struct hfk_replayer *replayer, u64 *time)
 {
 	u64 due = replayer->has_next ? replayer->next.time : replayer->capture.end;
 
-	if (replayer->time > replayer->last_event + LULL_NS)
-		replayer->time = max_u64(replayer->time, sub_sat(due, LULL_NS));
+	if (replayer->time > replayer->last_event + IDLE_MARGIN_NS)
+		replayer->time = max_u64(replayer->time, sub_sat(due, IDLE_MARGIN_NS));
 	replayer->time += PASS_NS;
 	while (replayer->has_next > 0 && replayer->next.time < replayer->time) {
 		replayer->last_event = replayer->next.time;

@@ -20,40 +20,41 @@ struct evaluation {
 	u64 values[8];
 };
 
-static u64 fail(struct evaluation *run, enum hfk_step why)
+static u64 fail(struct evaluation *evaluation, enum hfk_step why)
 {
-	if (run->result == HFK_STEP_TAKEN)
-		run->result = why;
+	if (evaluation->result == HFK_STEP_TAKEN)
+		evaluation->result = why;
 	return 0;
 }
 
-static u64 pop(struct evaluation *run)
+static u64 pop(struct evaluation *evaluation)
 {
-	return run->depth ? run->values[--run->depth] : fail(run, HFK_STEP_NO_RULE);
+	return evaluation->depth ? evaluation->values[--evaluation->depth] :
+				   fail(evaluation, HFK_STEP_NO_RULE);
 }
 
-static u64 read_register(struct evaluation *run, u64 number)
+static u64 read_register(struct evaluation *evaluation, u64 number)
 {
-	if (number >= HFK_STACK_MAX_REGISTERS || !(run->frame->known >> number & 1))
-		return fail(run, HFK_STEP_NO_RULE);
-	return run->frame->registers[number];
+	if (number >= HFK_STACK_MAX_REGISTERS || !(evaluation->frame->known >> number & 1))
+		return fail(evaluation, HFK_STEP_NO_RULE);
+	return evaluation->frame->registers[number];
 }
 
-static u64 read_word(struct evaluation *run, u64 address)
+static u64 read_word(struct evaluation *evaluation, u64 address)
 {
-	const struct hfk_record_stack *record = run->frame->record;
+	const struct hfk_record_stack *record = evaluation->frame->record;
 	const u8 *copy = (const u8 *)(record->data + record->register_count) + record->kernel_size;
 	u64 offset = address - record->user_address, word;
 
 	if (sub_sat(record->user_size, offset) < sizeof(word))
-		return fail(run, HFK_STEP_PAST_COPY);
+		return fail(evaluation, HFK_STEP_PAST_COPY);
 	memcpy(&word, copy + offset, sizeof(word));
 	return word;
 }
 
-static u64 combine(struct evaluation *run, u8 operation)
+static u64 combine(struct evaluation *evaluation, u8 operation)
 {
-	u64 right = pop(run), left = pop(run);
+	u64 right = pop(evaluation), left = pop(evaluation);
 
 	switch (operation) {
 	case DW_OP_plus:
@@ -69,12 +70,12 @@ static u64 combine(struct evaluation *run, u8 operation)
 	case DW_OP_ge:
 		return (s64)left >= (s64)right;
 	default:
-		return fail(run, HFK_STEP_NO_RULE);
+		return fail(evaluation, HFK_STEP_NO_RULE);
 	}
 }
 
 /* What compilers, linkers and the C library put into unwind tables. */
-static u64 value_of(struct evaluation *run, const Dwarf_Op *op)
+static u64 value_of(struct evaluation *evaluation, const Dwarf_Op *op)
 {
 	switch (op->atom) {
 	case DW_OP_lit0 ... DW_OP_lit31:
@@ -82,43 +83,44 @@ static u64 value_of(struct evaluation *run, const Dwarf_Op *op)
 	case DW_OP_const1u ... DW_OP_consts:
 		return op->number;
 	case DW_OP_breg0 ... DW_OP_breg31:
-		return read_register(run, op->atom - DW_OP_breg0) + op->number;
+		return read_register(evaluation, op->atom - DW_OP_breg0) + op->number;
 	case DW_OP_bregx:
-		return read_register(run, op->number) + op->number2;
+		return read_register(evaluation, op->number) + op->number2;
 	case DW_OP_regx:
-		return read_register(run, op->number);
+		return read_register(evaluation, op->number);
 	case DW_OP_call_frame_cfa:
-		return run->frame_address;
+		return evaluation->frame_address;
 	case DW_OP_plus_uconst:
-		return pop(run) + op->number;
+		return pop(evaluation) + op->number;
 	case DW_OP_deref:
-		return read_word(run, pop(run));
+		return read_word(evaluation, pop(evaluation));
 	case DW_OP_stack_value:
-		return pop(run);
+		return pop(evaluation);
 	default:
-		return combine(run, op->atom);
+		return combine(evaluation, op->atom);
 	}
 }
 
-static u64 evaluate(struct evaluation *run, const Dwarf_Op *ops, size_t count)
+static u64 evaluate(struct evaluation *evaluation, const Dwarf_Op *ops, size_t count)
 {
 	size_t i;
 
-	run->result = HFK_STEP_TAKEN;
-	run->depth = 0;
+	evaluation->result = HFK_STEP_TAKEN;
+	evaluation->depth = 0;
 	for (i = 0; i < count; i++) {
-		u64 value = ops[i].atom == DW_OP_drop ? pop(run) : value_of(run, &ops[i]);
+		u64 value =
+			ops[i].atom == DW_OP_drop ? pop(evaluation) : value_of(evaluation, &ops[i]);
 
-		if (run->depth == ARRAY_SIZE(run->values))
-			return fail(run, HFK_STEP_NO_RULE);
+		if (evaluation->depth == ARRAY_SIZE(evaluation->values))
+			return fail(evaluation, HFK_STEP_NO_RULE);
 		if (ops[i].atom != DW_OP_drop)
-			run->values[run->depth++] = value;
+			evaluation->values[evaluation->depth++] = value;
 	}
-	return pop(run);
+	return pop(evaluation);
 }
 
 /* Without a rule, @caller keeps the value that it has. OUTERMOST means that there is none. */
-static enum hfk_step restore(struct evaluation *run, Dwarf_Frame *rules, int number,
+static enum hfk_step restore(struct evaluation *evaluation, Dwarf_Frame *rules, int number,
 			     struct hfk_call_frame *caller)
 {
 	Dwarf_Op room[3], *ops;
@@ -129,20 +131,20 @@ static enum hfk_step restore(struct evaluation *run, Dwarf_Frame *rules, int num
 		return HFK_STEP_NO_RULE;
 	if (!count)
 		return ops ? HFK_STEP_OUTERMOST : HFK_STEP_TAKEN;
-	value = evaluate(run, ops, count);
+	value = evaluate(evaluation, ops, count);
 	if (ops[count - 1].atom != DW_OP_stack_value && ops[count - 1].atom != DW_OP_regx)
-		value = read_word(run, value);
+		value = read_word(evaluation, value);
 	caller->registers[number] = value;
 	caller->known &= ~(UINT64_C(1) << number);
-	caller->known |= (u64)(run->result == HFK_STEP_TAKEN) << number;
-	return run->result;
+	caller->known |= (u64)(evaluation->result == HFK_STEP_TAKEN) << number;
+	return evaluation->result;
 }
 
 static enum hfk_step follow(struct hfk_call_frame *frame, Dwarf_Frame *rules)
 {
 	bool arm64 = frame->record->machine == EM_AARCH64, is_signal;
 	int link = dwarf_frame_info(rules, NULL, NULL, &is_signal), number;
-	struct evaluation run = { .frame = frame };
+	struct evaluation evaluation = { .frame = frame };
 	struct hfk_call_frame caller = *frame;
 	enum hfk_step step;
 	Dwarf_Op *ops;
@@ -151,14 +153,15 @@ static enum hfk_step follow(struct hfk_call_frame *frame, Dwarf_Frame *rules)
 	if (link < 0 || link >= frame->record->register_count ||
 	    dwarf_frame_cfa(rules, &ops, &count))
 		return HFK_STEP_NO_RULE;
-	run.frame_address = evaluate(&run, ops, count);
-	step = run.result ?: restore(&run, rules, link, &caller);
+	evaluation.frame_address = evaluate(&evaluation, ops, count);
+	step = evaluation.result ?: restore(&evaluation, rules, link, &caller);
 	if (step)
 		return step;
-	caller.registers[arm64 ? ARM64_STACK_POINTER : X86_64_STACK_POINTER] = run.frame_address;
+	caller.registers[arm64 ? ARM64_STACK_POINTER : X86_64_STACK_POINTER] =
+		evaluation.frame_address;
 	for (number = 0; number < frame->record->register_count; number++)
 		if (number != link)
-			restore(&run, rules, number, &caller);
+			restore(&evaluation, rules, number, &caller);
 	caller.code = caller.registers[link] & (arm64 ? ARM64_ADDRESS_MASK : UINT64_MAX);
 	if (!caller.code)
 		return HFK_STEP_OUTERMOST;

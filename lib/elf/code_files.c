@@ -93,7 +93,7 @@ static u64 identity_of(const struct stat *status)
 }
 
 /* The memory that the file may come to take, found from the headers; over MAX_BYTES if it is unfit. */
-static u64 weigh(Elf *elf, bool *has_tables)
+static u64 estimate_memory(Elf *elf, bool *has_tables)
 {
 	size_t names, segments;
 	Elf_Scn *section = NULL;
@@ -139,7 +139,7 @@ static struct hfk_code_file *load(struct hfk_code_files *files, int fd, u64 iden
 	if (!file)
 		return NULL;
 	file->elf = hfk_elf_begin(fd, ELF_C_READ);
-	bytes = file->elf ? weigh(file->elf, &has_tables) : HFK_UNKNOWN;
+	bytes = file->elf ? estimate_memory(file->elf, &has_tables) : HFK_UNKNOWN;
 	if (bytes > MAX_BYTES || hfk_map_put(&files->by_identity, identity, file)) {
 		free_file(file);
 		return NULL;

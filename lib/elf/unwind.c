@@ -201,11 +201,11 @@ static bool is_well_formed(const struct hfk_record_stack *record)
 /* hfkmod's own frames, and those of the probes that lead to it. */
 static bool is_probe_frame(const char *symbol, size_t length)
 {
-	static const char *const marks[] = { "[hfkmod]", "rethook", "kretprobe" };
+	static const char *const patterns[] = { "[hfkmod]", "rethook", "kretprobe" };
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(marks); i++)
-		if (memmem(symbol, length, marks[i], strlen(marks[i])))
+	for (i = 0; i < ARRAY_SIZE(patterns); i++)
+		if (memmem(symbol, length, patterns[i], strlen(patterns[i])))
 			return true;
 	return false;
 }

@@ -3,7 +3,7 @@
 
 #include "event/range_text.h"
 
-int hfk_range_parse(const char *text, size_t length, struct hfk_range_event *range)
+int hfk_range_text_parse(const char *text, size_t length, struct hfk_range_event *range)
 {
 	char line[HFK_RANGE_TEXT_SIZE + 1] = "";
 	const char *rest;

@@ -9,6 +9,6 @@
  * Returns 1 for "B|pid|name", "E|pid" or an empty text, 0 for any other text, and -1 on failure.
  * The caller gets a reference to the range's name.
  */
-int hfk_range_parse(const char *text, size_t length, struct hfk_range_event *range);
+int hfk_range_text_parse(const char *text, size_t length, struct hfk_range_event *range);
 
 #endif

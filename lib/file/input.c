@@ -22,7 +22,7 @@ static const struct {
 	size_t offset;
 	const char *signature;
 	const char *message;
-} strangers[] = {
+} unsupported[] = {
 	{ 0, "PERFILE2",
 	  "is a perf.data file; convert it with 'perf script --ns -i FILE | hfkread report -'" },
 	{ 0, "PK\3\4", "is a zip archive; unpack it, or use 'unzip -p FILE | hfkread report -'" },
@@ -85,11 +85,11 @@ static int open_kind(struct hfk_input *input)
 					"%s is cut off before its first event; copy it again" :
 					"%s is empty; make a capture with 'hfkread record'",
 				name);
-	for (i = 0; i < ARRAY_SIZE(strangers); i++) {
-		size = strlen(strangers[i].signature);
-		if (strangers[i].offset + size <= (size_t)length &&
-		    !memcmp(start + strangers[i].offset, strangers[i].signature, size))
-			return hfk_fail("%s %s", name, strangers[i].message);
+	for (i = 0; i < ARRAY_SIZE(unsupported); i++) {
+		size = strlen(unsupported[i].signature);
+		if (unsupported[i].offset + size <= (size_t)length &&
+		    !memcmp(start + unsupported[i].offset, unsupported[i].signature, size))
+			return hfk_fail("%s %s", name, unsupported[i].message);
 	}
 	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
 		if (kinds[i]->recognises(start, length)) {

@@ -10,7 +10,7 @@
 #define INVENTED_CONTEXTS 4000000000U
 
 struct state {
-	struct hfk_relay relay;
+	struct hfk_module_record record;
 	struct hfk_recent queued; /* the numbers of a job's finished fence, by its address */
 	u32 invented_jobs;
 };
@@ -93,7 +93,7 @@ static void start(void *own_state)
 {
 	struct state *state = own_state;
 
-	hfk_relay_init(&state->relay);
+	hfk_module_record_init(&state->record);
 	state->queued = (struct hfk_recent){ .limit = MAX_QUEUED, .release = free };
 }
 
@@ -106,14 +106,14 @@ static void forget(void *own_state)
 static void release(void *own_state)
 {
 	forget(own_state);
-	hfk_relay_release(&((struct state *)own_state)->relay);
+	hfk_module_record_release(&((struct state *)own_state)->record);
 }
 
-static int relay(struct hfk_translator *translator, void *state,
-		 const struct hfk_trace_event *event)
+static int forward(struct hfk_translator *translator, void *state,
+		   const struct hfk_trace_event *event)
 {
-	return hfk_relay_event(&((struct state *)state)->relay, translator,
-			       event->match.rule->event, event);
+	return hfk_module_record_emit(&((struct state *)state)->record, translator,
+				      event->match.rule->event, event);
 }
 
 static bool read_numbers(const struct hfk_trace_event *event, struct hfk_fence_numbers *finished)
@@ -124,15 +124,16 @@ static bool read_numbers(const struct hfk_trace_event *event, struct hfk_fence_n
 }
 
 /* As from Linux 6.17, where the event names the job by its finished fence. */
-static int relay_numbered(struct hfk_translator *translator, struct state *state, const char *name,
-			  const struct hfk_trace_event *event, struct hfk_fence_numbers finished)
+static int forward_numbered(struct hfk_translator *translator, struct state *state,
+			    const char *name, const struct hfk_trace_event *event,
+			    struct hfk_fence_numbers finished)
 {
 	struct hfk_trace_event numbered = *event;
 
 	numbered.values[CONTEXT] = hfk_number_value(finished.context);
 	numbered.values[SEQNO] = hfk_number_value(finished.seqno);
 	numbered.values[ADDRESS].present = false;
-	return hfk_relay_event(&state->relay, translator, name, &numbered);
+	return hfk_module_record_emit(&state->record, translator, name, &numbered);
 }
 
 /* Earlier ones give that fence's address, and it is the one that the thread has just made. */
@@ -167,7 +168,7 @@ static int on_queue(struct hfk_translator *translator, void *state,
 	if (is_numbered ? hfk_arm_job(translator, event->tid, &event->values[RING], finished) :
 			  number_job(translator, state, event, &finished))
 		return -1;
-	return relay_numbered(translator, state, "drm_sched_job_queue", event, finished);
+	return forward_numbered(translator, state, "drm_sched_job_queue", event, finished);
 }
 
 /* Zeroes for a job from before the trace. */
@@ -186,8 +187,8 @@ static struct hfk_fence_numbers find_job(const struct state *state,
 static int on_run(struct hfk_translator *translator, void *state,
 		  const struct hfk_trace_event *event)
 {
-	return relay_numbered(translator, state, "drm_sched_job_run", event,
-			      find_job(state, event));
+	return forward_numbered(translator, state, "drm_sched_job_run", event,
+				find_job(state, event));
 }
 
 /* The finished fence signals at once, and that is the job's end wherever the trace has it. */
@@ -210,7 +211,7 @@ static int on_amdgpu_submit(struct hfk_translator *translator, void *state,
 
 	read_numbers(event, &finished);
 	return hfk_arm_job(translator, event->tid, &event->values[RING], finished) ?:
-		       relay(translator, state, event);
+		       forward(translator, state, event);
 }
 
 enum i915_step {
@@ -231,7 +232,8 @@ static int on_request(struct hfk_translator *translator, void *state,
 	/* The field came with preemption. Before, a request left its engine only when done. */
 	if (step == OUT && !whole.values[COMPLETED].present)
 		whole.values[COMPLETED] = hfk_number_value(1);
-	return hfk_relay_event(&((struct state *)state)->relay, translator, names[step], &whole);
+	return hfk_module_record_emit(&((struct state *)state)->record, translator, names[step],
+				      &whole);
 }
 
 #define RULE(system, event, function, fields, needs)            \
@@ -248,17 +250,17 @@ static const struct hfk_trace_rule rules[] = {
 	RULE("gpu_scheduler", "drm_sched_job_queue", on_queue, job_fields, 3),
 	RULE("gpu_scheduler", "drm_sched_job_run", on_run, job_fields, 2),
 	RULE("gpu_scheduler", "drm_sched_job_done", on_done, job_fields, 2),
-	RULE("gpu_scheduler", "drm_sched_job_add_dep", relay, dependency_fields, 4),
+	RULE("gpu_scheduler", "drm_sched_job_add_dep", forward, dependency_fields, 4),
 	RULE("gpu_scheduler", "drm_sched_job", on_queue, job_fields, 0),
 	RULE("gpu_scheduler", "drm_run_job", on_run, job_fields, 0),
 	RULE("gpu_scheduler", "drm_sched_process_job", on_done, job_fields, 0),
-	RULE("gpu_scheduler", "drm_sched_job_wait_dep", relay, old_dependency_fields, 4),
+	RULE("gpu_scheduler", "drm_sched_job_wait_dep", forward, old_dependency_fields, 4),
 	RULE(NULL, "amd_sched_job", on_queue, job_fields, 0),
 	RULE(NULL, "amd_sched_process_job", on_done, job_fields, 0),
 
 	RULE("amdgpu", "amdgpu_cs_ioctl", on_amdgpu_submit, amdgpu_fields, 3),
-	RULE("amdgpu", "amdgpu_sched_run_job", relay, amdgpu_fields, 2),
-	RULE("amdgpu", "amdgpu_bo_move", relay, move_fields, 3),
+	RULE("amdgpu", "amdgpu_sched_run_job", forward, amdgpu_fields, 2),
+	RULE("amdgpu", "amdgpu_bo_move", forward, move_fields, 3),
 
 	REQUEST("i915", "i915_request_add", ADD),
 	REQUEST("i915", "i915_request_in", IN),
@@ -269,14 +271,14 @@ static const struct hfk_trace_rule rules[] = {
 	REQUEST(NULL, "i915_gem_request_out", OUT),
 	REQUEST(NULL, "i915_gem_request_retire", RETIRE),
 
-	RULE("xe", "xe_sched_job_exec", relay, xe_job_fields, 0),
-	RULE("xe", "xe_sched_job_set_error", relay, xe_job_fields, 0),
-	RULE("xe", "xe_vma_userptr_invalidate", relay, xe_memory_fields, 0),
-	RULE("xe", "xe_vm_rebind_worker_enter", relay, xe_memory_fields, 0),
-	RULE("xe", "xe_vm_rebind_worker_exit", relay, xe_memory_fields, 0),
+	RULE("xe", "xe_sched_job_exec", forward, xe_job_fields, 0),
+	RULE("xe", "xe_sched_job_set_error", forward, xe_job_fields, 0),
+	RULE("xe", "xe_vma_userptr_invalidate", forward, xe_memory_fields, 0),
+	RULE("xe", "xe_vm_rebind_worker_enter", forward, xe_memory_fields, 0),
+	RULE("xe", "xe_vm_rebind_worker_exit", forward, xe_memory_fields, 0),
 };
 
-const struct hfk_trace_family hfk_family_drivers = {
+const struct hfk_rule_set hfk_driver_rule_set = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

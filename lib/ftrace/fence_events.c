@@ -132,17 +132,17 @@ static int note_scheduler_fence(struct state *state, u32 tid, const struct hfk_t
 	return 0;
 }
 
-static int yield_init(struct hfk_translator *translator, struct state *state, u32 tid,
-		      struct hfk_timeline *timeline, struct hfk_fence_numbers fence)
+static int emit_init(struct hfk_translator *translator, struct state *state, u32 tid,
+		     struct hfk_timeline *timeline, struct hfk_fence_numbers fence)
 {
 	struct hfk_event *event;
 
 	if (!timeline)
 		return -1;
-	event = hfk_yield(translator, HFK_RECORD_FENCE_INIT);
+	event = hfk_translator_emit(translator, HFK_RECORD_FENCE_INIT);
 	describe(event, fence);
-	event->fence.timeline = hfk_keep(translator, timeline);
-	event->fence.ioctl = hfk_present_ioctl(translator);
+	event->fence.timeline = hfk_translator_hold(translator, timeline);
+	event->fence.ioctl = hfk_translator_ioctl(translator);
 	event->fence.flags = is_lazy(timeline->driver) ? HFK_FENCE_LAZY : 0;
 	return strcmp(timeline->driver, HFK_SCHEDULER_DRIVER) ?
 		       0 :
@@ -152,7 +152,7 @@ static int yield_init(struct hfk_translator *translator, struct state *state, u3
 bool hfk_take_armed_job(struct hfk_translator *translator, u32 tid,
 			const struct hfk_trace_value *ring, struct hfk_fence_numbers *finished)
 {
-	struct state *state = hfk_family_state(translator, &hfk_family_fences);
+	struct state *state = hfk_translator_state(translator, &hfk_fence_rule_set);
 	struct submitter *submitter = hfk_recent_get(&state->submitters, tid);
 	struct hfk_trace_value cut = *ring;
 	size_t i;
@@ -171,7 +171,7 @@ bool hfk_take_armed_job(struct hfk_translator *translator, u32 tid,
 int hfk_arm_job(struct hfk_translator *translator, u32 tid, const struct hfk_trace_value *ring,
 		struct hfk_fence_numbers finished)
 {
-	struct state *state = hfk_family_state(translator, &hfk_family_fences);
+	struct state *state = hfk_translator_state(translator, &hfk_fence_rule_set);
 	const struct submitter *submitter = hfk_recent_get(&state->submitters, tid);
 	struct hfk_fence_numbers scheduled = { finished.context - 1, finished.seqno };
 	struct hfk_trace_value driver = hfk_text_value(HFK_SCHEDULER_DRIVER);
@@ -182,17 +182,17 @@ int hfk_arm_job(struct hfk_translator *translator, u32 tid, const struct hfk_tra
 		if (!memcmp(&submitter->jobs[i].finished, &finished, sizeof(finished)))
 			return 0;
 	timeline = timeline_of(state, &driver, ring);
-	return yield_init(translator, state, tid, timeline, scheduled) ?:
-		       yield_init(translator, state, tid, timeline, finished);
+	return emit_init(translator, state, tid, timeline, scheduled) ?:
+		       emit_init(translator, state, tid, timeline, finished);
 }
 
 void hfk_imply_signal(struct hfk_translator *translator, struct hfk_fence_numbers fence,
 		      bool is_invented)
 {
-	const struct state *state = hfk_family_state(translator, &hfk_family_fences);
+	const struct state *state = hfk_translator_state(translator, &hfk_fence_rule_set);
 
 	if (is_invented || !state->has_signals)
-		describe(hfk_yield_as(translator, HFK_RECORD_FENCE_SIGNAL, NULL), fence);
+		describe(hfk_translator_emit_as(translator, HFK_RECORD_FENCE_SIGNAL, NULL), fence);
 }
 
 static struct hfk_fence_numbers numbers_of(const struct hfk_trace_event *event)
@@ -226,8 +226,8 @@ static int begin_fence(struct hfk_translator *translator, struct state *state,
 {
 	struct hfk_trace_value driver = driver_of(event);
 
-	return yield_init(translator, state, event->tid,
-			  timeline_of(state, &driver, &event->values[TIMELINE]), numbers_of(event));
+	return emit_init(translator, state, event->tid,
+			 timeline_of(state, &driver, &event->values[TIMELINE]), numbers_of(event));
 }
 
 static bool is_stub(const struct hfk_trace_event *event)
@@ -254,9 +254,9 @@ static int on_emit(struct hfk_translator *translator, void *own_state,
 
 	if ((is_virtio(event) || !state->has_inits) && begin_fence(translator, state, event))
 		return -1;
-	emit = hfk_yield(translator, HFK_RECORD_FENCE_EMIT);
+	emit = hfk_translator_emit(translator, HFK_RECORD_FENCE_EMIT);
 	describe(emit, numbers_of(event));
-	emit->fence.ioctl = hfk_present_ioctl(translator);
+	emit->fence.ioctl = hfk_translator_ioctl(translator);
 	return 0;
 }
 
@@ -269,7 +269,8 @@ static int on_signal(struct hfk_translator *translator, void *own_state,
 	/* The hardware's fence behind a job is no work of its own that went unseen. */
 	if (is_stub(event) || (!state->has_inits && hfk_value_is(&event->values[DRIVER], "amdgpu")))
 		return 0;
-	describe(hfk_yield_if_sure(translator, HFK_RECORD_FENCE_SIGNAL), numbers_of(event));
+	describe(hfk_translator_emit_if_sure(translator, HFK_RECORD_FENCE_SIGNAL),
+		 numbers_of(event));
 	return 0;
 }
 
@@ -278,7 +279,8 @@ static int on_other(struct hfk_translator *translator, void *state,
 {
 	(void)state;
 	if (!is_stub(event))
-		describe(hfk_yield(translator, event->match.rule->variant), numbers_of(event));
+		describe(hfk_translator_emit(translator, event->match.rule->variant),
+			 numbers_of(event));
 	return 0;
 }
 
@@ -305,7 +307,7 @@ static const struct hfk_trace_rule rules[] = {
 	FENCE_RULE(NULL, "fence_wait_end", on_other, HFK_RECORD_WAIT_END),
 };
 
-const struct hfk_trace_family hfk_family_fences = {
+const struct hfk_rule_set hfk_fence_rule_set = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

@@ -188,13 +188,13 @@ static struct hfk_limit *limit_of(struct state *state, const struct hfk_trace_va
 	return limit;
 }
 
-static void tell_misses(struct hfk_translator *translator, u64 count)
+static void emit_misses(struct hfk_translator *translator, u64 count)
 {
 	struct hfk_event *event;
 
 	if (!count)
 		return;
-	event = hfk_yield_as(translator, HFK_RECORD_MISSED, NULL);
+	event = hfk_translator_emit_as(translator, HFK_RECORD_MISSED, NULL);
 	event->flags = 0;
 	event->lost.count = min_u64(count, UINT32_MAX);
 	event->lost.until = event->time;
@@ -211,8 +211,8 @@ static void place_in_time(struct hfk_paging *paging, const struct hfk_trace_valu
 		sub_sat(end - ns, values[SLEPT].number ? ns / CLOCK_AGREEMENT + STAMP_ERROR_NS : 0);
 }
 
-static bool is_worth_telling(struct state *state, const struct hfk_trace_event *event,
-			     const struct hfk_traced_task *traced)
+static bool is_worth_emitting(struct state *state, const struct hfk_trace_event *event,
+			      const struct hfk_traced_task *traced)
 {
 	const struct hfk_trace_value *values = event->values;
 	enum kind kind = event->match.rule->variant;
@@ -226,35 +226,35 @@ static bool is_worth_telling(struct state *state, const struct hfk_trace_event *
 }
 
 /* @paging has what differs between the events. */
-static int yield_paging(struct hfk_translator *translator, struct state *state,
-			const struct hfk_trace_event *event, struct hfk_paging paging)
+static int emit_paging(struct hfk_translator *translator, struct state *state,
+		       const struct hfk_trace_event *event, struct hfk_paging paging)
 {
 	const struct hfk_trace_value *values = event->values;
 	enum kind kind = event->match.rule->variant;
 	const struct hfk_traced_task *traced;
-	struct hfk_event *yielded;
+	struct hfk_event *emitted;
 
 	if (!event->tid)
 		return 1;
-	traced = hfk_learn_task(translator, event->tid, values[TGID].number, NULL);
+	traced = hfk_translator_learn_task(translator, event->tid, values[TGID].number, NULL);
 	paging.mapping = mapping_of(state, kind == FAULT || kind == PIN ? values : NULL);
 	if (!traced || !paging.mapping)
 		return -1;
 	state->has[kind] = true;
-	tell_misses(translator, values[MISSED].number);
-	if (!is_worth_telling(state, event, traced))
+	emit_misses(translator, values[MISSED].number);
+	if (!is_worth_emitting(state, event, traced))
 		return 0;
 
-	yielded = hfk_yield_as(translator, HFK_RECORD_PAGING, traced);
-	hfk_keep(translator, paging.mapping);
-	hfk_keep(translator, paging.limit);
-	place_in_time(&paging, values, yielded->time);
+	emitted = hfk_translator_emit_as(translator, HFK_RECORD_PAGING, traced);
+	hfk_translator_hold(translator, paging.mapping);
+	hfk_translator_hold(translator, paging.limit);
+	place_in_time(&paging, values, emitted->time);
 	paging.ioctl = values[IOCTL].number;
 	state->pages_in_ioctl |= paging.ioctl;
 	state->follows_ioctls |= traced->ioctl;
 	paging.calls = kind != FAULT;
-	yielded->paging = paging;
-	yielded->owner_pid = kind == INVALIDATION ? values[OWNER].number : 0;
+	emitted->paging = paging;
+	emitted->owner_pid = kind == INVALIDATION ? values[OWNER].number : 0;
 	return 0;
 }
 
@@ -273,7 +273,7 @@ static int on_fault(struct hfk_translator *translator, void *state,
 		.via = via,
 	};
 
-	return cause < 0 || via < 0 ? 1 : yield_paging(translator, state, event, paging);
+	return cause < 0 || via < 0 ? 1 : emit_paging(translator, state, event, paging);
 }
 
 static int on_pin(struct hfk_translator *translator, void *state,
@@ -289,7 +289,7 @@ static int on_pin(struct hfk_translator *translator, void *state,
 		.via = via,
 	};
 
-	return via < 0 ? 1 : yield_paging(translator, state, event, paging);
+	return via < 0 ? 1 : emit_paging(translator, state, event, paging);
 }
 
 static int on_invalidation(struct hfk_translator *translator, void *state,
@@ -305,7 +305,7 @@ static int on_invalidation(struct hfk_translator *translator, void *state,
 		paging.address = values[ADDRESS].number;
 		paging.length = values[LENGTH].number;
 	}
-	return yield_paging(translator, state, event, paging);
+	return emit_paging(translator, state, event, paging);
 }
 
 static int on_pressure(struct hfk_translator *translator, void *state,
@@ -326,7 +326,7 @@ static int on_pressure(struct hfk_translator *translator, void *state,
 		if (!paging.limit)
 			return -1;
 	}
-	return yield_paging(translator, state, event, paging);
+	return emit_paging(translator, state, event, paging);
 }
 
 static void start(void *own_state)
@@ -398,7 +398,7 @@ static const struct hfk_trace_rule rules[] = {
 	{ NULL, "hfk_pressure", on_pressure, pressure_fields, CGROUP + 1, .variant = PRESSURE },
 };
 
-const struct hfk_trace_family hfk_family_paging = {
+const struct hfk_rule_set hfk_paging_rule_set = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

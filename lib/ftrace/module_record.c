@@ -10,15 +10,15 @@
 #define WORD_SIZE HFK_FENCE_NAME_SIZE
 #define TEXT_SIZE 192
 
-void hfk_relay_init(struct hfk_relay *relay)
+void hfk_module_record_init(struct hfk_module_record *record)
 {
-	relay->pointers = (struct hfk_recent){ .limit = MAX_POINTERS, .release = free };
+	record->pointers = (struct hfk_recent){ .limit = MAX_POINTERS, .release = free };
 }
 
-void hfk_relay_release(struct hfk_relay *relay)
+void hfk_module_record_release(struct hfk_module_record *record)
 {
-	hfk_map_clear(&relay->formats, hfk_put);
-	hfk_recent_clear(&relay->pointers);
+	hfk_map_clear(&record->formats, hfk_put);
+	hfk_recent_clear(&record->pointers);
 }
 
 static u32 size_of(const struct hfk_trace_field *field)
@@ -49,54 +49,54 @@ static struct hfk_note *new_format(const char *name, const struct hfk_trace_fiel
 	return hfk_note_new(text.s, sizeof(text.s));
 }
 
-static struct hfk_note *format_of(struct hfk_relay *relay, const char *name,
+static struct hfk_note *format_of(struct hfk_module_record *record, const char *name,
 				  const struct hfk_trace_rule *rule, u32 present)
 {
 	u64 key = (uintptr_t)rule << HFK_TRACE_FIELDS | present;
-	struct hfk_note *format = hfk_map_get(&relay->formats, key);
+	struct hfk_note *format = hfk_map_get(&record->formats, key);
 
 	if (format)
 		return format;
 	format = new_format(name, rule->fields, present);
-	if (format && !hfk_map_put(&relay->formats, key, format))
+	if (format && !hfk_map_put(&record->formats, key, format))
 		return format;
 	hfk_put(format);
 	return NULL;
 }
 
-static int hide_pointer(struct hfk_relay *relay, u64 *pointer)
+static int hide_pointer(struct hfk_module_record *record, u64 *pointer)
 {
-	u64 *number = hfk_recent_get(&relay->pointers, *pointer);
+	u64 *number = hfk_recent_get(&record->pointers, *pointer);
 
 	if (!number) {
 		number = hfk_zalloc(sizeof(*number));
-		if (!number || hfk_recent_put(&relay->pointers, *pointer, number))
+		if (!number || hfk_recent_put(&record->pointers, *pointer, number))
 			return -1;
 		/* Apart from the fences' ids, whose upper half is a context. */
-		*number = ~++relay->pointer_count;
+		*number = ~++record->pointer_count;
 	}
 	*pointer = *number;
 	return 0;
 }
 
-static int store(struct hfk_relay *relay, u32 offset, const struct hfk_trace_field *field,
+static int store(struct hfk_module_record *record, u32 offset, const struct hfk_trace_field *field,
 		 const struct hfk_trace_value *value)
 {
 	u64 number = value->number;
 
 	if (size_of(field) != sizeof(number)) {
-		hfk_value_copy(value, (char *)relay->data + offset, size_of(field));
+		hfk_value_copy(value, (char *)record->data + offset, size_of(field));
 		return 0;
 	}
-	if (field->syntax == HFK_TRACE_POINTER && hide_pointer(relay, &number))
+	if (field->syntax == HFK_TRACE_POINTER && hide_pointer(record, &number))
 		return -1;
 	number = htole64(number);
-	memcpy(relay->data + offset, &number, sizeof(number));
+	memcpy(record->data + offset, &number, sizeof(number));
 	return 0;
 }
 
-int hfk_relay_event(struct hfk_relay *relay, struct hfk_translator *translator, const char *name,
-		    const struct hfk_trace_event *event)
+int hfk_module_record_emit(struct hfk_module_record *record, struct hfk_translator *translator,
+			   const char *name, const struct hfk_trace_event *event)
 {
 	const struct hfk_trace_field *fields = event->match.rule->fields;
 	u32 present = 0, size = 0, i;
@@ -108,19 +108,19 @@ int hfk_relay_event(struct hfk_relay *relay, struct hfk_translator *translator, 
 		/* One name can be a number in one kernel, and text in another. */
 		if (!value->present || (size_of(&fields[i]) != sizeof(u64) && !value->text))
 			continue;
-		if (store(relay, size, &fields[i], value))
+		if (store(record, size, &fields[i], value))
 			return -1;
 		present |= 1U << i;
 		size += size_of(&fields[i]);
 	}
-	format = format_of(relay, name, event->match.rule, present);
+	format = format_of(record, name, event->match.rule, present);
 	if (!format)
 		return -1;
-	hfk_yield(translator, HFK_RECORD_MODULE)->module = (struct hfk_module_event){
+	hfk_translator_emit(translator, HFK_RECORD_MODULE)->module = (struct hfk_module_event){
 		.format = format,
-		.data = relay->data,
+		.data = record->data,
 		.size = size,
-		.ioctl = hfk_present_ioctl(translator),
+		.ioctl = hfk_translator_ioctl(translator),
 	};
 	return 0;
 }

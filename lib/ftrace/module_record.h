@@ -7,17 +7,17 @@
 
 #include "base/recent.h"
 
-struct hfk_relay {
+struct hfk_module_record {
 	struct hfk_map formats; /* by rule, and by which of its fields are present */
 	struct hfk_recent pointers; /* a number for each, so that no kernel address is passed on */
 	u64 pointer_count;
 	u8 data[HFK_MODULE_DATA_SIZE];
 };
 
-void hfk_relay_init(struct hfk_relay *relay);
-void hfk_relay_release(struct hfk_relay *relay);
+void hfk_module_record_init(struct hfk_module_record *record);
+void hfk_module_record_release(struct hfk_module_record *record);
 /* As the event @name, with the rule's fields. At most once for each event that is translated. */
-int hfk_relay_event(struct hfk_relay *relay, struct hfk_translator *translator, const char *name,
-		    const struct hfk_trace_event *event);
+int hfk_module_record_emit(struct hfk_module_record *record, struct hfk_translator *translator,
+			   const char *name, const struct hfk_trace_event *event);
 
 #endif

@@ -39,7 +39,7 @@ static const u8 causes[] = {
 struct call {
 	enum kind kind;
 	u64 begin;
-	unsigned int marks;
+	unsigned int seen;
 	u8 order;
 	struct hfk_probed_fault fault; /* of a pin, only the start and the end */
 };
@@ -150,14 +150,15 @@ static void release(void *own_state)
 
 struct hfk_probe_setup *hfk_probe_setup(struct hfk_translator *translator)
 {
-	return &((struct state *)hfk_family_state(translator, &hfk_family_probes))->memory.setup;
+	return &((struct state *)hfk_translator_state(translator, &hfk_probe_rule_set))
+			->memory.setup;
 }
 
 /* NULL unless the event is a watched thread's. */
 static const struct hfk_traced_task *watched_task(const struct hfk_translator *translator,
 						  const struct hfk_trace_event *event)
 {
-	const struct hfk_traced_task *traced = hfk_known_task(translator, event->tid);
+	const struct hfk_traced_task *traced = hfk_translator_find_task(translator, event->tid);
 
 	return traced && traced->is_watched && !traced->is_kernel &&
 			       event->context != HFK_TRACE_IN_INTERRUPT ?
@@ -235,20 +236,20 @@ static int on_entry(struct hfk_translator *translator, void *own_state,
 }
 
 /* It marks the innermost call, so that what reclaim does is not taken for its fault's doing. */
-static struct call *mark(struct hfk_translator *translator, const struct state *state,
-			 const struct hfk_trace_event *event, unsigned int marks)
+static struct call *note_seen(struct hfk_translator *translator, const struct state *state,
+			      const struct hfk_trace_event *event, unsigned int seen)
 {
 	struct thread *thread = find_thread(state, watched_task(translator, event));
 
 	if (!thread || !thread->depth)
 		return NULL;
-	thread->calls[thread->depth - 1].marks |= marks;
+	thread->calls[thread->depth - 1].seen |= seen;
 	return &thread->calls[thread->depth - 1];
 }
 
 void hfk_probes_observe(struct hfk_translator *translator, const struct hfk_event *event)
 {
-	struct state *state = hfk_family_state(translator, &hfk_family_probes);
+	struct state *state = hfk_translator_state(translator, &hfk_probe_rule_set);
 	struct thread *thread;
 
 	if (event->type == HFK_RECORD_LOST)
@@ -257,13 +258,13 @@ void hfk_probes_observe(struct hfk_translator *translator, const struct hfk_even
 		return;
 	thread = hfk_recent_get(&state->threads, event->task->host_tid);
 	if (thread && thread->depth)
-		thread->calls[thread->depth - 1].marks |= HFK_MARK_SLEPT;
+		thread->calls[thread->depth - 1].seen |= HFK_SEEN_SLEPT;
 }
 
-static int on_mark(struct hfk_translator *translator, void *state,
+static int on_seen(struct hfk_translator *translator, void *state,
 		   const struct hfk_trace_event *event)
 {
-	mark(translator, state, event, event->match.rule->variant);
+	note_seen(translator, state, event, event->match.rule->variant);
 	return 0;
 }
 
@@ -271,7 +272,7 @@ static int on_huge_page(struct hfk_translator *translator, void *state,
 			const struct hfk_trace_event *event)
 {
 	if (!(event->values[0].number & RESULT_FALLBACK))
-		mark(translator, state, event, HFK_MARK_HUGE);
+		note_seen(translator, state, event, HFK_SEEN_HUGE);
 	return 0;
 }
 
@@ -283,14 +284,14 @@ static int on_write(struct hfk_translator *translator, void *own_state,
 	const struct state *state = own_state;
 	bool is_zero = address / state->memory.page_size == event->values[1].number;
 
-	mark(translator, state, event, HFK_MARK_WRITE | (is_zero ? HFK_MARK_ZERO_PAGE : 0));
+	note_seen(translator, state, event, HFK_SEEN_WRITE | (is_zero ? HFK_SEEN_ZERO_PAGE : 0));
 	return 0;
 }
 
 static int on_file(struct hfk_translator *translator, void *own_state,
 		   const struct hfk_trace_event *event)
 {
-	const struct call *call = mark(translator, own_state, event, HFK_MARK_FILE);
+	const struct call *call = note_seen(translator, own_state, event, HFK_SEEN_FILE);
 	const struct hfk_trace_value *values = event->values;
 	struct hfk_probed_file file = {
 		.inode = values[INODE].number,
@@ -315,7 +316,7 @@ static bool is_a_wait(u8 cause)
 static int end_fault(struct state *state, struct thread *thread, const struct call *call, u32 pid,
 		     u32 result, struct hfk_paging *paging)
 {
-	if (hfk_describe_fault(&state->memory, &call->fault, pid, call->marks, result, paging))
+	if (hfk_describe_fault(&state->memory, &call->fault, pid, call->seen, result, paging))
 		return -1;
 	if (!call->fault.regs)
 		paging->via = innermost(thread, HMM) ? HFK_VIA_HMM : HFK_VIA_PIN;
@@ -346,9 +347,9 @@ static int end_call(struct state *state, struct thread *thread, const struct cal
 	paging->failures = (call->kind == COMPACTION && result != COMPACT_SUCCESS) ||
 			   (call->kind == HMM && result == -EBUSY);
 	if (outer && call->kind == MIGRATION)
-		outer->marks |= HFK_MARK_MIGRATION;
+		outer->seen |= HFK_SEEN_MIGRATION;
 	if (outer && call->kind == CGROUP_RECLAIM)
-		outer->marks |= HFK_MARK_CGROUP_RECLAIM;
+		outer->seen |= HFK_SEEN_CGROUP_RECLAIM;
 	if (paging->cause == HFK_CAUSE_PINNING) {
 		paging->via = call->kind == HMM ? HFK_VIA_HMM : HFK_VIA_PIN;
 		paging->address = call->fault.start;
@@ -373,7 +374,7 @@ static int on_return(struct hfk_translator *translator, void *state,
 		return 0;
 	thread->depth = call - thread->calls;
 	/* It runs on many returns to user mode, and nearly always has nothing to do. */
-	if (call->kind == OVER_HIGH && !(call->marks & (HFK_MARK_SLEPT | HFK_MARK_CGROUP_RECLAIM)))
+	if (call->kind == OVER_HIGH && !(call->seen & (HFK_SEEN_SLEPT | HFK_SEEN_CGROUP_RECLAIM)))
 		return 0;
 	paging.begin = min_u64(call->begin, paging.end);
 	paging.ns = paging.end - paging.begin;
@@ -382,8 +383,8 @@ static int on_return(struct hfk_translator *translator, void *state,
 		    end_fault(state, thread, call, traced->task->host_pid, result, &paging) :
 		    end_call(state, thread, call, (int)result, &paging))
 		return -1;
-	hfk_keep(translator, paging.mapping);
-	hfk_yield(translator, HFK_RECORD_PAGING)->paging = paging;
+	hfk_translator_hold(translator, paging.mapping);
+	hfk_translator_emit(translator, HFK_RECORD_PAGING)->paging = paging;
 	return 0;
 }
 
@@ -391,7 +392,7 @@ static int on_open(struct hfk_translator *translator, void *own_state,
 		   const struct hfk_trace_event *event)
 {
 	const __u16 *majors = ((const struct state *)own_state)->memory.setup.majors;
-	struct hfk_traced_task *traced = hfk_known_task(translator, event->tid);
+	struct hfk_traced_task *traced = hfk_translator_find_task(translator, event->tid);
 	size_t i;
 
 	for (i = 0; i < HFK_MAX_MAJORS && traced && !traced->is_watched && !traced->is_kernel;
@@ -399,7 +400,7 @@ static int on_open(struct hfk_translator *translator, void *own_state,
 		if (!majors[i] || majors[i] != event->values[0].number >> MINOR_BITS)
 			continue;
 		traced->is_watched = true;
-		hfk_yield(translator, HFK_RECORD_OPEN);
+		hfk_translator_emit(translator, HFK_RECORD_OPEN);
 	}
 	return 0;
 }
@@ -408,7 +409,7 @@ static int on_open(struct hfk_translator *translator, void *own_state,
 	{                                                             \
 		system, event, function, fields, needs, variant, NULL \
 	}
-#define MARK(event, marks) RULE(NULL, event, on_mark, result_fields, 0, marks)
+#define SEEN(event, seen) RULE(NULL, event, on_seen, result_fields, 0, seen)
 #define BEGINS(system, event, kind) RULE(system, event, on_entry, call_fields, 0, kind)
 #define ENDS(system, event, kind) RULE(system, event, on_return, result_fields, 0, kind)
 
@@ -418,12 +419,12 @@ static const struct hfk_trace_rule rules[] = {
 	RULE(NULL, "probe_file", on_file, file_fields, 6, 0),
 	RULE(NULL, "probe_write", on_write, write_fields, 2, 0),
 	RULE(NULL, "probe_huge", on_huge_page, result_fields, 1, 0),
-	MARK("probe_absent", HFK_MARK_ABSENT),
-	MARK("probe_swap", HFK_MARK_SWAP),
-	MARK("probe_new_shared", HFK_MARK_NEW_SHARED),
-	MARK("probe_read_ahead", HFK_MARK_READ_AHEAD),
-	MARK("probe_userfault", HFK_MARK_USERFAULT),
-	MARK("probe_numa_hint", HFK_MARK_NUMA),
+	SEEN("probe_absent", HFK_SEEN_ABSENT),
+	SEEN("probe_swap", HFK_SEEN_SWAP),
+	SEEN("probe_new_shared", HFK_SEEN_NEW_SHARED),
+	SEEN("probe_read_ahead", HFK_SEEN_READ_AHEAD),
+	SEEN("probe_userfault", HFK_SEEN_USERFAULT),
+	SEEN("probe_numa_hint", HFK_SEEN_NUMA),
 	BEGINS(NULL, "probe_pin", PIN),
 	ENDS(NULL, "probe_pin_end", PIN),
 	BEGINS(NULL, "probe_hmm", HMM),
@@ -445,7 +446,7 @@ static const struct hfk_trace_rule rules[] = {
 	RULE(NULL, "probe_open", on_open, open_fields, 1, 0),
 };
 
-const struct hfk_trace_family hfk_family_probes = {
+const struct hfk_rule_set hfk_probe_rule_set = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

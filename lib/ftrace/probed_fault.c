@@ -135,50 +135,50 @@ static bool maps_device(const struct hfk_probed_fault *fault, const struct hfk_p
 }
 
 /* What the marks alone settle, the first that applies. */
-static u8 marked_cause(unsigned int marks, bool is_shared)
+static u8 cause_from_seen(unsigned int seen, bool is_shared)
 {
-	if (marks & HFK_MARK_USERFAULT)
+	if (seen & HFK_SEEN_USERFAULT)
 		return HFK_CAUSE_USERFAULTFD;
-	if (marks & HFK_MARK_SWAP)
+	if (seen & HFK_SEEN_SWAP)
 		return HFK_CAUSE_SWAP_IN;
-	if (marks & HFK_MARK_MIGRATION)
+	if (seen & HFK_SEEN_MIGRATION)
 		return HFK_CAUSE_MIGRATION;
-	if (marks & HFK_MARK_NUMA)
+	if (seen & HFK_SEEN_NUMA)
 		return HFK_CAUSE_NUMA;
-	if (marks & HFK_MARK_HUGE)
+	if (seen & HFK_SEEN_HUGE)
 		return HFK_CAUSE_HUGE_PAGE;
-	if (marks & (HFK_MARK_NEW_SHARED | HFK_MARK_ZERO_PAGE))
+	if (seen & (HFK_SEEN_NEW_SHARED | HFK_SEEN_ZERO_PAGE))
 		return HFK_CAUSE_FIRST_TOUCH;
-	return marks & HFK_MARK_WRITE && !is_shared ? HFK_CAUSE_COPY_ON_WRITE : HFK_CAUSE_UNKNOWN;
+	return seen & HFK_SEEN_WRITE && !is_shared ? HFK_CAUSE_COPY_ON_WRITE : HFK_CAUSE_UNKNOWN;
 }
 
 /* Of a file with a disk behind it. */
-static u8 cause_of_wait(const struct hfk_probed_fault *fault, unsigned int marks, u32 result)
+static u8 cause_of_wait(const struct hfk_probed_fault *fault, unsigned int seen, u32 result)
 {
-	if (result & RESULT_MAJOR || marks & HFK_MARK_READ_AHEAD)
+	if (result & RESULT_MAJOR || seen & HFK_SEEN_READ_AHEAD)
 		return HFK_CAUSE_FILE_READ;
-	if (!(marks & HFK_MARK_SLEPT))
+	if (!(seen & HFK_SEEN_SLEPT))
 		return HFK_CAUSE_UNKNOWN;
 	if (fault->flags & FLAG_WRITE && fault->vm_flags & VM_SHARED)
 		return HFK_CAUSE_FILE_WRITE;
-	return marks & HFK_MARK_FILE ? HFK_CAUSE_FILE_READ : HFK_CAUSE_UNKNOWN;
+	return seen & HFK_SEEN_FILE ? HFK_CAUSE_FILE_READ : HFK_CAUSE_UNKNOWN;
 }
 
 static u8 cause_of(const struct hfk_probe_setup *setup, const struct hfk_probed_fault *fault,
-		   const struct hfk_probed_file *file, unsigned int marks, u32 result)
+		   const struct hfk_probed_file *file, unsigned int seen, u32 result)
 {
 	bool is_shared = fault->vm_flags & VM_SHARED;
-	u8 cause = marked_cause(marks, is_shared);
+	u8 cause = cause_from_seen(seen, is_shared);
 
 	if (fault->vm_flags & VM_HUGETLB)
 		return HFK_CAUSE_HUGE_PAGE;
 	if (maps_device(fault, file))
 		return HFK_CAUSE_DEVICE_MAP;
 	/* An entry that is not swap's may be a device's page, a marker, or a move that has ended. */
-	if (cause != HFK_CAUSE_UNKNOWN || (marks & HFK_MARK_ABSENT && !(marks & HFK_MARK_FILE)))
+	if (cause != HFK_CAUSE_UNKNOWN || (seen & HFK_SEEN_ABSENT && !(seen & HFK_SEEN_FILE)))
 		return cause;
 	if (file && file->magic != TMPFS_MAGIC)
-		cause = cause_of_wait(fault, marks, result);
+		cause = cause_of_wait(fault, seen, result);
 	/* The rest is told by what did not happen, which takes every probe. */
 	if (cause != HFK_CAUSE_UNKNOWN || !setup->tells_every_cause || result & RESULT_MAJOR)
 		return cause;
@@ -189,12 +189,12 @@ static u8 cause_of(const struct hfk_probe_setup *setup, const struct hfk_probed_
 }
 
 int hfk_describe_fault(struct hfk_probed_memory *memory, const struct hfk_probed_fault *fault,
-		       u32 pid, unsigned int marks, u32 result, struct hfk_paging *paging)
+		       u32 pid, unsigned int seen, u32 result, struct hfk_paging *paging)
 {
 	const struct hfk_probed_file *file =
 		fault->file ? hfk_recent_get(&memory->files, file_key(fault)) : NULL;
 
-	paging->cause = cause_of(&memory->setup, fault, file, marks, result);
+	paging->cause = cause_of(&memory->setup, fault, file, seen, result);
 	paging->length = memory->page_size;
 	/* A huge page stands for one whole table of pages. */
 	if (paging->cause == HFK_CAUSE_HUGE_PAGE)

@@ -12,20 +12,20 @@
 #define HFK_FAULT_RETRY 0x400 /* of its result */
 
 /* What was seen to happen inside a call. */
-enum hfk_mark {
-	HFK_MARK_ABSENT = 1 << 0, /* the entry was not empty, and held no page */
-	HFK_MARK_SWAP = 1 << 1,
-	HFK_MARK_WRITE = 1 << 2, /* to a page that was read-only */
-	HFK_MARK_ZERO_PAGE = 1 << 3,
-	HFK_MARK_HUGE = 1 << 4,
-	HFK_MARK_NEW_SHARED = 1 << 5,
-	HFK_MARK_READ_AHEAD = 1 << 6,
-	HFK_MARK_USERFAULT = 1 << 7,
-	HFK_MARK_NUMA = 1 << 8,
-	HFK_MARK_MIGRATION = 1 << 9,
-	HFK_MARK_FILE = 1 << 10, /* a file was asked for a page */
-	HFK_MARK_SLEPT = 1 << 11,
-	HFK_MARK_CGROUP_RECLAIM = 1 << 12,
+enum hfk_seen {
+	HFK_SEEN_ABSENT = 1 << 0, /* the entry was not empty, and held no page */
+	HFK_SEEN_SWAP = 1 << 1,
+	HFK_SEEN_WRITE = 1 << 2, /* to a page that was read-only */
+	HFK_SEEN_ZERO_PAGE = 1 << 3,
+	HFK_SEEN_HUGE = 1 << 4,
+	HFK_SEEN_NEW_SHARED = 1 << 5,
+	HFK_SEEN_READ_AHEAD = 1 << 6,
+	HFK_SEEN_USERFAULT = 1 << 7,
+	HFK_SEEN_NUMA = 1 << 8,
+	HFK_SEEN_MIGRATION = 1 << 9,
+	HFK_SEEN_FILE = 1 << 10, /* a file was asked for a page */
+	HFK_SEEN_SLEPT = 1 << 11,
+	HFK_SEEN_CGROUP_RECLAIM = 1 << 12,
 };
 
 /* As handle_mm_fault() was entered. The addresses of the kernel's go no further than here. */
@@ -73,6 +73,6 @@ int hfk_probed_memory_learn(struct hfk_probed_memory *memory, const struct hfk_p
 			    const struct hfk_probed_file *file);
 /* Fills in @paging's mapping, which it does not hold, its pages, its counts and its cause. */
 int hfk_describe_fault(struct hfk_probed_memory *memory, const struct hfk_probed_fault *fault,
-		       u32 pid, unsigned int marks, u32 result, struct hfk_paging *paging);
+		       u32 pid, unsigned int seen, u32 result, struct hfk_paging *paging);
 
 #endif

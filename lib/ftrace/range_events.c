@@ -20,21 +20,21 @@ static const struct hfk_trace_field probe_fields[] = {
 	{ 0 },
 };
 
-static int yield_range(struct hfk_translator *translator, const struct hfk_trace_event *event,
-		       size_t length)
+static int emit_range(struct hfk_translator *translator, const struct hfk_trace_event *event,
+		      size_t length)
 {
-	const struct hfk_traced_task *traced = hfk_known_task(translator, event->tid);
+	const struct hfk_traced_task *traced = hfk_translator_find_task(translator, event->tid);
 	struct hfk_range_event range;
 	int result;
 
 	if (!traced || !traced->is_watched || traced->is_kernel ||
 	    event->context == HFK_TRACE_IN_INTERRUPT)
 		return 0;
-	result = hfk_range_parse(event->values[TEXT].text, length, &range);
+	result = hfk_range_text_parse(event->values[TEXT].text, length, &range);
 	if (result <= 0)
 		return result;
-	hfk_put(hfk_keep(translator, range.name));
-	hfk_yield_as(translator, HFK_RECORD_RANGE, traced)->range = range;
+	hfk_put(hfk_translator_hold(translator, range.name));
+	hfk_translator_emit_as(translator, HFK_RECORD_RANGE, traced)->range = range;
 	return 0;
 }
 
@@ -46,8 +46,8 @@ static int on_marker(struct hfk_translator *translator, void *state,
 	(void)state;
 	if (!text->length)
 		return 0;
-	return yield_range(translator, event,
-			   hfk_value_begins(text, "<faulted>") ? 0 : text->length);
+	return emit_range(translator, event,
+			  hfk_value_begins(text, "<faulted>") ? 0 : text->length);
 }
 
 /* A probe reads up to a NUL, which need not be where the write ended. */
@@ -57,9 +57,8 @@ static int on_probe(struct hfk_translator *translator, void *state,
 	u64 length = event->values[LENGTH].number;
 
 	(void)state;
-	return length ?
-		       yield_range(translator, event, min_u64(length, event->values[TEXT].length)) :
-		       0;
+	return length ? emit_range(translator, event, min_u64(length, event->values[TEXT].length)) :
+			0;
 }
 
 /* trace-cmd names the event and then its writer. The kernel names only the writer. */
@@ -76,7 +75,7 @@ static const struct hfk_trace_rule rules[] = {
 	{ NULL, "probe_range", on_probe, probe_fields, .needs = 0 },
 };
 
-const struct hfk_trace_family hfk_family_ranges = {
+const struct hfk_rule_set hfk_range_rule_set = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 };

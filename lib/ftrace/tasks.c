@@ -13,13 +13,13 @@ static void free_traced(void *traced)
 	free(traced);
 }
 
-void hfk_tasks_init(struct hfk_traced_tasks *tasks, const struct hfk_task_oracle *oracle)
+void hfk_tasks_init(struct hfk_traced_tasks *tasks, const struct hfk_task_lookup *lookup)
 {
 	*tasks = (struct hfk_traced_tasks){
 		.by_tid = { .limit = MAX_TASKS, .release = free_traced },
 	};
-	if (oracle)
-		tasks->oracle = *oracle;
+	if (lookup)
+		tasks->lookup = *lookup;
 }
 
 /* No event says which threads are the kernel's, so their names must. */
@@ -64,7 +64,7 @@ static struct hfk_traced_task *new_traced(u32 tid, u32 pid)
 	return traced;
 }
 
-static struct hfk_traced_task *find_or_meet(struct hfk_traced_tasks *tasks, u32 tid)
+static struct hfk_traced_task *find_or_add(struct hfk_traced_tasks *tasks, u32 tid)
 {
 	struct hfk_traced_task *traced = hfk_recent_get(&tasks->by_tid, tid);
 
@@ -73,9 +73,9 @@ static struct hfk_traced_task *find_or_meet(struct hfk_traced_tasks *tasks, u32 
 	traced = new_traced(tid, tid);
 	if (!traced)
 		return NULL;
-	traced->is_watched = !tasks->oracle.meet;
-	if (tasks->oracle.meet)
-		tasks->oracle.meet(tasks->oracle.owner, traced);
+	traced->is_watched = !tasks->lookup.describe_task;
+	if (tasks->lookup.describe_task)
+		tasks->lookup.describe_task(tasks->lookup.owner, traced);
 	return hfk_recent_put(&tasks->by_tid, tid, traced) ? NULL : traced;
 }
 
@@ -96,7 +96,7 @@ static int replace(struct hfk_traced_tasks *tasks, struct hfk_traced_task *trace
 		set_pid(task, pid);
 	if (comm) {
 		hfk_value_copy(comm, task->comm, sizeof(task->comm));
-		traced->is_kernel |= !tasks->oracle.meet && has_kernel_name(comm);
+		traced->is_kernel |= !tasks->lookup.describe_task && has_kernel_name(comm);
 	}
 	leader = hfk_recent_get(&tasks->by_tid, task->host_pid);
 	if (leader && leader != traced && strcmp(leader->task->comm, UNKNOWN) != 0)
@@ -121,7 +121,7 @@ static bool is_news(const struct hfk_traced_task *traced, const struct hfk_trace
 struct hfk_traced_task *hfk_tasks_learn(struct hfk_traced_tasks *tasks, u32 tid, u32 pid,
 					const struct hfk_trace_value *comm, bool is_present)
 {
-	struct hfk_traced_task *traced = find_or_meet(tasks, tid);
+	struct hfk_traced_task *traced = find_or_add(tasks, tid);
 	bool renames = traced && comm && is_news(traced, comm, is_present);
 
 	if (!traced)
@@ -137,7 +137,7 @@ struct hfk_traced_task *hfk_tasks_learn(struct hfk_traced_tasks *tasks, u32 tid,
 struct hfk_traced_task *hfk_tasks_create(struct hfk_traced_tasks *tasks, u32 creator_tid, u32 tid,
 					 u32 pid, u64 time)
 {
-	const struct hfk_traced_task *creator = find_or_meet(tasks, creator_tid);
+	const struct hfk_traced_task *creator = find_or_add(tasks, creator_tid);
 	struct hfk_traced_task *traced = creator ? new_traced(tid, pid) : NULL;
 	struct hfk_task *task;
 

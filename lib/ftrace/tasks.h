@@ -18,18 +18,18 @@ struct hfk_traced_task {
 };
 
 /* For one that records. Otherwise every thread is watched but the kernel's. */
-struct hfk_task_oracle {
+struct hfk_task_lookup {
 	/* Gets each thread that appears with no fork, and may fill in all of it. */
-	void (*meet)(void *owner, struct hfk_traced_task *traced);
+	void (*describe_task)(void *owner, struct hfk_traced_task *traced);
 	void *owner;
 };
 
 struct hfk_traced_tasks {
 	struct hfk_recent by_tid;
-	struct hfk_task_oracle oracle;
+	struct hfk_task_lookup lookup;
 };
 
-void hfk_tasks_init(struct hfk_traced_tasks *tasks, const struct hfk_task_oracle *oracle);
+void hfk_tasks_init(struct hfk_traced_tasks *tasks, const struct hfk_task_lookup *lookup);
 /* @pid may be 0, and @comm NULL. A name that @is_present outranks one from a tracer's list. */
 struct hfk_traced_task *hfk_tasks_learn(struct hfk_traced_tasks *tasks, u32 tid, u32 pid,
 					const struct hfk_trace_value *comm, bool is_present);

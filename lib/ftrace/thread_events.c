@@ -151,16 +151,16 @@ static bool is_followed(const struct hfk_traced_task *traced)
 	return traced->is_watched && !traced->is_kernel;
 }
 
-static int yield_for(struct hfk_translator *translator, u8 type, u32 tid,
-		     const struct hfk_trace_value *comm)
+static int emit_for(struct hfk_translator *translator, u8 type, u32 tid,
+		    const struct hfk_trace_value *comm)
 {
 	const struct hfk_traced_task *traced;
 
 	if (!tid)
 		return 0;
-	traced = hfk_learn_task(translator, tid, 0, comm);
+	traced = hfk_translator_learn_task(translator, tid, 0, comm);
 	if (traced && is_followed(traced))
-		hfk_yield_as(translator, type, traced);
+		hfk_translator_emit_as(translator, type, traced);
 	return traced ? 0 : -1;
 }
 
@@ -170,9 +170,9 @@ static int on_switch(struct hfk_translator *translator, void *state,
 	const struct hfk_trace_value *values = event->values;
 
 	(void)state;
-	return yield_for(translator, switch_type(&values[PREV_STATE]), values[PREV_PID].number, &values[PREV_COMM]) ?:
-		       yield_for(translator, HFK_RECORD_RUN, values[NEXT_PID].number,
-				 &values[NEXT_COMM]);
+	return emit_for(translator, switch_type(&values[PREV_STATE]), values[PREV_PID].number, &values[PREV_COMM]) ?:
+		       emit_for(translator, HFK_RECORD_RUN, values[NEXT_PID].number,
+				&values[NEXT_COMM]);
 }
 
 /* sched_wakeup may fire on the sleeper's CPU, in an interrupt, so it is only the second choice. */
@@ -187,10 +187,10 @@ static int on_wake(struct hfk_translator *translator, void *own_state,
 	state->has_waking |= is_waking;
 	if (state->has_waking != is_waking || !(u32)values[PID].number)
 		return 0;
-	sleeper = hfk_learn_task(translator, values[PID].number, 0, &values[COMM]);
+	sleeper = hfk_translator_learn_task(translator, values[PID].number, 0, &values[COMM]);
 	if (sleeper && is_followed(sleeper))
-		hfk_yield_if_sure(translator, HFK_RECORD_WAKE)->target =
-			hfk_keep(translator, sleeper->task);
+		hfk_translator_emit_if_sure(translator, HFK_RECORD_WAKE)->target =
+			hfk_translator_hold(translator, sleeper->task);
 	return sleeper ? 0 : -1;
 }
 
@@ -198,7 +198,7 @@ static int on_wake(struct hfk_translator *translator, void *own_state,
 static int on_new_task(struct hfk_translator *translator, void *state,
 		       const struct hfk_trace_event *event)
 {
-	const struct hfk_traced_task *creator = hfk_traced_task(translator, event->tid);
+	const struct hfk_traced_task *creator = hfk_translator_task(translator, event->tid);
 	bool is_thread = event->values[CLONE_FLAGS].number & CLONE_THREAD;
 	u32 tid = event->values[PID].number;
 	struct hfk_traced_task *child;
@@ -206,8 +206,8 @@ static int on_new_task(struct hfk_translator *translator, void *state,
 	(void)state;
 	if (!creator)
 		return -1;
-	child = hfk_create_task(translator, event->tid, tid,
-				is_thread ? creator->task->host_pid : tid);
+	child = hfk_translator_create_task(translator, event->tid, tid,
+					   is_thread ? creator->task->host_pid : tid);
 	if (child)
 		child->is_announced = true;
 	return child ? 0 : -1;
@@ -217,17 +217,19 @@ static int on_fork(struct hfk_translator *translator, void *state,
 		   const struct hfk_trace_event *event)
 {
 	u32 tid = event->values[PID].number;
-	struct hfk_traced_task *child = hfk_known_task(translator, tid);
+	struct hfk_traced_task *child = hfk_translator_find_task(translator, tid);
 
 	(void)state;
-	if ((!child || !child->is_announced) && !hfk_create_task(translator, event->tid, tid, tid))
+	if ((!child || !child->is_announced) &&
+	    !hfk_translator_create_task(translator, event->tid, tid, tid))
 		return -1;
-	child = hfk_learn_task(translator, tid, 0, &event->values[COMM]);
+	child = hfk_translator_learn_task(translator, tid, 0, &event->values[COMM]);
 	if (!child)
 		return -1;
 	child->is_announced = false;
 	if (is_followed(child))
-		hfk_yield(translator, HFK_RECORD_FORK)->target = hfk_keep(translator, child->task);
+		hfk_translator_emit(translator, HFK_RECORD_FORK)->target =
+			hfk_translator_hold(translator, child->task);
 	return 0;
 }
 
@@ -243,9 +245,9 @@ static int on_exec(struct hfk_translator *translator, void *state,
 		name.length -= slash + 1 - name.text;
 		name.text = slash + 1;
 	}
-	if (!hfk_learn_task(translator, pid, pid, &name))
+	if (!hfk_translator_learn_task(translator, pid, pid, &name))
 		return -1;
-	return yield_for(translator, HFK_RECORD_EXEC, pid, NULL);
+	return emit_for(translator, HFK_RECORD_EXEC, pid, NULL);
 }
 
 /* Some kernels leave the pid out, and it is nearly always the thread's own. */
@@ -255,13 +257,13 @@ static int on_rename(struct hfk_translator *translator, void *state,
 	u32 tid = event->values[PID].present ? event->values[PID].number : event->tid;
 
 	(void)state;
-	return !tid || hfk_learn_task(translator, tid, 0, &event->values[COMM]) ? 0 : -1;
+	return !tid || hfk_translator_learn_task(translator, tid, 0, &event->values[COMM]) ? 0 : -1;
 }
 
 static int on_ioctl(struct hfk_translator *translator, void *state,
 		    const struct hfk_trace_event *event)
 {
-	struct hfk_traced_task *traced = hfk_known_task(translator, event->tid);
+	struct hfk_traced_task *traced = hfk_translator_find_task(translator, event->tid);
 
 	(void)state;
 	if (traced)
@@ -282,7 +284,7 @@ static const struct hfk_trace_rule rules[] = {
 	{ "syscalls", "sys_exit_ioctl", on_ioctl, no_fields, .needs = 0 },
 };
 
-const struct hfk_trace_family hfk_family_threads = {
+const struct hfk_rule_set hfk_thread_rule_set = {
 	.rules = rules,
 	.rule_count = ARRAY_SIZE(rules),
 	.state_size = sizeof(struct state),

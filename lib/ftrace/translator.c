@@ -5,17 +5,17 @@
 
 #include "ftrace/translator.h"
 
-#define MAX_YIELDED 8
-#define MAX_KEPT (2 * MAX_YIELDED)
+#define MAX_EMITTED 8
+#define MAX_HELD (2 * MAX_EMITTED)
 
-static const struct hfk_trace_family *const families[] = {
-	&hfk_family_fences, &hfk_family_threads, &hfk_family_drivers,
-	&hfk_family_paging, &hfk_family_probes,	 &hfk_family_ranges,
+static const struct hfk_rule_set *const rule_sets[] = {
+	&hfk_fence_rule_set,  &hfk_thread_rule_set, &hfk_driver_rule_set,
+	&hfk_paging_rule_set, &hfk_probe_rule_set,  &hfk_range_rule_set,
 };
 
 struct hfk_translator {
 	struct hfk_traced_tasks tasks;
-	void *states[ARRAY_SIZE(families)];
+	void *states[ARRAY_SIZE(rule_sets)];
 	u64 now;
 	u32 cpu;
 	u32 tid;
@@ -24,11 +24,11 @@ struct hfk_translator {
 	bool has_wake_ups;
 	bool has_sleeps;
 	bool was_unsure; /* of whether something happened in an interrupt */
-	struct hfk_event yielded[MAX_YIELDED];
-	size_t yielded_count;
+	struct hfk_event emitted[MAX_EMITTED];
+	size_t emitted_count;
 	size_t taken_count;
-	void *kept[MAX_KEPT];
-	size_t kept_count;
+	void *held[MAX_HELD];
+	size_t held_count;
 };
 
 struct hfk_trace_match hfk_trace_match(const char *event, size_t length)
@@ -36,39 +36,39 @@ struct hfk_trace_match hfk_trace_match(const char *event, size_t length)
 	const struct hfk_trace_rule *rule;
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(families); i++)
-		for (rule = families[i]->rules; rule < families[i]->rules + families[i]->rule_count;
-		     rule++)
+	for (i = 0; i < ARRAY_SIZE(rule_sets); i++)
+		for (rule = rule_sets[i]->rules;
+		     rule < rule_sets[i]->rules + rule_sets[i]->rule_count; rule++)
 			if (strlen(rule->event) == length && !memcmp(rule->event, event, length))
 				return (struct hfk_trace_match){ rule, i };
 	return (struct hfk_trace_match){ 0 };
 }
 
-struct hfk_translator *hfk_translator_new(const struct hfk_task_oracle *oracle)
+struct hfk_translator *hfk_translator_new(const struct hfk_task_lookup *lookup)
 {
 	struct hfk_translator *translator = hfk_zalloc(sizeof(*translator));
 	size_t i;
 
 	if (!translator)
 		return NULL;
-	hfk_tasks_init(&translator->tasks, oracle);
-	for (i = 0; i < ARRAY_SIZE(families); i++) {
-		translator->states[i] = hfk_zalloc(families[i]->state_size ?: 1);
+	hfk_tasks_init(&translator->tasks, lookup);
+	for (i = 0; i < ARRAY_SIZE(rule_sets); i++) {
+		translator->states[i] = hfk_zalloc(rule_sets[i]->state_size ?: 1);
 		if (!translator->states[i]) {
 			hfk_translator_free(translator);
 			return NULL;
 		}
-		if (families[i]->start)
-			families[i]->start(translator->states[i]);
+		if (rule_sets[i]->start)
+			rule_sets[i]->start(translator->states[i]);
 	}
 	return translator;
 }
 
-static void clear_yielded(struct hfk_translator *translator)
+static void clear_emitted(struct hfk_translator *translator)
 {
-	while (translator->kept_count)
-		hfk_put(translator->kept[--translator->kept_count]);
-	translator->yielded_count = 0;
+	while (translator->held_count)
+		hfk_put(translator->held[--translator->held_count]);
+	translator->emitted_count = 0;
 	translator->taken_count = 0;
 }
 
@@ -78,10 +78,10 @@ void hfk_translator_free(struct hfk_translator *translator)
 
 	if (!translator)
 		return;
-	clear_yielded(translator);
-	for (i = 0; i < ARRAY_SIZE(families) && translator->states[i]; i++) {
-		if (families[i]->release)
-			families[i]->release(translator->states[i]);
+	clear_emitted(translator);
+	for (i = 0; i < ARRAY_SIZE(rule_sets) && translator->states[i]; i++) {
+		if (rule_sets[i]->release)
+			rule_sets[i]->release(translator->states[i]);
 		free(translator->states[i]);
 	}
 	hfk_recent_clear(&translator->tasks.by_tid);
@@ -93,7 +93,7 @@ int hfk_translate(struct hfk_translator *translator, const struct hfk_trace_even
 	const struct hfk_trace_rule *rule = event->match.rule;
 	unsigned int i;
 
-	clear_yielded(translator);
+	clear_emitted(translator);
 	for (i = 0; i < rule->needs; i++)
 		if (!event->values[i].present)
 			return 1;
@@ -105,7 +105,7 @@ int hfk_translate(struct hfk_translator *translator, const struct hfk_trace_even
 	if (event->tid &&
 	    !hfk_tasks_learn(&translator->tasks, event->tid, event->pid, &event->comm, false))
 		return -1;
-	return rule->translate(translator, translator->states[event->match.family], event);
+	return rule->translate(translator, translator->states[event->match.rule_set], event);
 }
 
 void hfk_translate_loss(struct hfk_translator *translator, u32 cpu, u64 count, u64 until)
@@ -113,12 +113,12 @@ void hfk_translate_loss(struct hfk_translator *translator, u32 cpu, u64 count, u
 	struct hfk_event *event;
 	size_t i;
 
-	clear_yielded(translator);
-	for (i = 0; i < ARRAY_SIZE(families); i++)
-		if (families[i]->forget)
-			families[i]->forget(translator->states[i]);
+	clear_emitted(translator);
+	for (i = 0; i < ARRAY_SIZE(rule_sets); i++)
+		if (rule_sets[i]->forget)
+			rule_sets[i]->forget(translator->states[i]);
 	translator->cpu = cpu;
-	event = hfk_yield_as(translator, HFK_RECORD_LOST, NULL);
+	event = hfk_translator_emit_as(translator, HFK_RECORD_LOST, NULL);
 	event->flags = 0;
 	event->lost.count = count;
 	event->lost.until = max_u64(until, translator->now);
@@ -126,9 +126,9 @@ void hfk_translate_loss(struct hfk_translator *translator, u32 cpu, u64 count, u
 
 bool hfk_translator_next(struct hfk_translator *translator, struct hfk_event *event)
 {
-	if (translator->taken_count == translator->yielded_count)
+	if (translator->taken_count == translator->emitted_count)
 		return false;
-	*event = translator->yielded[translator->taken_count++];
+	*event = translator->emitted[translator->taken_count++];
 	return true;
 }
 
@@ -154,47 +154,48 @@ int hfk_translator_conclude(struct hfk_translator *translator, struct hfk_captur
 {
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(families); i++)
-		if (families[i]->conclude && families[i]->conclude(translator->states[i], capture))
+	for (i = 0; i < ARRAY_SIZE(rule_sets); i++)
+		if (rule_sets[i]->conclude &&
+		    rule_sets[i]->conclude(translator->states[i], capture))
 			return -1;
 	return note_gaps(translator, capture);
 }
 
-struct hfk_traced_task *hfk_learn_task(struct hfk_translator *translator, u32 tid, u32 pid,
-				       const struct hfk_trace_value *comm)
+struct hfk_traced_task *hfk_translator_learn_task(struct hfk_translator *translator, u32 tid,
+						  u32 pid, const struct hfk_trace_value *comm)
 {
 	return hfk_tasks_learn(&translator->tasks, tid, pid, comm, true);
 }
 
-struct hfk_traced_task *hfk_traced_task(struct hfk_translator *translator, u32 tid)
+struct hfk_traced_task *hfk_translator_task(struct hfk_translator *translator, u32 tid)
 {
-	return hfk_learn_task(translator, tid, 0, NULL);
+	return hfk_translator_learn_task(translator, tid, 0, NULL);
 }
 
-struct hfk_traced_task *hfk_known_task(const struct hfk_translator *translator, u32 tid)
+struct hfk_traced_task *hfk_translator_find_task(const struct hfk_translator *translator, u32 tid)
 {
 	return hfk_recent_get(&translator->tasks.by_tid, tid);
 }
 
-struct hfk_traced_task *hfk_create_task(struct hfk_translator *translator, u32 creator_tid, u32 tid,
-					u32 pid)
+struct hfk_traced_task *hfk_translator_create_task(struct hfk_translator *translator,
+						   u32 creator_tid, u32 tid, u32 pid)
 {
 	return hfk_tasks_create(&translator->tasks, creator_tid, tid, pid, translator->now);
 }
 
-void *hfk_keep(struct hfk_translator *translator, void *name)
+void *hfk_translator_hold(struct hfk_translator *translator, void *name)
 {
-	assert(translator->kept_count < MAX_KEPT);
-	translator->kept[translator->kept_count++] = hfk_get(name);
+	assert(translator->held_count < MAX_HELD);
+	translator->held[translator->held_count++] = hfk_get(name);
 	return name;
 }
 
-struct hfk_event *hfk_yield_as(struct hfk_translator *translator, u8 type,
-			       const struct hfk_traced_task *traced)
+struct hfk_event *hfk_translator_emit_as(struct hfk_translator *translator, u8 type,
+					 const struct hfk_traced_task *traced)
 {
-	struct hfk_event *event = &translator->yielded[translator->yielded_count++];
+	struct hfk_event *event = &translator->emitted[translator->emitted_count++];
 
-	assert(translator->yielded_count <= MAX_YIELDED);
+	assert(translator->emitted_count <= MAX_EMITTED);
 	*event =
 		(struct hfk_event){ .time = translator->now, .cpu = translator->cpu, .type = type };
 	if (!traced)
@@ -204,7 +205,7 @@ struct hfk_event *hfk_yield_as(struct hfk_translator *translator, u8 type,
 	else if (traced->is_watched)
 		event->flags = HFK_CONTEXT_WATCHED;
 	if (traced)
-		event->task = hfk_keep(translator, traced->task);
+		event->task = hfk_translator_hold(translator, traced->task);
 	translator->has_paging |= type == HFK_RECORD_PAGING;
 	translator->has_wake_ups |= type == HFK_RECORD_WAKE;
 	translator->has_sleeps |= type == HFK_RECORD_RUN;
@@ -215,35 +216,35 @@ static const struct hfk_traced_task *present_task(const struct hfk_translator *t
 {
 	return translator->context == HFK_TRACE_IN_INTERRUPT ?
 		       NULL :
-		       hfk_known_task(translator, translator->tid);
+		       hfk_translator_find_task(translator, translator->tid);
 }
 
-struct hfk_event *hfk_yield(struct hfk_translator *translator, u8 type)
+struct hfk_event *hfk_translator_emit(struct hfk_translator *translator, u8 type)
 {
-	return hfk_yield_as(translator, type, present_task(translator));
+	return hfk_translator_emit_as(translator, type, present_task(translator));
 }
 
-struct hfk_event *hfk_yield_if_sure(struct hfk_translator *translator, u8 type)
+struct hfk_event *hfk_translator_emit_if_sure(struct hfk_translator *translator, u8 type)
 {
 	if (translator->context != HFK_TRACE_UNSURE)
-		return hfk_yield(translator, type);
+		return hfk_translator_emit(translator, type);
 	translator->was_unsure = true;
-	return hfk_yield_as(translator, type, NULL);
+	return hfk_translator_emit_as(translator, type, NULL);
 }
 
-u32 hfk_present_ioctl(const struct hfk_translator *translator)
+u32 hfk_translator_ioctl(const struct hfk_translator *translator)
 {
 	const struct hfk_traced_task *traced = present_task(translator);
 
 	return traced ? traced->ioctl : 0;
 }
 
-void *hfk_family_state(const struct hfk_translator *translator,
-		       const struct hfk_trace_family *family)
+void *hfk_translator_state(const struct hfk_translator *translator,
+			   const struct hfk_rule_set *rule_set)
 {
 	size_t i = 0;
 
-	while (i < ARRAY_SIZE(families) - 1 && families[i] != family)
+	while (i < ARRAY_SIZE(rule_sets) - 1 && rule_sets[i] != rule_set)
 		i++;
 	return translator->states[i];
 }

@@ -46,7 +46,7 @@ struct hfk_trace_rule {
 };
 
 /* Rules that share a state. A new one is a file, and a row in translator.c. */
-struct hfk_trace_family {
+struct hfk_rule_set {
 	const struct hfk_trace_rule *rules;
 	size_t rule_count;
 	size_t state_size; /* zeroed at first. The four functions may be NULL */
@@ -57,12 +57,12 @@ struct hfk_trace_family {
 	void (*release)(void *state);
 };
 
-extern const struct hfk_trace_family hfk_family_fences, hfk_family_threads, hfk_family_drivers;
-extern const struct hfk_trace_family hfk_family_paging, hfk_family_probes, hfk_family_ranges;
+extern const struct hfk_rule_set hfk_fence_rule_set, hfk_thread_rule_set, hfk_driver_rule_set;
+extern const struct hfk_rule_set hfk_paging_rule_set, hfk_probe_rule_set, hfk_range_rule_set;
 
 struct hfk_trace_match {
 	const struct hfk_trace_rule *rule; /* NULL if hfk has no use for the event */
-	unsigned int family;
+	unsigned int rule_set;
 };
 
 enum hfk_trace_context {
@@ -82,8 +82,8 @@ struct hfk_trace_event {
 	struct hfk_trace_value values[HFK_TRACE_FIELDS]; /* in the order of the rule's fields */
 };
 
-/* @oracle may be NULL. */
-struct hfk_translator *hfk_translator_new(const struct hfk_task_oracle *oracle);
+/* @lookup may be NULL. */
+struct hfk_translator *hfk_translator_new(const struct hfk_task_lookup *lookup);
 void hfk_translator_free(struct hfk_translator *translator);
 struct hfk_trace_match hfk_trace_match(const char *event, size_t length);
 /* 1 if it lacks a field that its rule needs. Give events in time order. */
@@ -96,28 +96,28 @@ int hfk_translator_conclude(struct hfk_translator *translator, struct hfk_captur
 
 /* The rest is for rules. Those that return a pointer return NULL for lack of memory. */
 
-struct hfk_traced_task *hfk_traced_task(struct hfk_translator *translator, u32 tid);
+struct hfk_traced_task *hfk_translator_task(struct hfk_translator *translator, u32 tid);
 /* NULL if it has not been seen. */
-struct hfk_traced_task *hfk_known_task(const struct hfk_translator *translator, u32 tid);
+struct hfk_traced_task *hfk_translator_find_task(const struct hfk_translator *translator, u32 tid);
 /* Learns a thread's process, unless @pid is 0, and its present name, unless @comm is NULL. */
-struct hfk_traced_task *hfk_learn_task(struct hfk_translator *translator, u32 tid, u32 pid,
-				       const struct hfk_trace_value *comm);
+struct hfk_traced_task *hfk_translator_learn_task(struct hfk_translator *translator, u32 tid,
+						  u32 pid, const struct hfk_trace_value *comm);
 /* A new thread, which takes after its creator. @pid is that of its process. */
-struct hfk_traced_task *hfk_create_task(struct hfk_translator *translator, u32 creator_tid, u32 tid,
-					u32 pid);
+struct hfk_traced_task *hfk_translator_create_task(struct hfk_translator *translator,
+						   u32 creator_tid, u32 tid, u32 pid);
 
 /* An event of hfk's, at the present time, whose union is to be filled in. At most eight a rule. */
-struct hfk_event *hfk_yield_as(struct hfk_translator *translator, u8 type,
-			       const struct hfk_traced_task *traced);
+struct hfk_event *hfk_translator_emit_as(struct hfk_translator *translator, u8 type,
+					 const struct hfk_traced_task *traced);
 /* The same, by the present thread, or by none in an interrupt. */
-struct hfk_event *hfk_yield(struct hfk_translator *translator, u8 type);
+struct hfk_event *hfk_translator_emit(struct hfk_translator *translator, u8 type);
 /* The same, for what may happen in an interrupt: by none unless it is known not to have. */
-struct hfk_event *hfk_yield_if_sure(struct hfk_translator *translator, u8 type);
+struct hfk_event *hfk_translator_emit_if_sure(struct hfk_translator *translator, u8 type);
 /* Holds a name until what has been yielded is read, and returns it. At most eight a rule. */
-void *hfk_keep(struct hfk_translator *translator, void *name);
+void *hfk_translator_hold(struct hfk_translator *translator, void *name);
 /* The ioctl that the present thread is in, or 0. */
-u32 hfk_present_ioctl(const struct hfk_translator *translator);
-void *hfk_family_state(const struct hfk_translator *translator,
-		       const struct hfk_trace_family *family);
+u32 hfk_translator_ioctl(const struct hfk_translator *translator);
+void *hfk_translator_state(const struct hfk_translator *translator,
+			   const struct hfk_rule_set *rule_set);
 
 #endif

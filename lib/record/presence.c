@@ -16,7 +16,7 @@ static struct flock lock_of(short type)
 	return (struct flock){ .l_type = type, .l_start = HFK_PRCTL_RANGE, .l_len = 1 };
 }
 
-int hfk_announce_recorder(void)
+int hfk_presence_announce(void)
 {
 	int fd = open(LOCKED_FILE, O_RDONLY | O_CLOEXEC);
 	struct flock lock = lock_of(F_RDLCK);
@@ -52,7 +52,7 @@ static bool module_has_users(void)
 	return used;
 }
 
-bool hfk_recorder_is_present(void)
+bool hfk_presence_detect(void)
 {
 	return module_has_users() || is_locked();
 }

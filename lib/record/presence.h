@@ -6,8 +6,8 @@
 #include "base/base.h"
 
 /* For a recorder without hfkmod. It is lit until the descriptor is closed. -1 if it cannot be, which is no failure. */
-int hfk_announce_recorder(void);
+int hfk_presence_announce(void);
 /* Safe in a signal handler, but for errno. */
-bool hfk_recorder_is_present(void);
+bool hfk_presence_detect(void);
 
 #endif

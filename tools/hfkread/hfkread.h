@@ -114,7 +114,7 @@ int parse_options(const struct subcommand *subcommand, int argc, char **argv,
 		  struct options *options);
 void print_help(const struct subcommand *subcommand);
 
-typedef int (*capture_reader)(const struct options *options, int fd, const char *name);
+typedef int (*capture_handler)(const struct options *options, int fd, const char *name);
 
 /* A descriptor to close, and a name for messages. -1 after a message. */
 int open_capture(const char *file, const char **name);
@@ -122,9 +122,9 @@ int open_seekable(const char *file, const char **name);
 /* The same, of that host's part if @file is merged, which @was_merged then tells. */
 int open_host(const char *file, const char *host, const char **name, bool *was_merged);
 int fail_unmerged(const char *name);
-/* Each opens FILE, hands it to @reader, and returns the exit status. The second makes it seekable. */
-int read_capture(const struct options *options, capture_reader reader);
-int reread_capture(const struct options *options, capture_reader reader);
+/* Each opens FILE, hands it to @handler, and returns the exit status. The second makes it seekable. */
+int read_capture(const struct options *options, capture_handler handler);
+int reread_capture(const struct options *options, capture_handler handler);
 int print_report(const struct options *options, int fd, const char *name);
 
 #endif

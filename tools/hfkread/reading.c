@@ -122,7 +122,7 @@ int fail_unmerged(const char *name)
 	return fail("%s is no merged capture, so it has only one host; leave out --host", name);
 }
 
-static int read_file(const struct options *options, capture_reader reader, bool rereads)
+static int read_file(const struct options *options, capture_handler handler, bool rereads)
 {
 	bool was_merged = false;
 	const char *name;
@@ -134,17 +134,17 @@ static int read_file(const struct options *options, capture_reader reader, bool 
 		fd = (rereads ? open_seekable : open_capture)(options->file, &name);
 	if (fd < 0)
 		return STATUS_FAILURE;
-	status = options->host && !was_merged ? fail_unmerged(name) : reader(options, fd, name);
+	status = options->host && !was_merged ? fail_unmerged(name) : handler(options, fd, name);
 	close(fd);
 	return status;
 }
 
-int read_capture(const struct options *options, capture_reader reader)
+int read_capture(const struct options *options, capture_handler handler)
 {
-	return read_file(options, reader, false);
+	return read_file(options, handler, false);
 }
 
-int reread_capture(const struct options *options, capture_reader reader)
+int reread_capture(const struct options *options, capture_handler handler)
 {
-	return read_file(options, reader, true);
+	return read_file(options, handler, true);
 }

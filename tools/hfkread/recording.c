@@ -23,7 +23,7 @@ enum watched_fd {
 	FD_COUNT
 };
 
-struct progress {
+struct state {
 	const struct options *options;
 	struct hfk_recorder *recorder;
 	struct command command;
@@ -105,39 +105,39 @@ int open_chosen_process(const struct options *options)
 						   -1;
 }
 
-static int start_recorder(struct progress *progress, int output_fd)
+static int start_recorder(struct state *state, int output_fd)
 {
-	const struct options *options = progress->options;
+	const struct options *options = state->options;
 	struct hfk_record_options request = recording_request(options);
 	char line[2048] = "";
 
 	join_words(options->command, line, sizeof(line));
 	request.command = options->command ? line : NULL;
-	progress->recorder = hfk_recorder_start(&request, output_fd);
-	if (!progress->recorder)
+	state->recorder = hfk_recorder_start(&request, output_fd);
+	if (!state->recorder)
 		return fail_in_library();
-	progress->fds[FD_RINGS].fd = hfk_recorder_fd(progress->recorder);
-	progress->fds[FD_PROCESS].fd = open_chosen_process(options);
-	return watch_chosen(progress->recorder, options, progress->command.pid);
+	state->fds[FD_RINGS].fd = hfk_recorder_fd(state->recorder);
+	state->fds[FD_PROCESS].fd = open_chosen_process(options);
+	return watch_chosen(state->recorder, options, state->command.pid);
 }
 
-static void read_signals(struct progress *progress)
+static void read_signals(struct state *state)
 {
 	struct signalfd_siginfo info;
 
-	while (read(progress->fds[FD_SIGNALS].fd, &info, sizeof(info)) == sizeof(info)) {
+	while (read(state->fds[FD_SIGNALS].fd, &info, sizeof(info)) == sizeof(info)) {
 		if (info.ssi_signo == SIGCHLD || info.ssi_signo == SIGPIPE ||
 		    info.ssi_signo == SIGXFSZ)
 			continue;
-		progress->ending_signal = (int)info.ssi_signo;
+		state->ending_signal = (int)info.ssi_signo;
 		/* A terminal signals the whole foreground group. */
-		progress->command_has_signal = info.ssi_code == SI_KERNEL;
+		state->command_has_signal = info.ssi_code == SI_KERNEL;
 	}
 }
 
-static int follow(struct progress *progress)
+static int follow(struct state *state)
 {
-	uint64_t duration_ms = (progress->options->duration_ns + 999999) / 1000000;
+	uint64_t duration_ms = (state->options->duration_ns + 999999) / 1000000;
 	uint64_t deadline = duration_ms ? now_ms() + duration_ms : UINT64_MAX;
 
 	for (;;) {
@@ -145,33 +145,33 @@ static int follow(struct progress *progress)
 		uint64_t left = deadline > now ? deadline - now : 0;
 
 		if (!left) {
-			progress->ending_signal = SIGTERM;
+			state->ending_signal = SIGTERM;
 			return STATUS_OK;
 		}
-		poll(progress->fds, FD_COUNT,
+		poll(state->fds, FD_COUNT,
 		     left < HFK_READ_INTERVAL_MS ? (int)left : HFK_READ_INTERVAL_MS);
-		if (progress->fds[FD_SIGNALS].revents)
-			read_signals(progress);
-		if (progress->ending_signal || progress->fds[FD_PROCESS].revents ||
-		    (progress->command.pid && reap_command(&progress->command, 0)))
+		if (state->fds[FD_SIGNALS].revents)
+			read_signals(state);
+		if (state->ending_signal || state->fds[FD_PROCESS].revents ||
+		    (state->command.pid && reap_command(&state->command, 0)))
 			return STATUS_OK;
-		if (hfk_recorder_read(progress->recorder)) {
+		if (hfk_recorder_read(state->recorder)) {
 			end_progress();
 			return fail_in_library();
 		}
 		/* The terminal is COMMAND's. */
-		if (!progress->options->command)
-			show_progress_of_recording(progress->recorder);
+		if (!state->options->command)
+			show_progress_of_recording(state->recorder);
 	}
 }
 
 /* Returns COMMAND's own failure. Dying of the signal that ended the recording is none. */
-static int end_command(struct progress *progress)
+static int end_command(struct state *state)
 {
-	struct command *command = &progress->command;
-	int signal = progress->ending_signal;
+	struct command *command = &state->command;
+	int signal = state->ending_signal;
 
-	if (signal && command->pid && !progress->command_has_signal)
+	if (signal && command->pid && !state->command_has_signal)
 		kill(command->pid, signal);
 	if (!reap_command(command, signal ? GRACE_MS : 0)) {
 		notify("%s is still running, as process %d", command->name, command->pid);
@@ -186,42 +186,42 @@ static int end_command(struct progress *progress)
 		       WEXITSTATUS(command->wait_status);
 }
 
-static int start(struct progress *progress, struct output *output, const char *path,
+static int start(struct state *state, struct output *output, const char *path,
 		 const sigset_t *child_mask)
 {
-	const struct options *options = progress->options;
+	const struct options *options = state->options;
 	struct user user;
 	int status = find_user(&user, options->user);
 
 	/* First, so that the child never holds the capture or the rings. */
 	if (!status && options->command)
-		status = hold_command(&progress->command, options->command, &user, child_mask,
+		status = hold_command(&state->command, options->command, &user, child_mask,
 				      options->format == HFK_FORMAT_JSON);
 	status = status ?: open_output(output, path, &user);
-	status = status ?: start_recorder(progress, output->fd);
-	read_signals(progress);
-	if (!status && progress->ending_signal)
+	status = status ?: start_recorder(state, output->fd);
+	read_signals(state);
+	if (!status && state->ending_signal)
 		status = fail("interrupted before the recording began; nothing was written");
 	if (!status && options->command)
-		status = release_command(&progress->command);
+		status = release_command(&state->command);
 	status = status ?: publish_output(output);
 	if (status)
-		kill_command(&progress->command);
+		kill_command(&state->command);
 	return status;
 }
 
-static int record(struct progress *progress, struct recording *recording, const char *path)
+static int record(struct state *state, struct recording *recording, const char *path)
 {
 	uint64_t events = 0, lost = 0;
 	int status;
 
-	if (!progress->options->command)
-		notify("recording%s", progress->options->duration_ns ? "" : "; Ctrl-C ends it");
-	status = follow(progress);
+	if (!state->options->command)
+		notify("recording%s", state->options->duration_ns ? "" : "; Ctrl-C ends it");
+	status = follow(state);
 	end_progress();
-	if (!status && hfk_recorder_finish(progress->recorder, &events, &lost))
+	if (!status && hfk_recorder_finish(state->recorder, &events, &lost))
 		status = fail_in_library();
-	recording->command_status = end_command(progress);
+	recording->command_status = end_command(state);
 	if (!status && path)
 		notify("saved %" PRIu64 " events in %s; %" PRIu64 " lost%s", events, path, lost,
 		       lost ? ", so try a larger --ring-size" : "");
@@ -252,26 +252,26 @@ int divert_signals(int also, sigset_t *old_mask)
 
 int make_recording(struct recording *recording, const struct options *options, const char *path)
 {
-	struct progress progress = { .options = options };
+	struct state state = { .options = options };
 	sigset_t old_mask;
 	int status, i;
 
 	*recording = (struct recording){ .output.fd = -1 };
 	for (i = 0; i < FD_COUNT; i++)
-		progress.fds[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
-	progress.fds[FD_SIGNALS].fd = divert_signals(0, &old_mask);
-	if (progress.fds[FD_SIGNALS].fd < 0)
+		state.fds[i] = (struct pollfd){ .fd = -1, .events = POLLIN };
+	state.fds[FD_SIGNALS].fd = divert_signals(0, &old_mask);
+	if (state.fds[FD_SIGNALS].fd < 0)
 		return fail("cannot watch for signals: %s; check ulimit -n", strerror(errno));
 
-	status = start(&progress, &recording->output, path, &old_mask);
-	status = status ?: record(&progress, recording, path);
+	status = start(&state, &recording->output, path, &old_mask);
+	status = status ?: record(&state, recording, path);
 
-	hfk_recorder_free(progress.recorder);
+	hfk_recorder_free(state.recorder);
 	/* A second Ctrl-C meanwhile must not kill the report. */
-	read_signals(&progress);
+	read_signals(&state);
 	for (i = FD_SIGNALS; i < FD_COUNT; i++)
-		if (progress.fds[i].fd >= 0)
-			close(progress.fds[i].fd);
+		if (state.fds[i].fd >= 0)
+			close(state.fds[i].fd);
 	sigprocmask(SIG_SETMASK, &old_mask, NULL);
 	return status;
 }

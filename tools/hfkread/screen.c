@@ -89,22 +89,22 @@ static void draw_line(int y, const char *text, attr_t look)
 	mvchgat(y, 0, -1, look, 0, NULL);
 }
 
-/* Scrolls no further than to fill the screen. @marked is a line of @text, or -1. */
-static void draw_lines(struct screen *screen, int y, const char *text, int marked)
+/* Scrolls no further than to fill the screen. @highlighted is a line of @text, or -1. */
+static void draw_lines(struct screen *screen, int y, const char *text, int highlighted)
 {
 	int room = LINES - 1 - y, most = count_lines(text) - room, i;
 
-	if (marked >= screen->scrolled + room)
-		screen->scrolled = marked - room + 1;
-	if (marked >= 0 && marked < screen->scrolled)
-		screen->scrolled = marked;
+	if (highlighted >= screen->scrolled + room)
+		screen->scrolled = highlighted - room + 1;
+	if (highlighted >= 0 && highlighted < screen->scrolled)
+		screen->scrolled = highlighted;
 	if (screen->scrolled > most)
 		screen->scrolled = most;
 	if (screen->scrolled < 0)
 		screen->scrolled = 0;
 	for (i = 0; *text && y < LINES - 1; i++, text = next_line(text))
 		if (i >= screen->scrolled)
-			draw_line(y++, text, i == marked ? A_REVERSE : A_NORMAL);
+			draw_line(y++, text, i == highlighted ? A_REVERSE : A_NORMAL);
 	draw_line(y, "", A_NORMAL);
 }
 

@@ -13,7 +13,7 @@
 /* More than a writer can put into a chunk. A name takes far more room here than there. */
 #define MAX_NAMES (1U << 18)
 
-struct reader {
+struct capture_reader {
 	struct hfk_capture *capture;
 	struct hfk_chunk_reader chunks;
 	u64 *known_ids; /* those that the chunk has spelled out so far */
@@ -29,7 +29,7 @@ struct reader {
 };
 
 /* Names count from 1, in the order of their entries. 0 is none. */
-static inline void *decode_name(const struct reader *reader, struct cursor *cursor, u8 type)
+static inline void *decode_name(const struct capture_reader *reader, struct cursor *cursor, u8 type)
 {
 	u64 number = decode_number(cursor);
 
@@ -41,7 +41,7 @@ static inline void *decode_name(const struct reader *reader, struct cursor *curs
 	return NULL;
 }
 
-static int add_name(struct reader *reader, void *name)
+static int add_name(struct capture_reader *reader, void *name)
 {
 	if (!name ||
 	    hfk_grow(&reader->names, &reader->name_capacity, reader->name_count, sizeof(name))) {
@@ -52,7 +52,7 @@ static int add_name(struct reader *reader, void *name)
 	return 0;
 }
 
-static int read_fact(struct reader *reader, struct cursor *fields)
+static int read_fact(struct capture_reader *reader, struct cursor *fields)
 {
 	char key[MAX_FACT_SIZE], value[MAX_FACT_SIZE];
 
@@ -61,7 +61,7 @@ static int read_fact(struct reader *reader, struct cursor *fields)
 	return fields->bad ? 0 : hfk_capture_note(reader->capture, key, value);
 }
 
-static void read_clock_pair(struct reader *reader, struct cursor fields)
+static void read_clock_pair(struct capture_reader *reader, struct cursor fields)
 {
 	u64 monotonic = decode_number(&fields);
 	u64 realtime = decode_number(&fields);
@@ -72,7 +72,8 @@ static void read_clock_pair(struct reader *reader, struct cursor fields)
 }
 
 /* Yields a loss if the chunks before this one held events that could not be read. */
-static int read_chunk_start(struct reader *reader, struct cursor *fields, struct hfk_event *event)
+static int read_chunk_start(struct capture_reader *reader, struct cursor *fields,
+			    struct hfk_event *event)
 {
 	u64 first_event = decode_number(fields);
 	u64 time = decode_number(fields);
@@ -97,7 +98,7 @@ static int read_chunk_start(struct reader *reader, struct cursor *fields, struct
 }
 
 /* The column spells an id out once, and then refers to it by number. */
-static u64 decode_id(struct reader *reader, struct cursor *fields)
+static u64 decode_id(struct capture_reader *reader, struct cursor *fields)
 {
 	struct cursor *column = &reader->chunks.ids;
 	u32 *number = &reader->state.id_number;
@@ -117,7 +118,7 @@ static u64 decode_id(struct reader *reader, struct cursor *fields)
 	return fields->bad ? 0 : reader->known_ids[*number];
 }
 
-static void decode_fence(struct reader *reader, struct cursor *fields,
+static void decode_fence(struct capture_reader *reader, struct cursor *fields,
 			 struct hfk_fence_event *fence)
 {
 	struct hfk_chunk_state *state = &reader->state;
@@ -146,7 +147,7 @@ static void decode_fence(struct reader *reader, struct cursor *fields,
 	};
 }
 
-static void decode_long_paging(const struct reader *reader, struct cursor *fields,
+static void decode_long_paging(const struct capture_reader *reader, struct cursor *fields,
 			       struct hfk_event *event)
 {
 	struct hfk_paging *paging = &event->paging;
@@ -162,7 +163,7 @@ static void decode_long_paging(const struct reader *reader, struct cursor *field
 	event->work = decode_number(fields);
 }
 
-static void decode_module(const struct reader *reader, struct cursor *fields,
+static void decode_module(const struct capture_reader *reader, struct cursor *fields,
 			  struct hfk_module_event *module)
 {
 	struct cursor data;
@@ -175,7 +176,8 @@ static void decode_module(const struct reader *reader, struct cursor *fields,
 	fields->bad |= !module->format || module->size > HFK_MODULE_DATA_SIZE;
 }
 
-static void decode_paging(struct reader *reader, struct cursor *fields, struct hfk_event *event)
+static void decode_paging(struct capture_reader *reader, struct cursor *fields,
+			  struct hfk_event *event)
 {
 	struct hfk_paging *paging = &event->paging;
 	u64 span;
@@ -200,7 +202,8 @@ static void decode_paging(struct reader *reader, struct cursor *fields, struct h
 	fields->bad |= !paging->mapping || !event->task;
 }
 
-static void decode_call(const struct reader *reader, struct cursor *fields, struct hfk_event *event)
+static void decode_call(const struct capture_reader *reader, struct cursor *fields,
+			struct hfk_event *event)
 {
 	struct hfk_call_event *call = &event->call;
 
@@ -215,7 +218,7 @@ static void decode_call(const struct reader *reader, struct cursor *fields, stru
 }
 
 /* False for a kind or a unit of a later release. */
-static bool decode_counter(const struct reader *reader, struct cursor *fields,
+static bool decode_counter(const struct capture_reader *reader, struct cursor *fields,
 			   struct hfk_event *event)
 {
 	struct hfk_counter_event *counter = &event->counter;
@@ -234,7 +237,7 @@ static bool decode_counter(const struct reader *reader, struct cursor *fields,
 	return kind < HFK_COUNTER_KINDS && unit < HFK_UNITS;
 }
 
-static int read_event(struct reader *reader, u8 type, struct cursor *fields,
+static int read_event(struct capture_reader *reader, u8 type, struct cursor *fields,
 		      struct hfk_event *event)
 {
 	reader->state.time +=
@@ -323,7 +326,7 @@ static int read_event(struct reader *reader, u8 type, struct cursor *fields,
 }
 
 /* 1 if the entry is an event. */
-static int read_entry(struct reader *reader, u8 type, struct cursor *fields,
+static int read_entry(struct capture_reader *reader, u8 type, struct cursor *fields,
 		      struct hfk_event *event)
 {
 	switch (type) {
@@ -354,7 +357,7 @@ static int read_entry(struct reader *reader, u8 type, struct cursor *fields,
 	}
 }
 
-static void forget_chunk(struct reader *reader)
+static void forget_chunk(struct capture_reader *reader)
 {
 	while (reader->name_count)
 		hfk_put(reader->names[--reader->name_count]);
@@ -363,7 +366,7 @@ static void forget_chunk(struct reader *reader)
 	memset(&reader->context, 0, sizeof(reader->context));
 }
 
-static int load_chunk(struct reader *reader, struct hfk_stream *stream)
+static int load_chunk(struct capture_reader *reader, struct hfk_stream *stream)
 {
 	forget_chunk(reader);
 	return hfk_chunk_reader_next(&reader->chunks, stream, &reader->capture->damaged_chunks);
@@ -371,7 +374,7 @@ static int load_chunk(struct reader *reader, struct hfk_stream *stream)
 
 static int next_event(struct hfk_input *input, struct hfk_event *event)
 {
-	struct reader *reader = input->state;
+	struct capture_reader *reader = input->state;
 	struct cursor *entries = &reader->chunks.entries;
 	struct cursor fields;
 	int result;
@@ -405,7 +408,7 @@ static bool recognises(const u8 *start, size_t length)
 
 static int open_file(struct hfk_input *input)
 {
-	struct reader *reader = hfk_zalloc(sizeof(*reader));
+	struct capture_reader *reader = hfk_zalloc(sizeof(*reader));
 	int loaded;
 
 	input->state = reader;
@@ -426,7 +429,7 @@ static int open_file(struct hfk_input *input)
 
 static void close_file(struct hfk_input *input)
 {
-	struct reader *reader = input->state;
+	struct capture_reader *reader = input->state;
 
 	if (!reader)
 		return;

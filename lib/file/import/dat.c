@@ -13,7 +13,7 @@
 /* libtracecmd parses a byte of the kernel's symbols in the time that these take to copy. */
 #define BYTES_COPIED_PER_SYMBOL_BYTE 4
 
-struct reader {
+struct dat_reader {
 	struct hfk_import import;
 	struct hfk_dat_index index;
 	int spool;
@@ -30,7 +30,7 @@ static bool recognises(const u8 *start, size_t length)
 }
 
 /* The payload lasts until the next message. 0 if the child has ended. */
-static int receive(struct reader *reader, struct hfk_dat_message *message, const u8 **payload)
+static int receive(struct dat_reader *reader, struct hfk_dat_message *message, const u8 **payload)
 {
 	ssize_t got = hfk_stream_peek(&reader->pipe, sizeof(*message), payload);
 
@@ -48,7 +48,7 @@ static int receive(struct reader *reader, struct hfk_dat_message *message, const
 	return 1;
 }
 
-static void end_child(struct reader *reader)
+static void end_child(struct dat_reader *reader)
 {
 	if (reader->child <= 0)
 		return;
@@ -58,7 +58,7 @@ static void end_child(struct reader *reader)
 }
 
 /* 0 if libtracecmd cannot open it. */
-static int try_file(struct reader *reader, int fd, const struct hfk_dat_index *mended)
+static int try_file(struct dat_reader *reader, int fd, const struct hfk_dat_index *mended)
 {
 	struct hfk_dat_message begin;
 	const u8 *payload;
@@ -76,7 +76,7 @@ static int try_file(struct reader *reader, int fd, const struct hfk_dat_index *m
 	return result;
 }
 
-static int try_copy(struct reader *reader)
+static int try_copy(struct dat_reader *reader)
 {
 	int fd = hfk_dat_mend(&reader->index);
 	int result = fd < 0 ? -1 : try_file(reader, fd, &reader->index);
@@ -86,7 +86,7 @@ static int try_copy(struct reader *reader)
 	return result;
 }
 
-static int start_reading(struct reader *reader)
+static int start_reading(struct dat_reader *reader)
 {
 	const struct hfk_dat_index *index = &reader->index;
 	bool is_quicker_copied =
@@ -115,7 +115,7 @@ static bool is_plain_file(const struct hfk_stream *stream)
 
 static int open_dat(struct hfk_input *input)
 {
-	struct reader *reader = hfk_zalloc(sizeof(*reader));
+	struct dat_reader *reader = hfk_zalloc(sizeof(*reader));
 	struct hfk_stream *stream = &input->stream;
 	int fd = stream->fd;
 
@@ -140,7 +140,7 @@ static int open_dat(struct hfk_input *input)
 		"A trace.dat holds one CPU after another, so what the cut has taken is missing from all through the capture.");
 }
 
-static int add_layout(struct reader *reader, u64 id, const u8 *payload)
+static int add_layout(struct dat_reader *reader, u64 id, const u8 *payload)
 {
 	struct hfk_trace_layout *layout = hfk_zalloc(sizeof(*layout));
 
@@ -153,7 +153,7 @@ static int add_layout(struct reader *reader, u64 id, const u8 *payload)
 	return 1;
 }
 
-static int add_record(struct reader *reader, const struct hfk_dat_message *message,
+static int add_record(struct dat_reader *reader, const struct hfk_dat_message *message,
 		      const u8 *payload)
 {
 	const struct hfk_trace_layout *layout = hfk_map_get(&reader->layouts, message->number);
@@ -179,7 +179,7 @@ static int add_record(struct reader *reader, const struct hfk_dat_message *messa
 
 static int advance(void *own_reader)
 {
-	struct reader *reader = own_reader;
+	struct dat_reader *reader = own_reader;
 	struct hfk_dat_message message;
 	const u8 *payload;
 	int result = receive(reader, &message, &payload);
@@ -212,14 +212,14 @@ static int advance(void *own_reader)
 
 static int next_event(struct hfk_input *input, struct hfk_event *event)
 {
-	struct reader *reader = input->state;
+	struct dat_reader *reader = input->state;
 
 	return hfk_import_next(&reader->import, event, advance, reader);
 }
 
 static void close_dat(struct hfk_input *input)
 {
-	struct reader *reader = input->state;
+	struct dat_reader *reader = input->state;
 
 	if (!reader)
 		return;

@@ -219,7 +219,7 @@ static void isolate(void)
 	renew_patience();
 }
 
-static void run(int fd, const struct hfk_dat_index *mended, int to)
+static void run_child(int fd, const struct hfk_dat_index *mended, int to)
 {
 	struct child *child = hfk_zalloc(sizeof(*child));
 	struct tracecmd_input *top, *instance;
@@ -260,7 +260,7 @@ pid_t hfk_dat_child_start(int fd, const struct hfk_dat_index *mended, int *from)
 	child = fork();
 	if (!child) {
 		close(ends[0]);
-		run(fd, mended, ends[1]);
+		run_child(fd, mended, ends[1]);
 		_exit(EXIT_SUCCESS);
 	}
 	if (child < 0) {

@@ -20,7 +20,7 @@ struct kind {
 	size_t fewest_keys;
 };
 
-struct reader {
+struct text_reader {
 	struct hfk_import import;
 	struct hfk_stream *stream;
 	struct hfk_map kinds;
@@ -98,7 +98,7 @@ static size_t line_length(const u8 *bytes, size_t length)
 }
 
 /* 0 at the end. */
-static int next_line(struct reader *reader)
+static int next_line(struct text_reader *reader)
 {
 	size_t length = 0, wanted;
 	const u8 *bytes;
@@ -128,7 +128,7 @@ static int next_line(struct reader *reader)
 	return 1;
 }
 
-static void note_loss(struct reader *reader, u64 cpu, u64 count)
+static void note_loss(struct text_reader *reader, u64 cpu, u64 count)
 {
 	reader->has_loss = true;
 	reader->lost += min_u64(count, UINT32_MAX);
@@ -140,7 +140,7 @@ static u64 number_in(const char *text)
 	return strtoull(text + strcspn(text, "0123456789"), NULL, 10);
 }
 
-static void read_comment(struct reader *reader, const char *text)
+static void read_comment(struct text_reader *reader, const char *text)
 {
 	const char *counts = strstr(text, "entries-written:");
 	u64 kept, written;
@@ -160,7 +160,7 @@ static void read_comment(struct reader *reader, const char *text)
 }
 
 /* "CPU:2 [LOST 17 EVENTS]" or "CPU:2 [17 EVENTS DROPPED]". The count may be unknown. */
-static bool read_marker(struct reader *reader, const char *text)
+static bool read_loss_line(struct text_reader *reader, const char *text)
 {
 	const char *cpu = strstr(text, "CPU:"), *count = cpu ? strchr(cpu, '[') : NULL;
 
@@ -170,7 +170,7 @@ static bool read_marker(struct reader *reader, const char *text)
 	return true;
 }
 
-static bool is_remark(struct reader *reader, const char *text)
+static bool is_remark(struct text_reader *reader, const char *text)
 {
 	static const char *const beginnings[] = { "cpus=", "version = ", "=> ", "^C", "```" };
 	size_t i;
@@ -182,10 +182,10 @@ static bool is_remark(struct reader *reader, const char *text)
 		if (!strncmp(text, beginnings[i], strlen(beginnings[i])))
 			return true;
 	return !*text || *text == '#' || (!strncmp(text, "CPU ", 4) && strstr(text, " is empty")) ||
-	       read_marker(reader, text);
+	       read_loss_line(reader, text);
 }
 
-static void note_unreadable(struct reader *reader)
+static void note_unreadable(struct text_reader *reader)
 {
 	const char *text = reader->line + strspn(reader->line, " ");
 
@@ -198,7 +198,7 @@ static void note_unreadable(struct reader *reader)
 }
 
 /* Before the first event, anything may stand: a prompt, a title, a tool's chatter. */
-static void read_other_line(struct reader *reader)
+static void read_other_line(struct text_reader *reader)
 {
 	const char *text = reader->line + strspn(reader->line, " ");
 
@@ -211,7 +211,7 @@ static void read_other_line(struct reader *reader)
 		note_unreadable(reader);
 }
 
-static struct kind *kind_of(struct reader *reader, const struct hfk_trace_value *name)
+static struct kind *kind_of(struct text_reader *reader, const struct hfk_trace_value *name)
 {
 	u64 key = hfk_value_hash(0, name);
 	struct kind *kind = hfk_map_get(&reader->kinds, key);
@@ -239,14 +239,14 @@ static size_t count_keys(const char *text)
 }
 
 /* A last line may lack only its newline. It is cut if it has less than its like had before. */
-static bool is_cut(const struct reader *reader, const struct kind *kind, size_t keys)
+static bool is_cut(const struct text_reader *reader, const struct kind *kind, size_t keys)
 {
 	return reader->is_last_line &&
 	       (reader->stream->is_cut || !*reader->parts.fields ||
 		(kind->fewest_keys != SIZE_MAX && keys < kind->fewest_keys));
 }
 
-static int translate(struct reader *reader)
+static int translate(struct text_reader *reader)
 {
 	struct kind *kind = kind_of(reader, &reader->parts.name);
 	size_t keys = count_keys(reader->parts.fields);
@@ -269,7 +269,7 @@ static int translate(struct reader *reader)
 	return result < 0 ? -1 : 1;
 }
 
-static int tell_loss(struct reader *reader)
+static int tell_loss(struct text_reader *reader)
 {
 	hfk_translate_loss(reader->import.translator, reader->lost_cpu, reader->lost,
 			   reader->import.capture->end);
@@ -278,7 +278,7 @@ static int tell_loss(struct reader *reader)
 	return 1;
 }
 
-static int read_event(struct reader *reader)
+static int read_event(struct text_reader *reader)
 {
 	struct hfk_capture *capture = reader->import.capture;
 	const struct hfk_trace_event *event = &reader->event;
@@ -298,7 +298,7 @@ static int read_event(struct reader *reader)
 	return reader->has_loss ? tell_loss(reader) : translate(reader);
 }
 
-static int end(struct reader *reader)
+static int end(struct text_reader *reader)
 {
 	struct hfk_capture *capture = reader->import.capture;
 
@@ -313,7 +313,7 @@ static int end(struct reader *reader)
 
 static int advance(void *own_reader)
 {
-	struct reader *reader = own_reader;
+	struct text_reader *reader = own_reader;
 	int result;
 
 	if (reader->is_held) {
@@ -334,7 +334,7 @@ static int advance(void *own_reader)
 
 static int open_text(struct hfk_input *input)
 {
-	struct reader *reader = hfk_zalloc(sizeof(*reader));
+	struct text_reader *reader = hfk_zalloc(sizeof(*reader));
 
 	input->state = reader;
 	if (!reader)
@@ -351,14 +351,14 @@ static int open_text(struct hfk_input *input)
 
 static int next_event(struct hfk_input *input, struct hfk_event *event)
 {
-	struct reader *reader = input->state;
+	struct text_reader *reader = input->state;
 
 	return hfk_import_next(&reader->import, event, advance, reader);
 }
 
 static void close_text(struct hfk_input *input)
 {
-	struct reader *reader = input->state;
+	struct text_reader *reader = input->state;
 
 	if (!reader)
 		return;

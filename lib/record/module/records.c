@@ -352,8 +352,8 @@ static int read_target(struct hfk_records *records, const struct hfk_record_targ
 static int read_range(struct hfk_records *records, const struct hfk_record *record,
 		      struct hfk_event *event)
 {
-	int result = hfk_range_parse((const char *)(record + 1), record->size - sizeof(*record),
-				     &event->range);
+	int result = hfk_range_text_parse((const char *)(record + 1),
+					  record->size - sizeof(*record), &event->range);
 
 	hfk_put(records->range_name);
 	records->range_name = event->range.name;

@@ -13,8 +13,8 @@
 #include "record/presence.h"
 #include "ftrace/probe_events.h"
 #include "record/host.h"
+#include "record/tracefs/coalescer.h"
 #include "record/tracefs/events.h"
-#include "record/tracefs/merger.h"
 #include "record/tracefs/paths.h"
 #include "record/tracefs/probes.h"
 #include "record/tracefs/rings.h"
@@ -35,8 +35,8 @@ struct recording {
 	struct hfk_trace_rings *rings;
 	struct hfk_paths *paths;
 	struct hfk_watch_list watched;
-	struct hfk_merger merger;
-	int beacon; /* or 0 */
+	struct hfk_coalescer coalescer;
+	int presence_fd; /* or 0 */
 	bool finds_gpu_users;
 	bool is_filtered; /* the kernel passes on only the watched threads' events */
 	bool stopped;
@@ -149,7 +149,7 @@ static int note_limits(struct hfk_capture *capture)
 		"Recorded through tracefs, which does not show calls of CUDA, HIP, GL or verbs, a device's faults, invalidations, how long buffer moves take, waits for the mmap lock or on sync objects, or a driver loaded meanwhile. hfkmod does.");
 }
 
-static int next_unmerged(void *state, struct hfk_event *event);
+static int next_uncoalesced(void *state, struct hfk_event *event);
 
 static int start(void *state, const struct hfk_record_options *options, struct hfk_capture *capture)
 {
@@ -161,9 +161,10 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 		return hfk_fail(
 			"stacks cannot be recorded through tracefs; use hfkmod, or leave out --stacks");
 	recording->capture = capture;
-	recording->beacon = hfk_announce_recorder();
+	recording->presence_fd = hfk_presence_announce();
 	recording->finds_gpu_users = options->watch == HFK_WATCH_GPU_USERS;
-	recording->merger = (struct hfk_merger){ .source = next_unmerged, .owner = recording };
+	recording->coalescer =
+		(struct hfk_coalescer){ .source = next_uncoalesced, .owner = recording };
 	recording->rings = hfk_trace_rings_new();
 	if (!recording->rings ||
 	    hfk_watch_list_init(&recording->watched, options->watch == HFK_WATCH_ALL))
@@ -277,7 +278,7 @@ static int translate(struct recording *recording, const struct hfk_raw_record *r
 	return hfk_translate(translator, &event) < 0 ? -1 : 0;
 }
 
-static bool tell_misses(struct recording *recording, struct hfk_event *event)
+static bool emit_misses(struct recording *recording, struct hfk_event *event)
 {
 	if (recording->missed <= recording->missed_told)
 		return false;
@@ -299,7 +300,7 @@ static int notice_gpu_user(struct recording *recording, struct hfk_event *event)
 	return hfk_watch_list_note(&recording->watched, event->task->host_pid, event->time);
 }
 
-static int next_unmerged(void *state, struct hfk_event *event)
+static int next_uncoalesced(void *state, struct hfk_event *event)
 {
 	struct recording *recording = state;
 	struct hfk_raw_record record;
@@ -308,7 +309,7 @@ static int next_unmerged(void *state, struct hfk_event *event)
 		int result = hfk_trace_rings_next(recording->rings, &record);
 
 		if (!result)
-			return tell_misses(recording, event);
+			return emit_misses(recording, event);
 		if (result < 0 || translate(recording, &record))
 			return -1;
 	}
@@ -320,7 +321,7 @@ static int next_unmerged(void *state, struct hfk_event *event)
 
 static int next(void *state, struct hfk_event *event)
 {
-	return hfk_merger_next(&((struct recording *)state)->merger, event);
+	return hfk_coalescer_next(&((struct recording *)state)->coalescer, event);
 }
 
 static int stop(void *state, u64 *time)
@@ -341,14 +342,14 @@ static void release(void *state)
 {
 	struct recording *recording = state;
 
-	hfk_merger_release(&recording->merger);
+	hfk_coalescer_release(&recording->coalescer);
 	hfk_watch_list_release(&recording->watched);
 	hfk_paths_free(recording->paths);
 	hfk_trace_rings_free(recording->rings);
 	hfk_enabled_events_release(&recording->events);
 	hfk_tracefs_close(&recording->tracefs);
-	if (recording->beacon > 0)
-		close(recording->beacon);
+	if (recording->presence_fd > 0)
+		close(recording->presence_fd);
 }
 
 const struct hfk_backend_kind hfk_tracefs_backend = {

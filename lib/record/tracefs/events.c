@@ -128,7 +128,7 @@ static bool may_crash_in_fence_init(void)
 }
 
 /* Returns how many it enabled, or -1. */
-static int enable_system(struct hfk_enabled_events *events, const char *system, const char *shunned)
+static int enable_system(struct hfk_enabled_events *events, const char *system, const char *skipped)
 {
 	char **names = tracefs_system_events(events->tracefs->path, system), **name;
 	int count = 0;
@@ -137,7 +137,7 @@ static int enable_system(struct hfk_enabled_events *events, const char *system, 
 		const struct hfk_trace_rule *rule = hfk_trace_match(*name, strlen(*name)).rule;
 
 		if (!rule || !rule->system || strcmp(rule->system, system) != 0 ||
-		    !strcmp(*name, shunned))
+		    !strcmp(*name, skipped))
 			continue;
 		count = turn_on(events, system, *name, *name, is_for_everyone(system, *name)) ?:
 				count + 1;
@@ -149,8 +149,8 @@ static int enable_system(struct hfk_enabled_events *events, const char *system, 
 /* The drivers' systems are those that their rules name. */
 static int enable_drivers(struct hfk_enabled_events *events, struct hfk_capture *capture)
 {
-	const struct hfk_trace_rule *rule = hfk_family_drivers.rules;
-	const struct hfk_trace_rule *end = rule + hfk_family_drivers.rule_count;
+	const struct hfk_trace_rule *rule = hfk_driver_rule_set.rules;
+	const struct hfk_trace_rule *end = rule + hfk_driver_rule_set.rule_count;
 	const char *system = "";
 	char key[64];
 	int count;
@@ -169,16 +169,16 @@ static int enable_drivers(struct hfk_enabled_events *events, struct hfk_capture 
 
 int hfk_enable_tracepoints(struct hfk_enabled_events *events, struct hfk_capture *capture)
 {
-	const char *shunned = may_crash_in_fence_init() ? "dma_fence_init" : "";
+	const char *skipped = may_crash_in_fence_init() ? "dma_fence_init" : "";
 	size_t i;
 
-	if (*shunned &&
+	if (*skipped &&
 	    hfk_capture_note(
 		    capture, HFK_FACT_UNSEEN "dma_fence_init",
 		    "The creation of fences was not recorded, since that event can crash amdgpu and i915 before Linux 5.16. Only jobs that a driver's own events announce are seen."))
 		return -1;
 	for (i = 0; i < ARRAY_SIZE(core_systems); i++)
-		if (enable_system(events, core_systems[i], shunned) < 0)
+		if (enable_system(events, core_systems[i], skipped) < 0)
 			return -1;
 	if (enable_drivers(events, capture))
 		return -1;

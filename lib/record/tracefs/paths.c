@@ -83,12 +83,12 @@ struct hfk_paths *hfk_paths_new(void)
 /* Not by device, which overlayfs and btrfs give differently in each place. */
 static u64 key_of(u64 inode, const char *path)
 {
-	char name[HFK_PATH_SIZE], *mark;
+	char name[HFK_PATH_SIZE], *suffix;
 
 	snprintf(name, sizeof(name), "%s", basename(path));
-	mark = strstr(name, DELETED);
-	if (mark)
-		*mark = '\0';
+	suffix = strstr(name, DELETED);
+	if (suffix)
+		*suffix = '\0';
 	return hfk_hash_string(inode, name);
 }
 

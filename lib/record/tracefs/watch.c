@@ -39,11 +39,11 @@ static bool is_listed(const struct hfk_watch_list *list, u32 pid)
 }
 
 /* It ran before the recording began, or its fork was lost. If it is gone, only its id is known. */
-static void meet(void *own_list, struct hfk_traced_task *traced)
+static void describe_task(void *own_list, struct hfk_traced_task *traced)
 {
 	const struct hfk_watch_list *list = own_list;
 	struct hfk_task *task = traced->task;
-	const struct hfk_traced_task *elder;
+	const struct hfk_traced_task *ancestor;
 	char status[8192];
 	u32 parent;
 
@@ -59,17 +59,18 @@ static void meet(void *own_list, struct hfk_traced_task *traced)
 	/* Not its cgroup, which its children would seem to keep wherever they moved. */
 	traced->is_kernel =
 		(task->pid == KTHREADD || parent == KTHREADD) && !strstr(status, "\nVmSize:");
-	elder = hfk_known_task(list->translator, task->pid == task->tid ? parent : task->pid);
-	traced->is_watched |= is_listed(list, task->pid) || (elder && elder->is_watched);
+	ancestor = hfk_translator_find_task(list->translator,
+					    task->pid == task->tid ? parent : task->pid);
+	traced->is_watched |= is_listed(list, task->pid) || (ancestor && ancestor->is_watched);
 }
 
 int hfk_watch_list_init(struct hfk_watch_list *list, bool everyone)
 {
-	const struct hfk_task_oracle oracle = { meet, list };
+	const struct hfk_task_lookup lookup = { describe_task, list };
 
 	list->has_everyone = everyone;
 	list->processes = (struct hfk_recent){ .limit = MAX_PROCESSES, .release = free };
-	list->translator = hfk_translator_new(&oracle);
+	list->translator = hfk_translator_new(&lookup);
 	return list->translator ? 0 : -1;
 }
 
@@ -94,7 +95,7 @@ int hfk_watch_list_note(struct hfk_watch_list *list, u32 pid, u64 time)
 /* One that began later has only reused the pid, or takes after its creator anyway. */
 void hfk_watch_list_apply(const struct hfk_watch_list *list, u32 tid)
 {
-	struct hfk_traced_task *traced = hfk_known_task(list->translator, tid);
+	struct hfk_traced_task *traced = hfk_translator_find_task(list->translator, tid);
 	const u64 *when;
 
 	if (!traced || traced->is_watched)
@@ -106,12 +107,12 @@ void hfk_watch_list_apply(const struct hfk_watch_list *list, u32 tid)
 /* Now, while /proc still has it. */
 static int add_thread(struct hfk_watch_list *list, u32 tid)
 {
-	const struct hfk_traced_task *known = hfk_known_task(list->translator, tid);
+	const struct hfk_traced_task *known = hfk_translator_find_task(list->translator, tid);
 	struct hfk_traced_task *traced;
 
 	if (known && known->is_watched)
 		return 0;
-	traced = hfk_traced_task(list->translator, tid);
+	traced = hfk_translator_task(list->translator, tid);
 	if (!traced || hfk_grow(&list->new_tids, &list->new_capacity, list->new_count, sizeof(tid)))
 		return -1;
 	traced->is_watched = true;

@@ -57,14 +57,14 @@ static void text_is_read_as_atrace_does(void **state)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
-		int result = hfk_range_parse(cases[i].text, strlen(cases[i].text), &range);
+		int result = hfk_range_text_parse(cases[i].text, strlen(cases[i].text), &range);
 
 		assert_int_equal(result ? range.edge : -1, cases[i].edge);
 		assert_string_equal(range.name ? range.name->text : "-", cases[i].name ?: "-");
 		hfk_put(range.name);
 	}
 	memset(text + strlen(text), 'x', sizeof(text) - strlen(text));
-	assert_int_equal(hfk_range_parse(text, sizeof(text), &range), 1);
+	assert_int_equal(hfk_range_text_parse(text, sizeof(text), &range), 1);
 	assert_int_equal(strlen(range.name->text), HFK_RANGE_TEXT_SIZE - strlen("B|1|"));
 	hfk_put(range.name);
 }
@@ -83,12 +83,12 @@ static void beacon_shows_while_it_is_held(void **state)
 {
 	int beacon;
 
-	if (hfk_recorder_is_present())
+	if (hfk_presence_detect())
 		skip();
-	beacon = hfk_announce_recorder();
-	assert_true(hfk_recorder_is_present());
+	beacon = hfk_presence_announce();
+	assert_true(hfk_presence_detect());
 	close(beacon);
-	assert_false(hfk_recorder_is_present());
+	assert_false(hfk_presence_detect());
 }
 
 static void job_takes_what_is_open_at_its_submit(void **state)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <unistd.h>
 
-#include "../listener.h"
+#include "../listen_socket.h"
 #include "../privileges.h"
 #include "../server.h"
 #include "../watching.h"
@@ -71,12 +71,13 @@ static int follow(struct watching *watching, struct server *server)
 static int watch(const struct options *options, int fd, const char *name)
 {
 	struct server *server = NULL;
-	struct listener listener;
+	struct listen_socket listen_socket;
 	struct watching watching;
 	struct user user;
 	int status = find_user(&user, options->user);
 
-	status = status ?: open_listener(&listener, options->live.listen ?: DEFAULT_LISTEN);
+	status = status ?:
+			  open_listen_socket(&listen_socket, options->live.listen ?: DEFAULT_LISTEN);
 	if (status)
 		return status;
 	status = start_watching(&watching, options, 0, fd, name);
@@ -84,12 +85,12 @@ static int watch(const struct options *options, int fd, const char *name)
 	status = status ?: keep_captures(&watching);
 	status = status ?: load_server();
 	if (status)
-		close(listener.fd);
+		close(listen_socket.fd);
 	else
-		server = start_server(listener.fd, watching.monitor);
+		server = start_server(listen_socket.fd, watching.monitor);
 	if (server) {
-		notify("serving %s%s", listener.url,
-		       listener.is_loopback ? "" : ", to anyone who can reach it");
+		notify("serving %s%s", listen_socket.url,
+		       listen_socket.is_loopback ? "" : ", to anyone who can reach it");
 		status = follow(&watching, server);
 	}
 	stop_server(server);

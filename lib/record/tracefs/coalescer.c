@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-#include "record/tracefs/merger.h"
+#include "record/tracefs/coalescer.h"
 
 static bool is_fault(const struct hfk_event *event)
 {
@@ -15,34 +15,34 @@ static bool goes_on(const struct hfk_event *sum, u64 first_end, const struct hfk
 	       hfk_same_cause(&sum->paging, &next->paging);
 }
 
-int hfk_merger_next(struct hfk_merger *merger, struct hfk_event *event)
+int hfk_coalescer_next(struct hfk_coalescer *coalescer, struct hfk_event *event)
 {
-	struct hfk_event *sum = &merger->sum, *ahead = &merger->ahead;
-	int result = merger->is_ahead ? 1 : merger->source(merger->owner, ahead);
+	struct hfk_event *sum = &coalescer->sum, *ahead = &coalescer->ahead;
+	int result = coalescer->is_ahead ? 1 : coalescer->source(coalescer->owner, ahead);
 	u64 first_end = ahead->time;
 
-	merger->is_ahead = false;
+	coalescer->is_ahead = false;
 	if (result <= 0 || !is_fault(ahead)) {
 		*event = *ahead;
 		return result;
 	}
-	hfk_merger_release(merger);
+	hfk_coalescer_release(coalescer);
 	*sum = *ahead;
 	hfk_get(sum->task);
 	hfk_get(sum->paging.mapping);
-	while ((result = merger->source(merger->owner, ahead)) > 0 &&
+	while ((result = coalescer->source(coalescer->owner, ahead)) > 0 &&
 	       goes_on(sum, first_end, ahead)) {
 		hfk_paging_add(&sum->paging, &ahead->paging);
 		sum->time = ahead->time;
 	}
-	merger->is_ahead = result > 0;
+	coalescer->is_ahead = result > 0;
 	*event = *sum;
 	event->paging.stack_doubt = 0;
 	return result < 0 ? -1 : 1;
 }
 
-void hfk_merger_release(struct hfk_merger *merger)
+void hfk_coalescer_release(struct hfk_coalescer *coalescer)
 {
-	hfk_put(merger->sum.task);
-	hfk_put(merger->sum.paging.mapping);
+	hfk_put(coalescer->sum.task);
+	hfk_put(coalescer->sum.paging.mapping);
 }

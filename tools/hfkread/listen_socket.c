@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "hfkread.h"
-#include "listener.h"
+#include "listen_socket.h"
 
 static struct addrinfo *parse_address(const char *text)
 {
@@ -32,25 +32,25 @@ static struct addrinfo *parse_address(const char *text)
 }
 
 /* With the port that the kernel chose, if it was asked to. */
-static int describe(struct listener *listener)
+static int describe(struct listen_socket *listen_socket)
 {
 	struct sockaddr_storage address = { 0 };
 	socklen_t size = sizeof(address);
 	char host[NI_MAXHOST], port[NI_MAXSERV];
 	bool is_v6;
 
-	if (getsockname(listener->fd, (void *)&address, &size) ||
+	if (getsockname(listen_socket->fd, (void *)&address, &size) ||
 	    getnameinfo((void *)&address, size, host, sizeof(host), port, sizeof(port),
 			NI_NUMERICHOST | NI_NUMERICSERV))
 		return -1;
 	is_v6 = address.ss_family == AF_INET6;
-	snprintf(listener->url, sizeof(listener->url), "http://%s%s%s:%s/metrics", is_v6 ? "[" : "",
-		 host, is_v6 ? "]" : "", port);
-	listener->is_loopback = !strncmp(host, "127.", 4) || !strcmp(host, "::1");
+	snprintf(listen_socket->url, sizeof(listen_socket->url), "http://%s%s%s:%s/metrics",
+		 is_v6 ? "[" : "", host, is_v6 ? "]" : "", port);
+	listen_socket->is_loopback = !strncmp(host, "127.", 4) || !strcmp(host, "::1");
 	return 0;
 }
 
-int open_listener(struct listener *listener, const char *address)
+int open_listen_socket(struct listen_socket *listen_socket, const char *address)
 {
 	struct addrinfo *found = parse_address(address);
 	const int on = 1;
@@ -61,17 +61,17 @@ int open_listener(struct listener *listener, const char *address)
 			"monitor",
 			"--listen takes ADDRESS:PORT, such as 0.0.0.0:9471 or [::1]:9471, not '%s'",
 			address);
-	listener->fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (listener->fd < 0 ||
-	    setsockopt(listener->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
-	    bind(listener->fd, found->ai_addr, found->ai_addrlen) ||
-	    listen(listener->fd, SOMAXCONN) || describe(listener))
+	listen_socket->fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (listen_socket->fd < 0 ||
+	    setsockopt(listen_socket->fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) ||
+	    bind(listen_socket->fd, found->ai_addr, found->ai_addrlen) ||
+	    listen(listen_socket->fd, SOMAXCONN) || describe(listen_socket))
 		error = errno;
 	freeaddrinfo(found);
 	if (!error)
 		return STATUS_OK;
-	if (listener->fd >= 0)
-		close(listener->fd);
+	if (listen_socket->fd >= 0)
+		close(listen_socket->fd);
 	return fail("cannot listen on %s: %s; %s", address, strerror(error),
 		    error == EADDRINUSE ?
 			    "end what has that port, or choose another with --listen" :

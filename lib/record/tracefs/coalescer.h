@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* Joins faults that follow each other in a stream, as hfkmod does in its rings. */
-#ifndef HFK_RECORD_TRACEFS_MERGER_H
-#define HFK_RECORD_TRACEFS_MERGER_H
+#ifndef HFK_RECORD_TRACEFS_COALESCER_H
+#define HFK_RECORD_TRACEFS_COALESCER_H
 
 #include "event/event.h"
 
 /* Ready for use once the first two are set, and the rest is zero. */
-struct hfk_merger {
+struct hfk_coalescer {
 	int (*source)(void *owner, struct hfk_event *event);
 	void *owner;
 	struct hfk_event sum; /* holds its task and its mapping */
@@ -15,7 +15,7 @@ struct hfk_merger {
 };
 
 /* Returns what the source does: 1 for an event, 0 at the end of a pass, -1 on failure. */
-int hfk_merger_next(struct hfk_merger *merger, struct hfk_event *event);
-void hfk_merger_release(struct hfk_merger *merger);
+int hfk_coalescer_next(struct hfk_coalescer *coalescer, struct hfk_event *event);
+void hfk_coalescer_release(struct hfk_coalescer *coalescer);
 
 #endif
