@@ -3,6 +3,7 @@
 #include "support/scene.h"
 
 #define LONG 100000
+#define HISTORY_STEPS 4096 /* as Documentation/method.md has it */
 
 static void long_path_keeps_exact_sums(void **state)
 {
@@ -129,7 +130,8 @@ static void folding_charges_no_more_than_was_waited_for(void **state)
 	}
 	job(APP, i, 1);
 	report();
-	assert_in_range(charged(1), 1, MS(10000 * 0.25));
+	/* The newer half of a history is never dropped, and each step of the submitter is a round. */
+	assert_in_range(charged(1), MS(HISTORY_STEPS * 0.5 * 0.25), MS(10000 * 0.25));
 	assert_true(charged(1) == MS(10000 * 0.25) || true_at("/stalls/0/inexact"));
 }
 

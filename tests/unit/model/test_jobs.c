@@ -210,7 +210,7 @@ static void drivers_own_job_ends_no_walk(void **state)
 	job(APP, 11, 2);
 	fence(APP, HFK_RECORD_FENCE_EMIT, 11, 2);
 	report();
-	assert_ms(charged(1), 0);
+	assert_int_equal(count_at("/stalls"), 1);
 	assert_ms(charged(2), 7);
 	assert_int_equal(number_at("/rings/0/jobs"), 2);
 }
@@ -292,7 +292,7 @@ static void fence_destroyed_unsignalled(void **state)
 	event = fence(IRQ, HFK_RECORD_FENCE_SIGNAL, 12, 1);
 	event->seqno = 2;
 	report();
-	assert_ms(charged(1), 0);
+	assert_int_equal(count_at("/stalls"), 1);
 	assert_ms(charged(2), 2);
 	assert_ms(number_at("/stalls/0/starved_ns"), 2);
 	assert_int_equal(number_at("/rings/0/jobs"), 1);

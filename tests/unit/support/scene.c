@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "file/hfk/writer.h"
+#include "blame/analysis.h"
 
 #include "scene.h"
 
@@ -387,15 +388,42 @@ void report(void)
 			uncharged - number_at("/capture/startup_ns"));
 }
 
+struct job_search {
+	u64 seqno;
+	bool found;
+};
+
+static int note_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
+{
+	struct job_search *search = owner;
+
+	search->found |= job->seqno == search->seqno && hfk_was_watched(job, path);
+	return 0;
+}
+
+/* The report lists only stalls, so the capture is analysed again for the other jobs. */
+static bool was_judged(u64 seqno)
+{
+	struct job_search search = { .seqno = seqno };
+	const struct hfk_listener listener = { .on_job = note_job, .owner = &search };
+	struct hfk_analysis analysis;
+
+	assert_int_equal(lseek(scene.fd, 0, SEEK_SET), 0);
+	assert_false(hfk_analyse(&analysis, scene.fd, "scene.hfk", &listener));
+	hfk_analysis_release(&analysis);
+	return search.found;
+}
+
 u64 charged_by(u64 seqno, const char *link)
 {
 	size_t i;
 
-	/* Or else a job that went unseen would pass for one with no paging. */
-	assert_int_not_equal(number_at("/capture/watched_jobs"), 0);
 	for (i = 0; i < count_at("/stalls"); i++)
 		if (number_at("/stalls/%zu/seqno", i) == seqno)
 			return sum_causes(i, link);
+	/* Or else a job that went unseen would pass for one with no paging. */
+	if (!was_judged(seqno))
+		fail_msg("no finished job of a watched program has the seqno %" PRIu64, seqno);
 	return 0;
 }
 

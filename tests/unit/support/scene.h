@@ -123,7 +123,7 @@ u64 number_of(json_object *value);
 #define count_at(...) json_object_array_length(json_at(__VA_ARGS__))
 #define true_at(...) json_object_get_boolean(json_at(__VA_ARGS__))
 
-/* What the report charges a job: in all, or by one link. */
+/* What the report charges a job: in all, or by one link. Fails if it judged no such job. */
 u64 charged(u64 seqno);
 u64 charged_by(u64 seqno, const char *link);
 bool has_blind_spot(const char *words);
