@@ -197,24 +197,33 @@ static void check_explanations(void)
 	json_object_put(stalls);
 }
 
+/* Returns the number of stalls. */
+static u64 check_random_scene(const struct random_plan *plan, u64 seed)
+{
+	u64 stalls;
+
+	seed_on_trial = seed;
+	generate_scene(plan, seed);
+	write_scene();
+	check_charges();
+	check_that_all_paging_is_counted();
+	scatter_over_cpus();
+	/* This checks that the report's own sums agree. */
+	report();
+	stalls = count_at("/stalls");
+	check_that_cpus_do_not_matter();
+	check_explanations();
+	seed_on_trial = 0;
+	return stalls;
+}
+
 /* HFK_SEEDS multiplies the number of seeds, for a longer search. */
 static void check_random_scenes(unsigned int seeds, const struct random_plan *plan)
 {
-	u64 last = seeds * strtoull(getenv("HFK_SEEDS") ?: "1", NULL, 10), stalls = 0;
+	u64 last = seeds * strtoull(getenv("HFK_SEEDS") ?: "1", NULL, 10), stalls = 0, seed;
 
-	for (seed_on_trial = 1; seed_on_trial <= last; seed_on_trial++) {
-		generate_scene(plan, seed_on_trial);
-		write_scene();
-		check_charges();
-		check_that_all_paging_is_counted();
-		scatter_over_cpus();
-		/* This checks that the report's own sums agree. */
-		report();
-		stalls += count_at("/stalls");
-		check_that_cpus_do_not_matter();
-		check_explanations();
-	}
-	seed_on_trial = 0;
+	for (seed = 1; seed <= last; seed++)
+		stalls += check_random_scene(plan, seed);
 	assert_in_range(stalls, last, UINT64_MAX);
 }
 
@@ -259,6 +268,12 @@ static void everything_with_losses(void **state)
 				     .pauses = true, .losses = true));
 }
 
+/* In this scene, a loss hides the end of a sleep just before nested paging. */
+static void sleep_cut_by_a_loss(void **state)
+{
+	check_random_scene(PLAN(5, 1000, BUSY, .nesting = true, .losses = true), 155);
+}
+
 /* Only the paging of one buffer folds, so here records share theirs. */
 static void long_enough_to_fold(void **state)
 {
@@ -278,6 +293,7 @@ int main(void)
 		RANDOM_TEST(pauses),
 		RANDOM_TEST(nested_paging_with_losses),
 		RANDOM_TEST(everything_with_losses),
+		RANDOM_TEST(sleep_cut_by_a_loss),
 		RANDOM_TEST(long_enough_to_fold),
 	};
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A GPU's fault service as a handler call, in the order of the source of NVIDIA's UVM. */
+/* The calls of a GPU's fault handler, in the order of the source of NVIDIA's UVM. */
 #include "support/devices.h"
 #include "support/driver_events.h"
 

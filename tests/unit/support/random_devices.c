@@ -26,7 +26,7 @@ struct scheduler {
 
 struct worker {
 	struct hfk_task *task;
-	struct hfk_task *owner; /* this and the next last from one service to another */
+	struct hfk_task *owner; /* this and the next last from one pin to another */
 	size_t buffer;
 	double serving_since; /* these three are 0 unless that is under way */
 	double faulting_since;
