@@ -13,6 +13,7 @@
 #include "core/watch.h"
 #include "hooks/hooks.h"
 #include "session.h"
+#include "sources/admit.h"
 #include "sources/calls/libraries.h"
 #include "sources/cgroups.h"
 #include "sources/devices.h"
@@ -280,7 +281,7 @@ int hfk_session_watch(struct hfk_session *session, pid_t pid)
 		rcu_read_lock();
 		task = pid_task(find_vpid(pid), PIDTYPE_PID);
 		if (task)
-			hfk_watch_add(task, BIT(session->number));
+			hfk_admit(task, BIT(session->number));
 		rcu_read_unlock();
 		err = task ? 0 : -ESRCH;
 	}

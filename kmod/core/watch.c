@@ -10,7 +10,6 @@
 #include <linux/vmalloc.h>
 
 #include "core/watch.h"
-#include "sources/calls/libraries.h"
 
 /* Most of the table is empty, and is passed over in blocks. */
 #define BLOCK 4096
@@ -63,14 +62,14 @@ void hfk_watch_close(unsigned int session)
 	}
 }
 
-void hfk_watch_add(const struct task_struct *task, unsigned int sessions)
+unsigned int hfk_watch_add(const struct task_struct *task, unsigned int sessions)
 {
 	unsigned int added = sessions & ~hfk_watchers(task);
 
 	if (task->flags & PF_KTHREAD)
-		return;
+		return 0;
 	change(&hfk_watch_table[task->tgid], sessions, 0);
-	hfk_libraries_adopt(task, added);
+	return added;
 }
 
 void hfk_watch_inherit(const struct task_struct *parent, const struct task_struct *child,

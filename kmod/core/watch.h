@@ -18,7 +18,8 @@ static inline unsigned int hfk_watchers(const struct task_struct *task)
 
 int hfk_watch_open(unsigned int session, bool everyone);
 void hfk_watch_close(unsigned int session);
-void hfk_watch_add(const struct task_struct *task, unsigned int sessions);
+/* Returns those of @sessions that did not watch @task before. Sources call hfk_admit(). */
+unsigned int hfk_watch_add(const struct task_struct *task, unsigned int sessions);
 void hfk_watch_inherit(const struct task_struct *parent, const struct task_struct *child,
 		       unsigned int running);
 

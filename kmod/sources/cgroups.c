@@ -5,18 +5,18 @@
 #include <trace/events/cgroup.h>
 
 #include "core/source.h"
-#include "core/watch.h"
+#include "sources/admit.h"
 #include "sources/cgroups.h"
 
 static struct cgroup *session_cgroups[HFK_MAX_SESSIONS];
 
 /* Call under RCU. */
-static void admit(struct task_struct *task, unsigned int session_number)
+static void admit_if_under(struct task_struct *task, unsigned int session_number)
 {
 	struct cgroup *cgroup = READ_ONCE(session_cgroups[session_number]);
 
 	if (cgroup && cgroup_is_descendant(task_dfl_cgroup(task), cgroup))
-		hfk_watch_add(task, BIT(session_number));
+		hfk_admit(task, BIT(session_number));
 }
 
 void hfk_cgroups_admit(struct task_struct *task)
@@ -26,7 +26,7 @@ void hfk_cgroups_admit(struct task_struct *task)
 
 	rcu_read_lock();
 	for_each_set_bit(number, &sessions, HFK_MAX_SESSIONS)
-		admit(task, number);
+		admit_if_under(task, number);
 	rcu_read_unlock();
 }
 
@@ -45,7 +45,7 @@ int hfk_cgroups_watch(unsigned int session_number, int fd)
 	synchronize_rcu();
 	rcu_read_lock();
 	for_each_process(process)
-		admit(process, session_number);
+		admit_if_under(process, session_number);
 	rcu_read_unlock();
 	return 0;
 }

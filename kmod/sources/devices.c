@@ -5,6 +5,7 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
+#include "sources/admit.h"
 #include "sources/devices.h"
 
 static u16 session_majors[HFK_MAX_SESSIONS][HFK_MAX_MAJORS];
@@ -37,7 +38,7 @@ static int on_open(struct kprobe *probe, struct pt_regs *regs)
 	local_irq_save(irq_flags);
 	sessions = sessions_with(major, hfk_listeners(HFK_SOURCE_DEVICES) & ~hfk_watchers(current));
 	if (sessions) {
-		hfk_watch_add(current, sessions);
+		hfk_admit(current, sessions);
 		hfk_emit(sessions, &record);
 	}
 	local_irq_restore(irq_flags);

@@ -15,6 +15,7 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
+#include "sources/admit.h"
 #include "sources/fences.h"
 #include "sources/stacks.h"
 
@@ -159,7 +160,7 @@ static __always_inline void emit_start(u8 type, struct dma_fence *fence)
 	if (sessions && type == HFK_RECORD_FENCE_INIT) {
 		/* A process that was handed its device over a socket never opens one. */
 		if (record.ioctl && hfk_listeners(HFK_SOURCE_DEVICES) & ~hfk_watchers(current))
-			hfk_watch_add(current, hfk_listeners(HFK_SOURCE_DEVICES));
+			hfk_admit(current, hfk_listeners(HFK_SOURCE_DEVICES));
 		if (hfk_listeners(HFK_SOURCE_STACKS))
 			hfk_stacks_note_submit();
 		record.timeline = name_timeline(sessions, fence);
