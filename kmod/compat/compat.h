@@ -47,24 +47,6 @@
 #define hfk_event_module(call) ((call)->mod)
 #endif
 
-#ifdef HFK_HAVE_INLINE_OVER_HIGH
-#define HFK_HANDLE_OVER_HIGH __mem_cgroup_handle_over_high
-#else
-#define HFK_HANDLE_OVER_HIGH mem_cgroup_handle_over_high
-#endif
-
-#ifdef HFK_HAVE_SOFTLEAF_WAIT
-#define HFK_WAIT_FOR_MIGRATION softleaf_entry_wait_on_locked
-#elif defined(HFK_HAVE_MIGRATION_WAIT_ON_LOCKED)
-#define HFK_WAIT_FOR_MIGRATION migration_entry_wait_on_locked
-#else
-/* The function in which these two sleep serves file reads too. */
-#define HFK_WAIT_FOR_MIGRATION migration_entry_wait
-#ifdef CONFIG_ARCH_ENABLE_THP_MIGRATION
-#define HFK_WAIT_FOR_HUGE_MIGRATION pmd_migration_entry_wait
-#endif
-#endif
-
 /* Where both exist, using the older name is logged. */
 #ifdef HFK_HAVE_SYSTEM_DFL_WQ
 #define HFK_UNBOUND_WQ system_dfl_wq
@@ -154,7 +136,7 @@ static inline struct task_struct *hfk_mm_owner(struct mm_struct *mm)
  * The same, for an argument of another module's function, whose signature a vendor's build may
  * have changed. NULL unless it is an address space: one whose owner points back at it.
  */
-static inline struct task_struct *hfk_doubtful_mm_owner(struct mm_struct *mm)
+static inline struct task_struct *hfk_untrusted_mm_owner(struct mm_struct *mm)
 {
 #ifdef CONFIG_MEMCG
 	struct task_struct *owner;

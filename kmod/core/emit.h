@@ -11,10 +11,10 @@
 #include <linux/hash.h>
 #include <linux/percpu.h>
 #include <linux/sched.h>
-#include <linux/timekeeping.h>
 
 #include "core/ring.h"
 #include "core/watch.h"
+#include "probe/helpers.h"
 
 #define HFK_MERGE_WINDOW_NS NSEC_PER_MSEC
 #define HFK_NAME_CACHE_BITS 8
@@ -62,18 +62,6 @@ DECLARE_PER_CPU(struct hfk_cpu, hfk_cpus);
 	{                                                     \
 		.size = sizeof(record), .type = (record_type) \
 	}
-
-/* Mixes one more word into the key of a name. Give it no kernel address. */
-static inline u64 hfk_key_add(u64 key, u64 word)
-{
-	key = (key ^ word) * GOLDEN_RATIO_64;
-	return key ^ key >> 32;
-}
-
-static inline u64 hfk_now(void)
-{
-	return ktime_get_mono_fast_ns();
-}
 
 void hfk_emit(unsigned int sessions, struct hfk_record *record);
 void hfk_emit_stamped(unsigned int sessions, const struct hfk_record *record);

@@ -61,7 +61,7 @@ void *hfk_ring_reserve_slowly(struct hfk_ring *ring, size_t size, u64 now, unsig
 	if (!local_read(&ring->unreported) || write_loss(ring, now, size + LOSS_HEADROOM))
 		to = reserve(ring, size, LOSS_HEADROOM);
 	if (!to) {
-		WRITE_ONCE(ring->clear_until, 0);
+		WRITE_ONCE(ring->fast_limit, 0);
 		if (local_add_return(count, &ring->unreported) == count)
 			ring->first_drop = now;
 	}
@@ -69,16 +69,16 @@ void *hfk_ring_reserve_slowly(struct hfk_ring *ring, size_t size, u64 now, unsig
 }
 
 /* It ends where the ring is full or the reader is to be woken. After a drop there is none. */
-static void find_clear_stretch(struct hfk_ring *ring, unsigned long head)
+static void set_fast_limit(struct hfk_ring *ring, unsigned long head)
 {
 	unsigned long tail = smp_load_acquire(ring->shared_tail); /* A */
 	unsigned long end =
 		min(tail + ring->size - LOSS_HEADROOM, ring->woken_at + watermark(ring) - 1);
 
-	WRITE_ONCE(ring->clear_until, head - tail > ring->size ? 0 : end);
+	WRITE_ONCE(ring->fast_limit, head - tail > ring->size ? 0 : end);
 	barrier();
 	if (local_read(&ring->unreported))
-		WRITE_ONCE(ring->clear_until, 0);
+		WRITE_ONCE(ring->fast_limit, 0);
 }
 
 /* The rest of hfk_ring_commit(), for the outermost writer. */
@@ -95,7 +95,7 @@ void hfk_ring_commit_slowly(struct hfk_ring *ring)
 			smp_store_release(ring->shared_head, head); /* B */
 			irq_work_queue(&ring->wake_work);
 		}
-		find_clear_stretch(ring, head);
+		set_fast_limit(ring, head);
 	} while (hfk_ring_publish(ring) != local_read(&ring->head));
 }
 

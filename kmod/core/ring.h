@@ -24,7 +24,7 @@ struct hfk_ring {
 	local_t offered;
 	local_t unreported; /* dropped since the last LOST record */
 	unsigned int depth; /* of nested writers */
-	unsigned long clear_until; /* up to this head there is room, and nothing else to do */
+	unsigned long fast_limit; /* up to this head there is room, and nothing else to do */
 	unsigned long size;
 	unsigned long mask;
 	unsigned long woken_at; /* the head at the last wake-up */
@@ -80,7 +80,7 @@ static __always_inline void *hfk_ring_reserve(struct hfk_ring *ring, size_t size
 	hfk_ring_enter(ring);
 	local_add(count, &ring->offered);
 	head = local_read(&ring->head);
-	if (likely(head + size <= ring->clear_until &&
+	if (likely(head + size <= ring->fast_limit &&
 		   local_cmpxchg(&ring->head, head, head + size) == head))
 		return ring->data + (head & ring->mask);
 	return hfk_ring_reserve_slowly(ring, size, now, count);
@@ -98,7 +98,7 @@ static __always_inline void hfk_ring_commit(struct hfk_ring *ring)
 		return;
 	}
 	head = hfk_ring_publish(ring);
-	if (unlikely(head != local_read(&ring->head) || head > ring->clear_until))
+	if (unlikely(head != local_read(&ring->head) || head > ring->fast_limit))
 		hfk_ring_commit_slowly(ring);
 }
 

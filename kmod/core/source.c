@@ -4,56 +4,13 @@
 
 #include "core/source.h"
 
-static struct hfk_source *const sources[HFK_SOURCE_COUNT] = {
-	[HFK_SOURCE_TASKS] = &hfk_source_tasks,
-	[HFK_SOURCE_SLEEPS] = &hfk_source_sleeps,
-	[HFK_SOURCE_PAGING] = &hfk_source_paging,
-	[HFK_SOURCE_FENCES] = &hfk_source_fences,
-	[HFK_SOURCE_SYNCOBJ] = &hfk_source_syncobj,
-	[HFK_SOURCE_DEVICES] = &hfk_source_devices,
-	[HFK_SOURCE_CGROUPS] = &hfk_source_cgroups,
-	[HFK_SOURCE_MODULES] = &hfk_source_modules,
-	[HFK_SOURCE_RECLAIM] = &hfk_source_reclaim,
-	[HFK_SOURCE_COMPACTION] = &hfk_source_compaction,
-	[HFK_SOURCE_MEMORY_LIMIT] = &hfk_source_memory_limit,
-	[HFK_SOURCE_NUMA] = &hfk_source_numa,
-	[HFK_SOURCE_MIGRATION] = &hfk_source_migration,
-	[HFK_SOURCE_MMAP_LOCK] = &hfk_source_mmap_lock,
-	[HFK_SOURCE_PINNING] = &hfk_source_pinning,
-	[HFK_SOURCE_INVALIDATION] = &hfk_source_invalidation,
-	[HFK_SOURCE_STACKS] = &hfk_source_stacks,
-	[HFK_SOURCE_CALLS] = &hfk_source_calls,
-	[HFK_SOURCE_RANGES] = &hfk_source_ranges,
-};
+#define SOURCE(id, symbol, ...) [HFK_SOURCE_##id] = &hfk_source_##symbol,
+#define NAME(id, symbol, name, ...) [HFK_SOURCE_##id] = name,
+
+static struct hfk_source *const sources[] = { HFK_FOR_EACH_SOURCE(SOURCE) };
+static const char *const names[] = { HFK_FOR_EACH_SOURCE(NAME) };
 
 u8 hfk_source_listeners[HFK_SOURCE_COUNT] __read_mostly;
-
-static void detach(struct hfk_source *source, unsigned int attached_probes)
-{
-	while (attached_probes)
-		hfk_probe_detach(&source->probes[--attached_probes]);
-	tracepoint_synchronize_unregister();
-	if (source->release)
-		source->release();
-}
-
-static int attach(struct hfk_source *source, const char **failed_probe)
-{
-	int err = source->prepare ? source->prepare() : 0;
-	unsigned int i;
-
-	if (err)
-		return err;
-	for (i = 0; i < source->probe_count; i++) {
-		err = hfk_probe_attach(&source->probes[i]);
-		if (err) {
-			*failed_probe = source->probes[i].name;
-			detach(source, i);
-			return err;
-		}
-	}
-	return 0;
-}
 
 /* A source that cannot attach is noted in @set, and the others go on. */
 void hfk_sources_get(struct hfk_source_set *set, unsigned long wanted)
@@ -71,7 +28,8 @@ void hfk_sources_get(struct hfk_source_set *set, unsigned long wanted)
 		if (source->needs & ~set->attached)
 			set->errors[id] = -ENODEV;
 		else if (!source->users)
-			set->errors[id] = attach(source, &set->failed_probes[id]);
+			set->errors[id] =
+				hfk_probe_set_attach(&source->set, &set->failed_probes[id]);
 		if (set->errors[id])
 			continue;
 		source->users++;
@@ -85,7 +43,7 @@ void hfk_sources_put(const struct hfk_source_set *set)
 
 	for (id = HFK_SOURCE_COUNT - 1; id >= 0; id--)
 		if (set->attached & BIT(id) && !--sources[id]->users)
-			detach(sources[id], sources[id]->probe_count);
+			hfk_probe_set_detach(&sources[id]->set);
 }
 
 void hfk_sources_listen(const struct hfk_source_set *set, unsigned int session, bool listen)
@@ -103,19 +61,16 @@ void hfk_sources_listen(const struct hfk_source_set *set, unsigned int session, 
 /* Only the difference between two calls has a meaning. */
 unsigned int hfk_sources_misses(const struct hfk_source_set *set)
 {
-	unsigned int i, misses = 0;
+	unsigned int misses = 0;
 	int id;
 
-	for_each_set_bit(id, &set->attached, HFK_SOURCE_COUNT) {
+	for_each_set_bit(id, &set->attached, HFK_SOURCE_COUNT)
 		misses += sources[id]->count_misses ? sources[id]->count_misses() :
-						      atomic_read(&sources[id]->misses);
-		for (i = 0; i < sources[id]->probe_count; i++)
-			misses += hfk_probe_misses(&sources[id]->probes[i]);
-	}
+						      hfk_probe_set_misses(&sources[id]->set);
 	return misses;
 }
 
 const char *hfk_source_name(enum hfk_source_id id)
 {
-	return sources[id]->name;
+	return names[id];
 }

@@ -3,30 +3,17 @@
 #define HFK_CORE_SOURCE_H
 
 #include "probe/attach.h"
-#include "uapi/hfk.h"
+#include "shared/sources.h"
 
-#define HFK_SOURCE_COUNT (HFK_SOURCE_RANGES + 1)
-
-/* Probes that attach together or not at all, once for all sessions. */
 struct hfk_source {
-	const char *name;
-	struct hfk_probe *probes;
-	unsigned int probe_count;
+	struct hfk_probe_set set;
 	unsigned int needs; /* a bit per source, each with a lower id */
-	int (*prepare)(void);
-	void (*release)(void);
-	unsigned int (*count_misses)(void); /* in place of the sum of the next and its probes' */
-	atomic_t misses; /* besides those of its probes */
+	unsigned int (*count_misses)(void); /* if set, in place of hfk_probe_set_misses() */
 	unsigned int users;
 };
 
-extern struct hfk_source hfk_source_tasks, hfk_source_sleeps, hfk_source_paging;
-extern struct hfk_source hfk_source_fences, hfk_source_syncobj, hfk_source_devices;
-extern struct hfk_source hfk_source_cgroups, hfk_source_modules, hfk_source_reclaim;
-extern struct hfk_source hfk_source_compaction, hfk_source_memory_limit, hfk_source_numa;
-extern struct hfk_source hfk_source_migration, hfk_source_mmap_lock, hfk_source_pinning;
-extern struct hfk_source hfk_source_invalidation, hfk_source_stacks, hfk_source_calls;
-extern struct hfk_source hfk_source_ranges;
+#define HFK_DECLARE_SOURCE(id, symbol, ...) extern struct hfk_source hfk_source_##symbol;
+HFK_FOR_EACH_SOURCE(HFK_DECLARE_SOURCE)
 
 extern u8 hfk_source_listeners[HFK_SOURCE_COUNT];
 

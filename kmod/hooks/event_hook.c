@@ -7,7 +7,7 @@
 #include "core/source.h"
 #include "hooks/event_hook.h"
 
-struct hfk_module_event {
+struct hfk_event_hook {
 	struct trace_event_file *file;
 	struct hfk_layout layout;
 	struct perf_event *counters[]; /* by CPU */
@@ -23,7 +23,7 @@ static void on_event(struct perf_event *counter, struct perf_sample_data *sample
 	sessions = hfk_listeners(HFK_SOURCE_MODULES);
 	/* An NMI could find the scratch record in use. */
 	if (in_nmi())
-		atomic_inc(&hfk_source_modules.misses);
+		atomic_inc(&hfk_source_modules.set.misses);
 	else if (sessions && sample->raw)
 		hfk_layout_emit(sessions, counter->overflow_handler_context, sample->raw->frag.data,
 				sample->raw->frag.size);
@@ -39,10 +39,10 @@ static bool is_live(const struct trace_event_call *call)
 	       (!module || READ_ONCE(module->state) == MODULE_STATE_LIVE);
 }
 
-struct hfk_module_event *hfk_module_event_find(const char *system, const char *name)
+struct hfk_event_hook *hfk_event_hook_find(const char *system, const char *name)
 {
 	struct trace_event_file *file = trace_get_event_file(NULL, system, name);
-	struct hfk_module_event *event = NULL;
+	struct hfk_event_hook *event = NULL;
 	int err = -ENOENT;
 
 	if (IS_ERR(file))
@@ -60,14 +60,14 @@ struct hfk_module_event *hfk_module_event_find(const char *system, const char *n
 	return ERR_PTR(err);
 }
 
-static void close_counter(struct hfk_module_event *event, int cpu)
+static void close_counter(struct hfk_event_hook *event, int cpu)
 {
 	if (event->counters[cpu])
 		perf_event_release_kernel(event->counters[cpu]);
 	event->counters[cpu] = NULL;
 }
 
-int hfk_module_event_open(struct hfk_module_event *event, int cpu, bool is_new)
+int hfk_event_hook_open(struct hfk_event_hook *event, int cpu, bool is_new)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_TRACEPOINT,
@@ -90,7 +90,7 @@ int hfk_module_event_open(struct hfk_module_event *event, int cpu, bool is_new)
 	return PTR_ERR(counter) == -ENODEV ? 0 : PTR_ERR_OR_ZERO(counter);
 }
 
-void hfk_module_event_close(struct hfk_module_event *event)
+void hfk_event_hook_close(struct hfk_event_hook *event)
 {
 	int cpu;
 
@@ -98,7 +98,7 @@ void hfk_module_event_close(struct hfk_module_event *event)
 		close_counter(event, cpu);
 }
 
-void hfk_module_event_free(struct hfk_module_event *event)
+void hfk_event_hook_free(struct hfk_event_hook *event)
 {
 	trace_put_event_file(event->file);
 	kfree(event);

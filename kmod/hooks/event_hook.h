@@ -5,14 +5,14 @@
 
 #include "hooks/layout.h"
 
-struct hfk_module_event;
+struct hfk_event_hook;
 
 /* An ERR_PTR if there is no such event in a live module. */
-struct hfk_module_event *hfk_module_event_find(const char *system, const char *name);
+struct hfk_event_hook *hfk_event_hook_find(const char *system, const char *name);
 /* @is_new says that the CPU has been offline, which killed its counter. */
-int hfk_module_event_open(struct hfk_module_event *event, int cpu, bool is_new);
+int hfk_event_hook_open(struct hfk_event_hook *event, int cpu, bool is_new);
 /* Closes its counters. Free it after a grace period, and while its module cannot go. */
-void hfk_module_event_close(struct hfk_module_event *event);
-void hfk_module_event_free(struct hfk_module_event *event);
+void hfk_event_hook_close(struct hfk_event_hook *event);
+void hfk_event_hook_free(struct hfk_event_hook *event);
 
 #endif

@@ -19,7 +19,7 @@ struct saved_call {
 	unsigned int sessions;
 };
 
-struct hfk_module_function {
+struct hfk_function_hook {
 	struct hfk_probe probe;
 	const struct hfk_hook *hook;
 	unsigned int argument_count;
@@ -46,7 +46,7 @@ static u64 read_argument(const struct hfk_hook_argument *argument, struct pt_reg
 			return 0;
 		fallthrough;
 	case HFK_ARGUMENT_MM:
-		*owner = hfk_doubtful_mm_owner(mm);
+		*owner = hfk_untrusted_mm_owner(mm);
 		return *owner ? (*owner)->tgid : 0;
 	default:
 		return value;
@@ -63,7 +63,7 @@ static void name_owner(unsigned int sessions, struct task_struct *owner)
 }
 
 /* Returns the sessions that were told. */
-static unsigned int enter(const struct hfk_module_function *function, struct call *call,
+static unsigned int enter(const struct hfk_function_hook *function, struct call *call,
 			  struct pt_regs *regs)
 {
 	const struct hfk_hook *hook = function->hook;
@@ -74,7 +74,7 @@ static unsigned int enter(const struct hfk_module_function *function, struct cal
 	if (hook->flags & HFK_HOOK_WORKERS_ONLY && !(in_task() && hfk_in_worker()))
 		return 0;
 	if (in_nmi()) {
-		atomic_inc(&hfk_source_modules.misses);
+		atomic_inc(&hfk_source_modules.set.misses);
 		return 0;
 	}
 	memset(call, 0, sizeof(*call));
@@ -98,21 +98,21 @@ static int on_entry(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct call call;
 
-	enter(container_of(probe, struct hfk_module_function, probe.kretprobe.kp), &call, regs);
+	enter(container_of(probe, struct hfk_function_hook, probe.kretprobe.kp), &call, regs);
 	return 0;
 }
 
 /* NULL once it has been detached. */
-static const struct hfk_module_function *function_of(struct kretprobe_instance *instance)
+static const struct hfk_function_hook *function_of(struct kretprobe_instance *instance)
 {
 	struct kretprobe *probe = get_kretprobe(instance);
 
-	return probe ? container_of(probe, struct hfk_module_function, probe.kretprobe) : NULL;
+	return probe ? container_of(probe, struct hfk_function_hook, probe.kretprobe) : NULL;
 }
 
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	const struct hfk_module_function *function = function_of(instance);
+	const struct hfk_function_hook *function = function_of(instance);
 	struct saved_call *saved = (struct saved_call *)instance->data;
 
 	saved->sessions = function ? enter(function, &saved->call, regs) : 0;
@@ -122,7 +122,7 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	const struct hfk_module_function *function = function_of(instance);
+	const struct hfk_function_hook *function = function_of(instance);
 	struct saved_call *saved = (struct saved_call *)instance->data;
 	unsigned long result = regs_return_value(regs), irq_flags;
 	unsigned int sessions;
@@ -141,7 +141,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	local_irq_save(irq_flags);
 	sessions = saved->sessions & hfk_listeners(HFK_SOURCE_MODULES);
 	if (sessions && function->hook->flags & HFK_HOOK_RETURNS_MM) {
-		struct task_struct *owner = hfk_doubtful_mm_owner((void *)regs_return_value(regs));
+		struct task_struct *owner = hfk_untrusted_mm_owner((void *)regs_return_value(regs));
 
 		saved->call.words[function->argument_count + 1] = owner ? owner->tgid : 0;
 		name_owner(sessions, owner);
@@ -152,7 +152,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return 0;
 }
 
-static int describe(const struct hfk_module_function *function, struct hfk_layout *layout,
+static int describe(const struct hfk_function_hook *function, struct hfk_layout *layout,
 		    bool returns)
 {
 	const struct hfk_hook *hook = function->hook;
@@ -169,10 +169,9 @@ static int describe(const struct hfk_module_function *function, struct hfk_layou
 	return hfk_layout_end(layout);
 }
 
-struct hfk_module_function *hfk_module_function_attach(const char *module,
-						       const struct hfk_hook *hook)
+struct hfk_function_hook *hfk_function_hook_attach(const char *module, const struct hfk_hook *hook)
 {
-	struct hfk_module_function *function = kzalloc(sizeof(*function), GFP_KERNEL);
+	struct hfk_function_hook *function = kzalloc(sizeof(*function), GFP_KERNEL);
 	int err;
 
 	if (!function)
@@ -200,13 +199,13 @@ struct hfk_module_function *hfk_module_function_attach(const char *module,
 	return ERR_PTR(err);
 }
 
-void hfk_module_function_detach(struct hfk_module_function *function)
+void hfk_function_hook_detach(struct hfk_function_hook *function)
 {
 	hfk_probe_detach(&function->probe);
 	kfree(function);
 }
 
-unsigned int hfk_module_function_misses(const struct hfk_module_function *function)
+unsigned int hfk_function_hook_misses(const struct hfk_function_hook *function)
 {
 	return hfk_probe_misses(&function->probe);
 }

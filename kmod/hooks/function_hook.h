@@ -5,13 +5,12 @@
 
 #include "hooks/hooks.h"
 
-struct hfk_module_function;
+struct hfk_function_hook;
 
 /* @module is NULL for a function of the kernel image. Returns an ERR_PTR on failure. */
-struct hfk_module_function *hfk_module_function_attach(const char *module,
-						       const struct hfk_hook *hook);
+struct hfk_function_hook *hfk_function_hook_attach(const char *module, const struct hfk_hook *hook);
 /* Frees it too. */
-void hfk_module_function_detach(struct hfk_module_function *function);
-unsigned int hfk_module_function_misses(const struct hfk_module_function *function);
+void hfk_function_hook_detach(struct hfk_function_hook *function);
+unsigned int hfk_function_hook_misses(const struct hfk_function_hook *function);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include <linux/types.h>
 
+#include "shared/drivers.h"
 #include "uapi/hfk.h"
 
 #define HFK_MAX_HOOK_ARGUMENTS 4
@@ -50,16 +51,14 @@ struct hfk_hooked_module {
 	bool any_module; /* a vendor's build has the same events under another module name */
 };
 
-#define HFK_HOOKED_MODULE(module, trace_system, table)                        \
-	{                                                                     \
-		.name = (module), .system = (trace_system), .hooks = (table), \
-		.count = ARRAY_SIZE(table)                                    \
-	}
+#define HFK_DECLARE_HOOK_TABLE(id) extern const struct hfk_hooked_module hfk_hooks_##id;
+HFK_FOR_EACH_HOOK_TABLE(HFK_DECLARE_HOOK_TABLE)
 
-extern const struct hfk_hooked_module hfk_hooks_scheduler, hfk_hooks_amdgpu, hfk_hooks_i915;
-extern const struct hfk_hooked_module hfk_hooks_xe, hfk_hooks_nouveau, hfk_hooks_mlx5_core;
-extern const struct hfk_hooked_module hfk_hooks_mlx5_ib, hfk_hooks_uvm;
-extern const struct hfk_hooked_module hfk_hooks_odp, hfk_hooks_rxe;
+/* Does not compile unless shared/drivers.h lists @id. Further fields' initializers may follow. */
+#define HFK_DEFINE_HOOK_TABLE(id, table, ...)                                 \
+	typeof(hfk_hooks_##id) hfk_hooks_##id = { .hooks = (table),           \
+						  .count = ARRAY_SIZE(table), \
+						  __VA_ARGS__ }
 
 /* Call while the modules source is attached. ENOENT past the last. */
 int hfk_hook_status(struct hfk_hook_status *status);

@@ -141,7 +141,7 @@ static size_t copy_record(const struct hfk_layout *layout, u8 to[HFK_MODULE_DATA
 		switch (field->kind) {
 		case FIELD_POINTER:
 			memcpy(&word, value, sizeof(word));
-			word = word ? hfk_identity(word) : 0;
+			word = word ? hfk_hash_address(word) : 0;
 			memcpy(to + field->offset, &word, sizeof(word));
 			break;
 		case FIELD_STRING:

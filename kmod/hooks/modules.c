@@ -11,17 +11,15 @@
 #include "hooks/event_hook.h"
 #include "hooks/function_hook.h"
 
-static const struct hfk_hooked_module *const modules[] = {
-	&hfk_hooks_scheduler, &hfk_hooks_amdgpu,    &hfk_hooks_i915,	&hfk_hooks_xe,
-	&hfk_hooks_nouveau,   &hfk_hooks_mlx5_core, &hfk_hooks_mlx5_ib, &hfk_hooks_uvm,
-	&hfk_hooks_odp,	      &hfk_hooks_rxe,
-};
+#define HOOK_TABLE(id) &hfk_hooks_##id,
+
+static const struct hfk_hooked_module *const modules[] = { HFK_FOR_EACH_HOOK_TABLE(HOOK_TABLE) };
 
 struct row {
 	const struct hfk_hooked_module *module;
 	const struct hfk_hook *hook;
-	struct hfk_module_event *event;
-	struct hfk_module_function *function;
+	struct hfk_event_hook *event;
+	struct hfk_function_hook *function;
 	bool tried; /* since its module was loaded */
 	bool seen; /* its module has been loaded, at some time since the source was attached */
 	int error;
@@ -65,9 +63,9 @@ static void attach_row(struct row *row, enum presence presence)
 	void *attached;
 
 	if (hook->kind == HFK_HOOK_EVENT)
-		attached = hfk_module_event_find(row->module->system, hook->name);
+		attached = hfk_event_hook_find(row->module->system, hook->name);
 	else
-		attached = hfk_module_function_attach(in_image ? NULL : row->module->name, hook);
+		attached = hfk_function_hook_attach(in_image ? NULL : row->module->name, hook);
 	row->error = PTR_ERR_OR_ZERO(attached);
 	row->tried = presence != ABSENT || !row->error;
 	row->seen |= row->tried;
@@ -94,8 +92,8 @@ static void attach_what_is_new(struct work_struct *work)
 
 		for_each_row(row)
 			if (row->event)
-				row->error = hfk_module_event_open(row->event, cpu, is_new) ?:
-						     row->error;
+				row->error =
+					hfk_event_hook_open(row->event, cpu, is_new) ?: row->error;
 	}
 	mutex_unlock(&attach_lock);
 }
@@ -105,8 +103,8 @@ static void detach_function(struct row *row)
 	if (!row->function)
 		return;
 	/* The source's sum of misses must not step back. */
-	atomic_add(hfk_module_function_misses(row->function), &hfk_source_modules.misses);
-	hfk_module_function_detach(row->function);
+	atomic_add(hfk_function_hook_misses(row->function), &hfk_source_modules.set.misses);
+	hfk_function_hook_detach(row->function);
 	row->function = NULL;
 }
 
@@ -151,13 +149,13 @@ static void detach_all(void)
 	for_each_row(row) {
 		detach_function(row);
 		if (row->event)
-			hfk_module_event_close(row->event);
+			hfk_event_hook_close(row->event);
 	}
 	/* Closing an event's last counter has waited for its handlers, unless perf shares it. */
 	synchronize_rcu();
 	for_each_row(row)
 		if (row->event)
-			hfk_module_event_free(row->event);
+			hfk_event_hook_free(row->event);
 	row_count = 0;
 	kfree(rows);
 	rows = NULL;
@@ -220,10 +218,10 @@ static unsigned int count_misses(void)
 	unsigned int misses;
 
 	if (mutex_trylock(&attach_lock)) {
-		misses = atomic_read(&hfk_source_modules.misses);
+		misses = atomic_read(&hfk_source_modules.set.misses);
 		for_each_row(row)
 			if (row->function)
-				misses += hfk_module_function_misses(row->function);
+				misses += hfk_function_hook_misses(row->function);
 		WRITE_ONCE(sum, misses);
 		mutex_unlock(&attach_lock);
 	}
@@ -254,9 +252,8 @@ int hfk_hook_status(struct hfk_hook_status *status)
 }
 
 struct hfk_source hfk_source_modules = {
-	.name = "modules",
 	.needs = BIT(HFK_SOURCE_FENCES),
-	.prepare = prepare,
-	.release = release,
+	.set.prepare = prepare,
+	.set.release = release,
 	.count_misses = count_misses,
 };

@@ -129,7 +129,7 @@ static noinline enum hfk_cause missing_file_page(struct hfk_fault *fault,
 		if (!page)
 			return HFK_CAUSE_FIRST_TOUCH;
 	} else {
-		fault->doubts |= HFK_MAY_READ_FILE;
+		fault->candidates |= HFK_MAY_READ_FILE;
 		fault->was_cached = page && !xa_is_value(page) && hfk_cached_is_uptodate(page);
 		fault->blocks_read = task_io_get_inblock(current);
 	}
@@ -142,7 +142,7 @@ static enum hfk_cause missing_page(struct hfk_fault *fault, struct vm_area_struc
 	if (!vma_is_anonymous(vma))
 		return vma->vm_file ? missing_file_page(fault, vma) : HFK_CAUSE_FILE_MAP;
 	if (entry == ENTRY_NO_TABLE)
-		fault->doubts |= HFK_MAY_BE_HUGE;
+		fault->candidates |= HFK_MAY_BE_HUGE;
 	return HFK_CAUSE_FIRST_TOUCH;
 }
 
@@ -158,7 +158,7 @@ static enum hfk_cause classify(struct hfk_fault *fault, struct vm_area_struct *v
 		return HFK_CAUSE_DEVICE_MAP;
 	if (vma->vm_file && fault->flags & FAULT_FLAG_WRITE && vma->vm_flags & VM_SHARED &&
 	    !is_shared_memory(vma->vm_file))
-		fault->doubts |= HFK_MAY_WRITE_FILE;
+		fault->candidates |= HFK_MAY_WRITE_FILE;
 
 	entry = read_entry(fault, vma);
 	switch (entry) {
@@ -178,7 +178,7 @@ static enum hfk_cause classify(struct hfk_fault *fault, struct vm_area_struct *v
 			return HFK_CAUSE_COPY_ON_WRITE;
 		break;
 	case ENTRY_HUGE_ZERO_PAGE:
-		fault->doubts |= HFK_MAY_BE_HUGE;
+		fault->candidates |= HFK_MAY_BE_HUGE;
 		break;
 	case ENTRY_ZERO_PAGE:
 	case ENTRY_WRITABLE:
@@ -196,11 +196,11 @@ __flatten void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *v
 	fault->flags = flags;
 	fault->page_shift = PAGE_SHIFT;
 	fault->switches = current->nvcsw;
-	fault->doubts = 0;
+	fault->candidates = 0;
 	fault->cause = classify(fault, vma);
 	if (vma->vm_flags & (VM_UFFD_MISSING | VM_UFFD_WP | VM_UFFD_MINOR) &&
 	    fault->cause != HFK_CAUSE_SWAP_IN && fault->cause != HFK_CAUSE_MIGRATION)
-		fault->doubts |= HFK_MAY_BE_SERVED;
+		fault->candidates |= HFK_MAY_BE_SERVED;
 }
 
 /* A retry alone proves nothing: a fault under a vma's lock may just want the mmap lock. */
@@ -208,23 +208,23 @@ static enum hfk_cause cause_of_wait(const struct hfk_fault *fault, vm_fault_t re
 {
 	bool slept = current->nvcsw != fault->switches;
 	bool waited_before = fault->flags & FAULT_FLAG_TRIED;
-	bool may_write = fault->doubts & HFK_MAY_WRITE_FILE;
+	bool may_write = fault->candidates & HFK_MAY_WRITE_FILE;
 
-	if (fault->doubts & HFK_MAY_READ_FILE &&
+	if (fault->candidates & HFK_MAY_READ_FILE &&
 	    (result & VM_FAULT_MAJOR || waited_before ||
 	     (slept && !may_write && !fault->was_cached) ||
 	     task_io_get_inblock(current) != fault->blocks_read))
 		return HFK_CAUSE_FILE_READ;
 	if (may_write && slept)
 		return HFK_CAUSE_FILE_WRITE;
-	if (fault->doubts & HFK_MAY_BE_SERVED &&
+	if (fault->candidates & HFK_MAY_BE_SERVED &&
 	    (waited_before || (slept && result & VM_FAULT_RETRY)))
 		return HFK_CAUSE_USERFAULTFD;
 	return fault->cause;
 }
 
 /* A move empties the entry before it marks it, and a fault in between spins on the table's lock. */
-static bool met_a_move(const struct hfk_fault *fault, pmd_t pmd)
+static bool met_migration(const struct hfk_fault *fault, pmd_t pmd)
 {
 	pte_t pte;
 
@@ -234,13 +234,13 @@ static bool met_a_move(const struct hfk_fault *fault, pmd_t pmd)
 	return !pte_present(pte) && absent_entry(pte) == ENTRY_MIGRATING;
 }
 
-void hfk_fault_settle(struct hfk_fault *fault, vm_fault_t result, u64 ns)
+void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns)
 {
 	bool may_be_huge, may_have_spun;
 	pmd_t pmd;
 
 	fault->cause = cause_of_wait(fault, result);
-	may_be_huge = fault->doubts & HFK_MAY_BE_HUGE && fault->cause == HFK_CAUSE_FIRST_TOUCH;
+	may_be_huge = fault->candidates & HFK_MAY_BE_HUGE && fault->cause == HFK_CAUSE_FIRST_TOUCH;
 	may_have_spun = ns >= HFK_LONG_FAULT_NS && (fault->cause == HFK_CAUSE_FIRST_TOUCH ||
 						    fault->cause == HFK_CAUSE_FILE_MAP);
 
@@ -251,7 +251,7 @@ void hfk_fault_settle(struct hfk_fault *fault, vm_fault_t result, u64 ns)
 	if (may_be_huge && pmd_present(pmd) && pmd_leaf(pmd)) {
 		fault->cause = HFK_CAUSE_HUGE_PAGE;
 		fault->page_shift = PMD_SHIFT;
-	} else if (may_have_spun && met_a_move(fault, pmd)) {
+	} else if (may_have_spun && met_migration(fault, pmd)) {
 		fault->cause = HFK_CAUSE_MIGRATION;
 	}
 }

@@ -8,7 +8,7 @@
 #define HFK_LONG_FAULT_NS 10000
 
 /* What only a fault's return can tell. */
-enum hfk_fault_doubt {
+enum hfk_fault_candidate {
 	HFK_MAY_READ_FILE = BIT(0),
 	HFK_MAY_WRITE_FILE = BIT(1),
 	HFK_MAY_BE_SERVED = BIT(2), /* by a userfaultfd handler */
@@ -24,19 +24,19 @@ struct hfk_fault {
 	unsigned int flags;
 	u8 cause;
 	u8 page_shift; /* of what the fault maps */
-	u8 doubts;
+	u8 candidates;
 	bool was_cached; /* so a sleep was for its lock, and not for a read */
 };
 
 /* Call these with interrupts off. */
 void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *vma, unsigned long address,
 		     unsigned int flags);
-void hfk_fault_settle(struct hfk_fault *fault, vm_fault_t result, u64 ns);
+void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns);
 
 static inline void hfk_fault_return(struct hfk_fault *fault, vm_fault_t result, u64 ns)
 {
-	if (fault->doubts || ns >= HFK_LONG_FAULT_NS)
-		hfk_fault_settle(fault, result, ns);
+	if (fault->candidates || ns >= HFK_LONG_FAULT_NS)
+		hfk_fault_refine(fault, result, ns);
 }
 
 #endif

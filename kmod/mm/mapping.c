@@ -1,26 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Names the mapping that a fault is in, while the fault holds it locked. */
+/* Describes the mapping that a fault is in, while the fault holds it locked. */
 #include <linux/dcache.h>
 #include <linux/kdev_t.h>
 
 #include "compat/compat.h"
-#include "core/emit.h"
 #include "mm/mapping.h"
-
-/* Too large for the stack of a probe. */
-static struct hfk_record_mapping __percpu *scratch_records;
-
-int hfk_mapping_prepare(void)
-{
-	scratch_records =
-		__alloc_percpu(sizeof(struct hfk_record_mapping) + HFK_PATH_SIZE, HFK_RECORD_ALIGN);
-	return scratch_records ? 0 : -ENOMEM;
-}
-
-void hfk_mapping_release(void)
-{
-	free_percpu(scratch_records);
-}
 
 static const char *anonymous_name(struct vm_area_struct *vma)
 {
@@ -97,14 +81,4 @@ void hfk_mapping_describe(struct hfk_record_mapping *record, size_t name_size,
 	memmove(record->name, name, length);
 	memset(record->name + length, 0, padded - length);
 	record->header.size = sizeof(*record) + padded;
-}
-
-u64 hfk_mapping_emit(unsigned int sessions, u64 id, struct vm_area_struct *vma, pid_t owner_tgid)
-{
-	struct hfk_record_mapping *record = this_cpu_ptr(scratch_records);
-
-	hfk_mapping_describe(record, HFK_PATH_SIZE, vma, owner_tgid);
-	record->id = id;
-	hfk_emit_name(sessions, id, &record->header);
-	return id;
 }

@@ -73,3 +73,54 @@ unsigned int hfk_probe_misses(const struct hfk_probe *probe)
 		return 0;
 	return READ_ONCE(probe->kretprobe.nmissed) + READ_ONCE(probe->kretprobe.kp.nmissed);
 }
+
+void hfk_probe_set_detach(struct hfk_probe_set *set)
+{
+	unsigned int i = set->count;
+
+	while (i--)
+		if (set->attached & BIT(i))
+			hfk_probe_detach(&set->probes[i]);
+	tracepoint_synchronize_unregister();
+	if (set->release)
+		set->release();
+	set->attached = 0;
+}
+
+int hfk_probe_set_attach(struct hfk_probe_set *set, const char **failed_probe)
+{
+	int err = set->prepare ? set->prepare() : 0;
+	unsigned int i;
+
+	if (err)
+		return err;
+	for (i = 0; i < set->count; i++) {
+		struct hfk_probe *probe = &set->probes[i];
+
+		err = hfk_probe_attach(probe);
+		if (!err) {
+			WRITE_ONCE(set->attached, set->attached | BIT(i));
+			continue;
+		}
+		if (set->log_name)
+			pr_notice("%s cannot probe %s: error %d\n", set->log_name, probe->name,
+				  err);
+		if (i < set->count - set->optional_count) {
+			*failed_probe = probe->name;
+			hfk_probe_set_detach(set);
+			return err;
+		}
+	}
+	return 0;
+}
+
+/* Handlers may call this while further probes attach. */
+unsigned int hfk_probe_set_misses(const struct hfk_probe_set *set)
+{
+	unsigned long attached = READ_ONCE(set->attached);
+	unsigned int i, misses = atomic_read(&set->misses);
+
+	for_each_set_bit(i, &attached, set->count)
+		misses += hfk_probe_misses(&set->probes[i]);
+	return misses;
+}

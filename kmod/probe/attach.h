@@ -2,6 +2,7 @@
 #ifndef HFK_PROBE_ATTACH_H
 #define HFK_PROBE_ATTACH_H
 
+#include <linux/bitops.h>
 #include <linux/kprobes.h>
 #include <linux/tracepoint.h>
 
@@ -36,11 +37,38 @@ struct hfk_probe {
 		.on_tracepoint = HFK_CHECKED(event, handler)  \
 	}
 
-#define HFK_TIMED(function, entry, exit, state)                                 \
-	{                                                                       \
-		.kind = HFK_PROBE_TIMED, .name = #function, .on_call = (entry), \
-		.on_return = (exit), .call_size = sizeof(state)                 \
+#define HFK_TIMED(function, entry, exit, state)                                  \
+	{                                                                        \
+		.kind = HFK_PROBE_TIMED, .name = (function), .on_call = (entry), \
+		.on_return = (exit), .call_size = sizeof(state)                  \
 	}
+
+/* For a row of a table that exists only in kernels with the boolean @option. */
+#define HFK_IF_BUILT(option, ...) __PASTE(HFK_IF_, __is_defined(option))(__VA_ARGS__)
+#define HFK_IF_0(...)
+#define HFK_IF_1(...) __VA_ARGS__
+
+/* Probes that attach in their order, and detach in the reverse. The user serialises both. */
+struct hfk_probe_set {
+	const char *log_name; /* if set, each probe that fails is logged under this name */
+	struct hfk_probe *probes;
+	unsigned int count;
+	unsigned int optional_count; /* the last ones, without which the set still attaches */
+	int (*prepare)(void); /* before the first probe attaches */
+	void (*release)(void); /* after the last handler has returned */
+	atomic_t misses; /* that the handlers count, besides those that kprobes counts */
+	unsigned long attached; /* a bit for each probe */
+};
+
+/* In the initializer of a structure whose member "set" is a struct hfk_probe_set. */
+#define HFK_PROBES(table)      \
+	.set.probes = (table), \
+	.set.count = ARRAY_SIZE(table) + BUILD_BUG_ON_ZERO(ARRAY_SIZE(table) > BITS_PER_LONG)
+
+/* On failure nothing stays attached, and @failed_probe is set if a probe was at fault. */
+int hfk_probe_set_attach(struct hfk_probe_set *set, const char **failed_probe);
+void hfk_probe_set_detach(struct hfk_probe_set *set);
+unsigned int hfk_probe_set_misses(const struct hfk_probe_set *set);
 
 int hfk_probe_attach(struct hfk_probe *probe);
 void hfk_probe_detach(struct hfk_probe *probe);

@@ -10,31 +10,31 @@
 #define WAYS 8
 
 /* A search reads one cache line. Only its own task touches a word. */
-struct hfk_marks {
+struct hfk_task_storage {
 	struct bucket {
 		struct task_struct *tasks[WAYS];
 		u64 words[WAYS];
 	} buckets[1 << BUCKET_BITS];
 };
 
-struct hfk_marks *hfk_marks_new(void)
+struct hfk_task_storage *hfk_task_storage_new(void)
 {
-	return vzalloc(sizeof(struct hfk_marks));
+	return vzalloc(sizeof(struct hfk_task_storage));
 }
 
-void hfk_marks_free(struct hfk_marks *marks)
+void hfk_task_storage_free(struct hfk_task_storage *storage)
 {
-	vfree(marks);
+	vfree(storage);
 }
 
-static struct bucket *bucket_of(struct hfk_marks *marks)
+static struct bucket *bucket_of(struct hfk_task_storage *storage)
 {
-	return &marks->buckets[hash_ptr(current, BUCKET_BITS)];
+	return &storage->buckets[hash_ptr(current, BUCKET_BITS)];
 }
 
-u64 *hfk_find_mark(struct hfk_marks *marks)
+u64 *hfk_task_storage_find(struct hfk_task_storage *storage)
 {
-	struct bucket *bucket = bucket_of(marks);
+	struct bucket *bucket = bucket_of(storage);
 	unsigned int way;
 
 	for (way = 0; way < WAYS; way++)
@@ -43,12 +43,12 @@ u64 *hfk_find_mark(struct hfk_marks *marks)
 	return NULL;
 }
 
-bool hfk_mark(struct hfk_marks *marks, u64 word)
+bool hfk_task_storage_add(struct hfk_task_storage *storage, u64 word)
 {
-	struct bucket *bucket = bucket_of(marks);
+	struct bucket *bucket = bucket_of(storage);
 	unsigned int way;
 
-	if (hfk_find_mark(marks))
+	if (hfk_task_storage_find(storage))
 		return false;
 	for (way = 0; way < WAYS; way++) {
 		if (!READ_ONCE(bucket->tasks[way]) &&
@@ -60,16 +60,16 @@ bool hfk_mark(struct hfk_marks *marks, u64 word)
 	return false;
 }
 
-u64 hfk_unmark(struct hfk_marks *marks)
+u64 hfk_task_storage_take(struct hfk_task_storage *storage)
 {
-	struct bucket *bucket = bucket_of(marks);
-	const u64 *mark = hfk_find_mark(marks);
+	struct bucket *bucket = bucket_of(storage);
+	const u64 *stored = hfk_task_storage_find(storage);
 	u64 word;
 
-	if (!mark)
+	if (!stored)
 		return 0;
-	word = *mark;
+	word = *stored;
 	/* Pairs with the cmpxchg of the next task to take this place. */
-	smp_store_release(&bucket->tasks[mark - bucket->words], NULL);
+	smp_store_release(&bucket->tasks[stored - bucket->words], NULL);
 	return word;
 }

@@ -5,15 +5,15 @@
 
 #include <linux/types.h>
 
-struct hfk_marks;
+struct hfk_task_storage;
 
-/* A mark outlives a probe that is detached in mid-call, so each attach needs a new table. */
-struct hfk_marks *hfk_marks_new(void);
-void hfk_marks_free(struct hfk_marks *marks);
+/* A stored outlives a probe that is detached in mid-call, so each attach needs a new table. */
+struct hfk_task_storage *hfk_task_storage_new(void);
+void hfk_task_storage_free(struct hfk_task_storage *storage);
 /* False if the task is marked already, or there is no room. */
-bool hfk_mark(struct hfk_marks *marks, u64 word);
-u64 *hfk_find_mark(struct hfk_marks *marks);
-/* Returns the word, or 0 if there was no mark. */
-u64 hfk_unmark(struct hfk_marks *marks);
+bool hfk_task_storage_add(struct hfk_task_storage *storage, u64 word);
+u64 *hfk_task_storage_find(struct hfk_task_storage *storage);
+/* Returns the word, or 0 if there was no stored. */
+u64 hfk_task_storage_take(struct hfk_task_storage *storage);
 
 #endif

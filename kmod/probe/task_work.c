@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Modules may not add task work, but the last fput() of a file does: the thread
- * runs the file's release before it returns to user space. So a detour is a spare
+ * runs the file's release before it returns to user space. So a work is a spare
  * file, which nobody else holds.
  */
 #include <linux/anon_inodes.h>
@@ -16,7 +16,7 @@
 /* Each is replaced as soon as it begins to run. */
 #define SPARES 32
 
-struct detour {
+struct deferred_call {
 	void (*function)(unsigned int argument); /* NULL while it is spare */
 	unsigned int argument;
 };
@@ -29,14 +29,14 @@ static int add_spare(void);
 
 static int on_release(struct inode *inode, struct file *file)
 {
-	struct detour *detour = file->private_data;
+	struct deferred_call *work = file->private_data;
 
-	if (detour->function) {
+	if (work->function) {
 		add_spare();
 		if (!(current->flags & (PF_KTHREAD | PF_EXITING)))
-			detour->function(detour->argument);
+			work->function(work->argument);
 	}
-	kfree(detour);
+	kfree(work);
 	return 0;
 }
 
@@ -47,15 +47,15 @@ static const struct file_operations operations = {
 
 static int add_spare(void)
 {
-	struct detour *detour = kzalloc(sizeof(*detour), GFP_KERNEL);
+	struct deferred_call *work = kzalloc(sizeof(*work), GFP_KERNEL);
 	struct file *file;
 	bool wanted;
 
-	if (!detour)
+	if (!work)
 		return -ENOMEM;
-	file = anon_inode_getfile("[hfk]", &operations, detour, O_RDONLY);
+	file = anon_inode_getfile("[hfk]", &operations, work, O_RDONLY);
 	if (IS_ERR(file)) {
-		kfree(detour);
+		kfree(work);
 		return PTR_ERR(file);
 	}
 	spin_lock_irq(&spares_lock);
@@ -79,7 +79,7 @@ static struct file *take_spare(void)
 	return file;
 }
 
-int hfk_detours_open(void)
+int hfk_task_work_prepare(void)
 {
 	int err = 0, i;
 
@@ -87,11 +87,11 @@ int hfk_detours_open(void)
 	for (i = 0; i < SPARES && !err; i++)
 		err = add_spare();
 	if (err)
-		hfk_detours_close();
+		hfk_task_work_release();
 	return err;
 }
 
-void hfk_detours_close(void)
+void hfk_task_work_release(void)
 {
 	struct file *file;
 
@@ -100,13 +100,13 @@ void hfk_detours_close(void)
 		fput(file);
 }
 
-bool hfk_detour(void (*function)(unsigned int argument), unsigned int argument)
+bool hfk_task_work_add(void (*function)(unsigned int argument), unsigned int argument)
 {
 	struct file *file = in_task() ? take_spare() : NULL;
 
 	if (!file)
 		return false;
-	*(struct detour *)file->private_data = (struct detour){ function, argument };
+	*(struct deferred_call *)file->private_data = (struct deferred_call){ function, argument };
 	fput(file);
 	return true;
 }

@@ -5,10 +5,10 @@
 
 #include <linux/types.h>
 
-int hfk_detours_open(void);
+int hfk_task_work_prepare(void);
 /* Those under way go on, and keep the module loaded. */
-void hfk_detours_close(void);
+void hfk_task_work_release(void);
 /* False if none is to be had just now. */
-bool hfk_detour(void (*function)(unsigned int argument), unsigned int argument);
+bool hfk_task_work_add(void (*function)(unsigned int argument), unsigned int argument);
 
 #endif

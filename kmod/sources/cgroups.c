@@ -72,7 +72,5 @@ static struct hfk_probe probes[] = {
 };
 
 struct hfk_source hfk_source_cgroups = {
-	.name = "cgroups",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 };

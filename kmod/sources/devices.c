@@ -50,7 +50,5 @@ static struct hfk_probe probes[] = {
 };
 
 struct hfk_source hfk_source_devices = {
-	.name = "devices",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 };

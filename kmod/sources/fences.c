@@ -11,6 +11,7 @@
 #include <uapi/drm/drm.h>
 
 #include "compat/compat.h"
+#include "compat/fences.h"
 #include "compat/syscall.h"
 #include "core/emit.h"
 #include "core/source.h"
@@ -26,35 +27,35 @@
  * An identity is the SipHash of the address without these bits, and a random word that they choose.
  * Fences come from slabs, so the first part can be remembered for many.
  */
-#define PLACE_MASK 0xff8UL
-#define PLACE_SHIFT 3
+#define OFFSET_MASK 0xff8UL
+#define OFFSET_SHIFT 3
 
 static struct {
 	siphash_key_t key;
-	u64 places[(PLACE_MASK >> PLACE_SHIFT) + 1];
+	u64 by_offset[(OFFSET_MASK >> OFFSET_SHIFT) + 1];
 } secrets __read_mostly;
 
-static __always_inline u64 place_of(unsigned long address)
+static __always_inline u64 secret_for_offset(unsigned long address)
 {
-	return secrets.places[(address & PLACE_MASK) >> PLACE_SHIFT];
+	return secrets.by_offset[(address & OFFSET_MASK) >> OFFSET_SHIFT];
 }
 
-u64 hfk_identity(unsigned long address)
+u64 hfk_hash_address(unsigned long address)
 {
-	return siphash_1u64(address & ~PLACE_MASK, &secrets.key) + place_of(address);
+	return siphash_1u64(address & ~OFFSET_MASK, &secrets.key) + secret_for_offset(address);
 }
 
 /* The secrets outlast every session that gets fences. */
-static __always_inline u64 identity_of(const struct dma_fence *fence, struct hfk_writer *writer)
+static __always_inline u64 hash_fence(const struct dma_fence *fence, struct hfk_writer *writer)
 {
-	unsigned long address = (unsigned long)fence, page = address & ~PLACE_MASK;
+	unsigned long address = (unsigned long)fence, page = address & ~OFFSET_MASK;
 	struct hfk_known_page *known = &writer->pages[address / SZ_4K % HFK_KNOWN_PAGES];
 
 	if (unlikely(known->address != page)) {
 		known->hash = siphash_1u64(page, &secrets.key);
 		known->address = page;
 	}
-	return known->hash + place_of(address);
+	return known->hash + secret_for_offset(address);
 }
 
 /* Of @start, which is NULL for the short form, this takes the fields that it adds. */
@@ -74,7 +75,7 @@ static __always_inline void write_fence(unsigned int sessions, u8 type,
 
 		record = hfk_begin_record(writer, left, type, size, now, in_task());
 		if (likely(record)) {
-			record->fence.id = identity_of(fence, writer);
+			record->fence.id = hash_fence(fence, writer);
 			record->fence.context = fence->context;
 			record->fence.seqno = fence->seqno;
 		}
@@ -234,10 +235,8 @@ static struct hfk_probe fence_probes[] = {
 };
 
 struct hfk_source hfk_source_fences = {
-	.name = "fences",
-	.probes = fence_probes,
-	.probe_count = ARRAY_SIZE(fence_probes),
-	.prepare = choose_secrets,
+	HFK_PROBES(fence_probes),
+	.set.prepare = choose_secrets,
 };
 
 /*
@@ -291,8 +290,6 @@ static struct hfk_probe syncobj_probes[] = {
 };
 
 struct hfk_source hfk_source_syncobj = {
-	.name = "syncobj",
-	.probes = syncobj_probes,
-	.probe_count = ARRAY_SIZE(syncobj_probes),
+	HFK_PROBES(syncobj_probes),
 	.needs = BIT(HFK_SOURCE_FENCES),
 };

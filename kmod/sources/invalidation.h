@@ -1,18 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* What a hook in a driver can tell the source "invalidation". */
 #ifndef HFK_SOURCES_INVALIDATION_H
 #define HFK_SOURCES_INVALIDATION_H
 
-#include <linux/mmu_notifier.h>
-
-#include "probe/task_storage.h"
-#include "uapi/hfk_records.h"
-
-/* A task that is known to migrate pages, or to scan for NUMA, has that reason in @marks. */
-enum hfk_reason hfk_reason_for(const struct mmu_notifier_range *range, struct hfk_marks *marks);
+#include <linux/types.h>
 
 /*
- * Has the MMU notifier call that the current task is in recorded, however short it is.
- * False if it is in none on watched memory. Call with interrupts off.
+ * Has the current task's call of the MMU notifiers recorded, however short that call is.
+ * False if the task is in no such call on watched memory. Call with interrupts off.
  */
 bool hfk_notifier_met_device(void);
 

@@ -6,28 +6,24 @@
 #include <trace/events/lock.h>
 
 #include "core/watch.h"
+#include "mm/pressure.h"
 #include "probe/task_storage.h"
 #include "sources/timed.h"
 
-static struct hfk_marks *waiting_since __read_mostly;
-
-static bool is_own_mmap_lock(const void *lock)
-{
-	return current->mm && lock == &current->mm->mmap_lock && in_task();
-}
+static struct hfk_task_storage *waiting_since __read_mostly;
 
 static void on_begin(void *data, void *lock, unsigned int flags)
 {
-	if (!is_own_mmap_lock(lock) || !hfk_watchers(current))
+	if (!hfk_is_own_mmap_lock(lock) || !hfk_watchers(current))
 		return;
-	hfk_unmark(waiting_since);
-	if (!hfk_mark(waiting_since, hfk_now()))
-		atomic_inc(&hfk_source_mmap_lock.misses);
+	hfk_task_storage_take(waiting_since);
+	if (!hfk_task_storage_add(waiting_since, hfk_now()))
+		atomic_inc(&hfk_source_mmap_lock.set.misses);
 }
 
 static void on_end(void *data, void *lock, int result)
 {
-	u64 begin = is_own_mmap_lock(lock) ? hfk_unmark(waiting_since) : 0;
+	u64 begin = hfk_is_own_mmap_lock(lock) ? hfk_task_storage_take(waiting_since) : 0;
 	unsigned long irq_flags;
 	struct hfk_timed wait;
 
@@ -41,13 +37,13 @@ static void on_end(void *data, void *lock, int result)
 
 static int prepare(void)
 {
-	waiting_since = hfk_marks_new();
+	waiting_since = hfk_task_storage_new();
 	return waiting_since ? 0 : -ENOMEM;
 }
 
 static void release(void)
 {
-	hfk_marks_free(waiting_since);
+	hfk_task_storage_free(waiting_since);
 }
 
 /* The end first, so that no wait begins whose end goes unseen. */
@@ -57,10 +53,8 @@ static struct hfk_probe probes[] = {
 };
 
 struct hfk_source hfk_source_mmap_lock = {
-	.name = "mmap-lock",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 	.needs = BIT(HFK_SOURCE_PAGING),
-	.prepare = prepare,
-	.release = release,
+	.set.prepare = prepare,
+	.set.release = release,
 };

@@ -8,9 +8,9 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
-#include "mm/cause.h"
-#include "mm/mapping.h"
+#include "mm/fault.h"
 #include "sources/calls/calls.h"
+#include "sources/mapping_name.h"
 #include "sources/timed.h"
 
 struct call {
@@ -25,19 +25,20 @@ struct call {
 static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned int watchers,
 			       pid_t owner_tgid)
 {
-	struct vm_area_struct *vma = (struct vm_area_struct *)regs_get_kernel_argument(regs, 0);
-	unsigned int flags = regs_get_kernel_argument(regs, 2), sessions;
+	struct vm_area_struct *vma = hfk_fault_vma(regs);
+	unsigned int flags = hfk_argument(regs, HFK_FAULT_FLAGS_ARG), sessions;
 	unsigned long irq_flags;
 
-	if (hfk_is_probes_fault(vma))
+	if (hfk_is_uprobe_fault(vma))
 		return 1;
-	call->via = hfk_via_of(vma->vm_mm, flags, regs_get_kernel_argument(regs, 3));
+	call->via = hfk_fault_via(regs);
 	call->ioctl = flags & FAULT_FLAG_USER ? 0 : hfk_current_ioctl();
 	local_irq_save(irq_flags);
 	sessions = watchers & hfk_listeners(HFK_SOURCE_PAGING);
 	call->sessions = sessions;
 	if (likely(sessions)) {
-		hfk_fault_enter(&call->fault, vma, regs_get_kernel_argument(regs, 1), flags);
+		hfk_fault_enter(&call->fault, vma, hfk_argument(regs, HFK_FAULT_ADDRESS_ARG),
+				flags);
 		call->mapping = hfk_mapping_name(sessions, vma, owner_tgid);
 		/* Last, so that naming the mapping is not charged as paging. */
 		call->begin = hfk_now();
@@ -52,7 +53,7 @@ static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned
  */
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	const struct vm_area_struct *vma = (void *)regs_get_kernel_argument(regs, 0);
+	const struct vm_area_struct *vma = hfk_fault_vma(regs);
 	const struct task_struct *owner = hfk_owner_of(vma->vm_mm);
 	unsigned int watchers = hfk_watchers(owner);
 
@@ -67,8 +68,6 @@ static __always_inline struct hfk_record_paging describe(const struct call *call
 {
 	const struct hfk_fault *fault = &call->fault;
 	u64 length = BIT_ULL(fault->page_shift);
-	/* The call that asks for a retry holds the wait, but the next one counts. */
-	bool counts = !(result & (VM_FAULT_RETRY | VM_FAULT_ERROR));
 
 	return (struct hfk_record_paging){
 		.header.size = sizeof(struct hfk_record_paging),
@@ -79,8 +78,8 @@ static __always_inline struct hfk_record_paging describe(const struct call *call
 		.length = length,
 		.span = end - call->begin,
 		.ioctl = call->ioctl,
-		.faults = counts,
-		.major = counts && (result & VM_FAULT_MAJOR || fault->flags & FAULT_FLAG_TRIED),
+		.faults = hfk_fault_counts(result),
+		.major = hfk_fault_is_major(fault, result),
 		.cause = fault->cause,
 		.via = call->via,
 	};
@@ -107,7 +106,7 @@ static __always_inline void end_call(unsigned int sessions, struct call *call, v
 	end = max(hfk_now(), call->begin);
 	hfk_fault_return(&call->fault, result, end - call->begin);
 	cpu = this_cpu_ptr(&hfk_cpus);
-	if (!(result & (VM_FAULT_RETRY | VM_FAULT_ERROR)) && cpu->retried_address == U64_MAX &&
+	if (hfk_fault_counts(result) && cpu->retried_address == U64_MAX &&
 	    !(sessions & hfk_listeners(HFK_SOURCE_STACKS))) {
 		paging = describe(call, result, end);
 		if (hfk_merge_paging(cpu, sessions, &paging))
@@ -131,22 +130,13 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 }
 
 static struct hfk_probe probes[] = {
-	{
-		.kind = HFK_PROBE_TIMED,
-		.name = "handle_mm_fault",
-		.on_call = on_call,
-		.on_return = on_return,
-		.call_size = sizeof(struct call),
-		.many_slots = true,
-	},
+	HFK_FAULT_PROBE(on_call, on_return, struct call),
 };
 
 struct hfk_source hfk_source_paging = {
-	.name = "paging",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 	/* A context switch must close the open paging record. */
 	.needs = BIT(HFK_SOURCE_SLEEPS),
-	.prepare = hfk_mapping_prepare,
-	.release = hfk_mapping_release,
+	.set.prepare = hfk_mapping_prepare,
+	.set.release = hfk_mapping_release,
 };

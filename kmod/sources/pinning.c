@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Times the ways in which drivers reach user memory. The faults inside are recorded by themselves. */
-#include <linux/hmm.h>
-#include <linux/mmu_notifier.h>
-
 #include "core/watch.h"
-#include "mm/mapping.h"
+#include "mm/pin.h"
+#include "sources/mapping_name.h"
 #include "sources/timed.h"
 
 static void emit_service(const struct hfk_timed *call, struct task_struct *owner)
@@ -17,22 +15,23 @@ static void emit_service(const struct hfk_timed *call, struct task_struct *owner
 	hfk_emit_about(call->sessions, &record.owner, owner);
 }
 
-/* Call with the mmap lock if @locked. Returns what an entry handler does: 0 to time the call. */
-static int begin(struct hfk_timed *call, struct mm_struct *mm, unsigned long address,
-		 unsigned long length, bool locked)
+/* Returns what an entry handler does: 0 to time the call. */
+static noinline int begin_call(struct hfk_timed *call, struct pt_regs *regs,
+			       const struct hfk_pin *pin)
 {
+	bool took_lock = hfk_pin_trylock(pin, regs), wanted;
 	struct vm_area_struct *vma;
 	struct task_struct *owner;
 	unsigned long irq_flags;
-	bool wanted;
 
 	local_irq_save(irq_flags);
-	wanted = hfk_timed_begin(call, HFK_SOURCE_PINNING, HFK_CAUSE_PINNING, mm);
+	wanted = hfk_timed_begin(call, HFK_SOURCE_PINNING, HFK_CAUSE_PINNING, pin->mm);
 	if (wanted) {
-		owner = hfk_owner_of(mm);
-		vma = locked ? vma_lookup(mm, address) : NULL;
-		call->record.paging.address = address & PAGE_MASK;
-		call->record.paging.length = length;
+		owner = hfk_owner_of(pin->mm);
+		vma = pin->has_mmap_lock || took_lock ? vma_lookup(pin->mm, pin->address) : NULL;
+		call->record.paging.address = pin->address & PAGE_MASK;
+		call->record.paging.length = pin->length;
+		call->record.paging.via = pin->via;
 		if (vma)
 			call->record.paging.mapping =
 				hfk_mapping_name(call->sessions, vma, owner->tgid);
@@ -41,87 +40,42 @@ static int begin(struct hfk_timed *call, struct mm_struct *mm, unsigned long add
 		call->begin = hfk_now();
 	}
 	local_irq_restore(irq_flags);
+	if (took_lock)
+		mmap_read_unlock(pin->mm);
 	return !wanted;
 }
 
-static int begin_unlocked(struct kretprobe_instance *instance, struct pt_regs *regs,
-			  struct mm_struct *mm, unsigned long address, unsigned long pages)
+/* An unwatched process that pins its own memory ends here, before its mmap lock is touched. */
+static __always_inline int begin(struct kretprobe_instance *instance, struct pt_regs *regs,
+				 struct hfk_pin pin)
 {
-	struct hfk_timed *call = hfk_timed_of(instance);
-	bool locked;
-	int skip;
-
-	if (!mm || !in_task() || (mm == current->mm && !hfk_in_worker() && !hfk_watchers(current)))
+	if (!pin.mm || !in_task() ||
+	    (pin.mm == current->mm && !hfk_in_worker() && !hfk_watchers(current)))
 		return 1;
-	/* The caller may or may not hold it. Without it, only the buffer's name is lost. */
-	locked = !hfk_interrupts_were_off(regs) && mmap_read_trylock(mm);
-	skip = begin(call, mm, address, pages << PAGE_SHIFT, locked);
-	if (locked)
-		mmap_read_unlock(mm);
-	call->record.paging.via = HFK_VIA_PIN;
-	return skip;
+	return begin_call(hfk_timed_of(instance), regs, &pin);
 }
 
-static int on_gup(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	/* The count is an int in one of these, whose register's upper half is undefined. */
-	return begin_unlocked(instance, regs, current->mm, regs_get_kernel_argument(regs, 0),
-			      (u32)regs_get_kernel_argument(regs, 1));
-}
+HFK_DEFINE_PIN_HANDLERS()
 
-static int on_remote_gup(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	return begin_unlocked(instance, regs, (struct mm_struct *)regs_get_kernel_argument(regs, 0),
-			      regs_get_kernel_argument(regs, 1), regs_get_kernel_argument(regs, 2));
-}
-
-#ifdef CONFIG_HMM_MIRROR
-static int on_hmm(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	const struct hmm_range *range = (struct hmm_range *)regs_get_kernel_argument(regs, 0);
-	struct hfk_timed *call = hfk_timed_of(instance);
-	int skip = begin(call, range->notifier->mm, range->start, range->end - range->start, true);
-
-	call->record.paging.via = HFK_VIA_HMM;
-	return skip;
-}
-
-/* It takes the mmap lock itself, and retries by itself. */
-static __maybe_unused int on_unlocked_hmm(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	const struct hmm_range *range = (struct hmm_range *)regs_get_kernel_argument(regs, 0);
-	int skip = begin_unlocked(instance, regs, range->notifier->mm, range->start,
-				  PFN_UP(range->end - range->start));
-
-	hfk_timed_of(instance)->record.paging.via = HFK_VIA_HMM;
-	return skip;
-}
-
-static int on_hmm_return(struct kretprobe_instance *instance, struct pt_regs *regs)
+static __maybe_unused int on_hmm_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	hfk_timed_of(instance)->record.failures = (int)regs_return_value(regs) == -EBUSY;
 	return hfk_timed_return(instance, regs);
 }
-#endif
 
-/* Not get_user_pages_fast() or _remote(): futexes, ptrace and KVM use those, and no GPU waits. */
+#define GUP_PROBE(function, ...) \
+	HFK_TIMED(#function, on_##function, hfk_timed_return, struct hfk_timed),
+#define HMM_PROBE(function, entry) HFK_TIMED(function, entry, on_hmm_return, struct hfk_timed),
+
+/* clang-format off */
 static struct hfk_probe probes[] = {
-	HFK_TIMED(pin_user_pages_fast, on_gup, hfk_timed_return, struct hfk_timed),
-	HFK_TIMED(pin_user_pages, on_gup, hfk_timed_return, struct hfk_timed),
-	HFK_TIMED(get_user_pages, on_gup, hfk_timed_return, struct hfk_timed),
-	HFK_TIMED(pin_user_pages_remote, on_remote_gup, hfk_timed_return, struct hfk_timed),
-#ifdef CONFIG_HMM_MIRROR
-	HFK_TIMED(hmm_range_fault, on_hmm, on_hmm_return, struct hfk_timed),
-#ifdef HFK_HAVE_HMM_UNLOCKED
-	HFK_TIMED(hmm_range_fault_unlocked_timeout, on_unlocked_hmm, on_hmm_return,
-		  struct hfk_timed),
-#endif
-#endif
+	HFK_FOR_EACH_GUP_FUNCTION(GUP_PROBE)
+	HFK_HMM_PROBES(HMM_PROBE)
 };
 
+/* clang-format on */
+
 struct hfk_source hfk_source_pinning = {
-	.name = "pinning",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 	.needs = BIT(HFK_SOURCE_PAGING),
 };

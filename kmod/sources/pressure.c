@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The memory management that a watched thread is made to do, or wait for, in a fault or not. */
 #include <linux/cgroup.h>
-#include <linux/compaction.h>
-#include <linux/memcontrol.h>
 
+#include "mm/pressure.h"
 #include "sources/timed.h"
 
 /* Returns what an entry handler does: 0 to time the call. */
@@ -24,26 +23,24 @@ static int begin(struct kretprobe_instance *instance, enum hfk_source_id source,
 static int on_reclaim(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	return begin(instance, HFK_SOURCE_RECLAIM, HFK_CAUSE_RECLAIM,
-		     regs_get_kernel_argument(regs, 1));
+		     hfk_argument(regs, HFK_RECLAIM_ORDER_ARG));
 }
 
 static __maybe_unused int on_node_reclaim(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	return begin(instance, HFK_SOURCE_RECLAIM, HFK_CAUSE_RECLAIM,
-		     regs_get_kernel_argument(regs, 2));
+		     hfk_argument(regs, HFK_NODE_RECLAIM_ORDER_ARG));
 }
 
 static int on_compaction(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	return begin(instance, HFK_SOURCE_COMPACTION, HFK_CAUSE_COMPACTION,
-		     regs_get_kernel_argument(regs, 1));
+		     hfk_argument(regs, HFK_COMPACTION_ORDER_ARG));
 }
 
 static int on_compacted(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	enum compact_result result = regs_return_value(regs);
-
-	hfk_timed_of(instance)->record.failures = result != COMPACT_SUCCESS;
+	hfk_timed_of(instance)->record.failures = hfk_compaction_failed(regs);
 	return hfk_timed_return(instance, regs);
 }
 
@@ -92,95 +89,45 @@ static int begin_at_limit(struct kretprobe_instance *instance, struct mem_cgroup
 
 static int on_cgroup_reclaim(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return begin_at_limit(instance, (struct mem_cgroup *)regs_get_kernel_argument(regs, 0));
+	return begin_at_limit(instance, (void *)hfk_argument(regs, HFK_CGROUP_RECLAIM_MEMCG_ARG));
 }
 
-#ifdef HFK_HAVE_INLINE_OVER_HIGH
-static int on_over_high(struct kretprobe_instance *instance, struct pt_regs *regs)
+static __maybe_unused int on_over_high(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	return begin(instance, HFK_SOURCE_MEMORY_LIMIT, HFK_CAUSE_MEMORY_LIMIT, 0);
-}
-#else
-static struct mem_cgroup *first_over_high(void)
-{
-	struct mem_cgroup *memcg = mem_cgroup_from_task(current);
-
-	while (memcg && page_counter_read(&memcg->memory) <= READ_ONCE(memcg->memory.high) &&
-	       page_counter_read(&memcg->swap) <= READ_ONCE(memcg->swap.high))
-		memcg = parent_mem_cgroup(memcg);
-	return memcg;
+	return begin_at_limit(instance, NULL);
 }
 
-/*
- * Here the function that throttles runs after every context switch, nearly always with nothing
- * to do, and a probe on it would cost the whole machine. So this takes the sleep that it calls.
- */
-static int on_sleep(struct kretprobe_instance *instance, struct pt_regs *regs)
+static __maybe_unused int on_killable_sleep(struct kretprobe_instance *instance,
+					    struct pt_regs *regs)
 {
-	static const char throttler[] = "mem_cgroup_handle_over_high";
-	char caller[sizeof(throttler)];
 	int unwanted;
 
-	if (!hfk_watchers(current))
-		return 1;
-	/* Cut to this length, since the compiler may have split the function. */
-	scnprintf(caller, sizeof(caller), "%ps", hfk_return_address(regs));
-	if (strcmp(caller, throttler))
+	if (!hfk_watchers(current) || !hfk_sleep_is_throttling(regs))
 		return 1;
 	rcu_read_lock();
-	unwanted = begin_at_limit(instance, first_over_high());
+	unwanted = begin_at_limit(instance, hfk_memcg_over_high());
 	rcu_read_unlock();
 	return unwanted;
 }
 #endif
-#endif
 
-#define PROBE(function, entry) HFK_TIMED(function, entry, hfk_timed_return, struct hfk_timed)
+#define PROBE(function, entry) HFK_TIMED(function, entry, hfk_timed_return, struct hfk_timed),
+#define COMPACTION_PROBE(function, entry) \
+	HFK_TIMED(function, entry, on_compacted, struct hfk_timed),
 
-static struct hfk_probe reclaim_probes[] = {
-	PROBE(try_to_free_pages, on_reclaim),
-#ifdef CONFIG_NUMA
-	PROBE(node_reclaim, on_node_reclaim),
-#endif
-};
+static struct hfk_probe reclaim_probes[] = { HFK_RECLAIM_PROBES(PROBE) };
+static struct hfk_probe compaction_probes[] = { HFK_COMPACTION_PROBES(COMPACTION_PROBE) };
+static struct hfk_probe memory_limit_probes[] = { HFK_MEMORY_LIMIT_PROBES(PROBE) };
+static struct hfk_probe numa_probes[] = { HFK_NUMA_PROBES(PROBE) };
+static struct hfk_probe migration_probes[] = { HFK_MIGRATION_PROBES(PROBE) };
 
-static struct hfk_probe compaction_probes[] = {
-	HFK_TIMED(try_to_compact_pages, on_compaction, on_compacted, struct hfk_timed),
-};
-
-static struct hfk_probe memory_limit_probes[] = {
-#ifdef CONFIG_MEMCG
-	PROBE(try_to_free_mem_cgroup_pages, on_cgroup_reclaim),
-#ifdef HFK_HAVE_INLINE_OVER_HIGH
-	PROBE(__mem_cgroup_handle_over_high, on_over_high),
-#else
-	PROBE(schedule_timeout_killable, on_sleep),
-#endif
-#endif
-};
-
-static struct hfk_probe numa_probes[] = {
-#ifdef CONFIG_NUMA_BALANCING
-	PROBE(task_numa_work, on_numa_scan),
-#endif
-};
-
-/* Faults tell this cause by themselves, but GUP and HMM wait without one. */
-static struct hfk_probe migration_probes[] = {
-	PROBE(HFK_WAIT_FOR_MIGRATION, on_migration_wait),
-#ifdef HFK_WAIT_FOR_HUGE_MIGRATION
-	PROBE(HFK_WAIT_FOR_HUGE_MIGRATION, on_migration_wait),
-#endif
-};
-
-#define SOURCE(source_name, source_probes)                                                \
-	{                                                                                 \
-		.name = (source_name), .probes = (source_probes),                         \
-		.probe_count = ARRAY_SIZE(source_probes), .needs = BIT(HFK_SOURCE_PAGING) \
+#define SOURCE(table)                                              \
+	{                                                          \
+		HFK_PROBES(table), .needs = BIT(HFK_SOURCE_PAGING) \
 	}
 
-struct hfk_source hfk_source_reclaim = SOURCE("reclaim", reclaim_probes);
-struct hfk_source hfk_source_compaction = SOURCE("compaction", compaction_probes);
-struct hfk_source hfk_source_memory_limit = SOURCE("memory-limit", memory_limit_probes);
-struct hfk_source hfk_source_numa = SOURCE("numa", numa_probes);
-struct hfk_source hfk_source_migration = SOURCE("migration", migration_probes);
+struct hfk_source hfk_source_reclaim = SOURCE(reclaim_probes);
+struct hfk_source hfk_source_compaction = SOURCE(compaction_probes);
+struct hfk_source hfk_source_memory_limit = SOURCE(memory_limit_probes);
+struct hfk_source hfk_source_numa = SOURCE(numa_probes);
+struct hfk_source hfk_source_migration = SOURCE(migration_probes);

@@ -40,7 +40,5 @@ static struct hfk_probe probes[] = {
 };
 
 struct hfk_source hfk_source_ranges = {
-	.name = "ranges",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 };

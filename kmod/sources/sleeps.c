@@ -154,7 +154,5 @@ static struct hfk_probe probes[] = {
 };
 
 struct hfk_source hfk_source_sleeps = {
-	.name = "sleeps",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 };

@@ -24,9 +24,9 @@
 #define SITE_CODE_SHIFT 8
 
 /* A run of faults that is long enough to be a stall outlasts the interval. */
-#define RATION_INTERVAL_NS NSEC_PER_MSEC
-#define RATION_BURST 32
-#define UNRATIONED_NS (100 * NSEC_PER_USEC)
+#define RATE_INTERVAL_NS NSEC_PER_MSEC
+#define RATE_BURST 32
+#define UNLIMITED_NS (100 * NSEC_PER_USEC)
 
 #define MAX_FIXED_SIZE                                                             \
 	(sizeof(struct hfk_record_stack) + HFK_STACK_MAX_REGISTERS * sizeof(u64) + \
@@ -34,7 +34,7 @@
 
 struct scratch {
 	struct hfk_record_stack *record;
-	u64 rationed_until;
+	u64 limited_until;
 	unsigned int frame_count;
 	unsigned long frames[MAX_KERNEL_FRAMES];
 	u64 site[SITE_WORDS];
@@ -170,13 +170,13 @@ static u64 identify(struct scratch *scratch, u64 key, struct pt_regs *regs)
 	return siphash_4u64(key, thread, kernel, regs ? user_site(scratch, regs) : 0, &id_key) ?: 1;
 }
 
-static bool take_ration(struct scratch *scratch)
+static bool is_within_rate(struct scratch *scratch)
 {
 	u64 now = hfk_now();
 
-	if (scratch->rationed_until > now + RATION_BURST * RATION_INTERVAL_NS)
+	if (scratch->limited_until > now + RATE_BURST * RATE_INTERVAL_NS)
 		return false;
-	scratch->rationed_until = max(scratch->rationed_until, now) + RATION_INTERVAL_NS;
+	scratch->limited_until = max(scratch->limited_until, now) + RATE_INTERVAL_NS;
 	return true;
 }
 
@@ -274,7 +274,7 @@ u64 hfk_stack_name(unsigned int sessions, u64 key, bool with_kernel, u64 ns)
 		with_kernel ? stack_trace_save(scratch->frames, MAX_KERNEL_FRAMES, 0) : 0;
 	id = identify(scratch, key, regs);
 	lacking = hfk_lacking_name(sessions, id);
-	if (lacking && ns < UNRATIONED_NS && !take_ration(scratch))
+	if (lacking && ns < UNLIMITED_NS && !is_within_rate(scratch))
 		return 0;
 	/* A session gets user memory only of the processes that it watches. */
 	for_each_set_bit(session, &lacking, HFK_MAX_SESSIONS)

@@ -44,7 +44,5 @@ static struct hfk_probe probes[] = {
 };
 
 struct hfk_source hfk_source_tasks = {
-	.name = "tasks",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
+	HFK_PROBES(probes),
 };

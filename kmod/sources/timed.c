@@ -56,8 +56,7 @@ void hfk_add_stack(unsigned int sessions, struct hfk_record_long_paging *record,
 }
 
 struct hfk_source hfk_source_stacks = {
-	.name = "stacks",
 	.needs = BIT(HFK_SOURCE_PAGING),
-	.prepare = hfk_stacks_prepare,
-	.release = hfk_stacks_release,
+	.set.prepare = hfk_stacks_prepare,
+	.set.release = hfk_stacks_release,
 };

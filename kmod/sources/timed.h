@@ -3,11 +3,10 @@
 #ifndef HFK_SOURCES_TIMED_H
 #define HFK_SOURCES_TIMED_H
 
-#include <linux/page_counter.h>
-
 #include "compat/compat.h"
 #include "core/emit.h"
 #include "core/source.h"
+#include "mm/owner.h"
 #include "sources/stacks.h"
 
 /* A call other than a fault, from its entry to its return. */
@@ -18,38 +17,6 @@ struct hfk_timed {
 	u8 sessions;
 	u8 source;
 };
-
-static inline bool hfk_in_worker(void)
-{
-	return current->flags & PF_KTHREAD;
-}
-
-static inline struct task_struct *hfk_owner_of(struct mm_struct *mm)
-{
-	if (likely(mm == current->mm && !hfk_in_worker()))
-		return current;
-	return hfk_mm_owner(mm) ?: current;
-}
-
-/*
- * HMM calls every fault remote, and allows no retry. Remote GUP can look the
- * same, but is rare on the caller's own memory or from a worker.
- */
-static inline enum hfk_via hfk_via_of(const struct mm_struct *mm, unsigned int flags, bool by_cpu)
-{
-	if (by_cpu)
-		return HFK_VIA_CPU;
-	if (flags & FAULT_FLAG_REMOTE && !(flags & (FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_UNSHARE)) &&
-	    (mm == current->mm || hfk_in_worker()))
-		return HFK_VIA_HMM;
-	return HFK_VIA_PIN;
-}
-
-/* Of a memory cgroup; all ones for no limit. */
-static inline u64 hfk_limit_in_bytes(unsigned long pages)
-{
-	return pages >= PAGE_COUNTER_MAX ? U64_MAX : (u64)pages << PAGE_SHIFT;
-}
 
 /* False if no session wants the call. One on @mm, which may be NULL, counts for its owner too. */
 bool hfk_timed_begin(struct hfk_timed *call, enum hfk_source_id source, enum hfk_cause cause,

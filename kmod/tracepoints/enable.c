@@ -11,59 +11,30 @@
 #include "compat/compat.h"
 #include "tracepoints/enable.h"
 
-static struct hfk_trace_event *const events[] = {
+static struct hfk_event_producer *const events[] = {
 	&hfk_event_fault,    &hfk_event_pin,	  &hfk_event_invalidation,
 	&hfk_event_pressure, &hfk_event_job_done,
 };
 
-static void detach(struct hfk_trace_event *event)
+static int attach(struct hfk_event_producer *event)
 {
-	int i;
+	const char *failed_probe;
 
-	for (i = event->probe_count - 1; i >= 0; i--)
-		if (event->attached & BIT(i))
-			hfk_probe_detach(&event->probes[i]);
-	tracepoint_synchronize_unregister();
-	if (event->release)
-		event->release();
-	event->attached = 0;
-}
-
-static int attach(struct hfk_trace_event *event)
-{
-	int err = event->prepare ? event->prepare() : 0;
-	unsigned int i;
-
-	if (err)
-		return err;
-	atomic_set(&event->misses, 0);
+	atomic_set(&event->set.misses, 0);
 	event->reported_misses = 0;
-	for (i = 0; i < event->probe_count; i++) {
-		err = hfk_probe_attach(&event->probes[i]);
-		if (!err) {
-			WRITE_ONCE(event->attached, event->attached | BIT(i));
-			continue;
-		}
-		pr_notice("%s cannot probe %s: error %d\n", event->name, event->probes[i].name,
-			  err);
-		if (i < event->probe_count - event->optional_count) {
-			detach(event);
-			return err;
-		}
-	}
-	return 0;
+	return hfk_probe_set_attach(&event->set, &failed_probe);
 }
 
 /* A work never runs on two CPUs at once, so this needs no lock. */
 static void follow_demand(struct work_struct *work)
 {
-	struct hfk_trace_event *event = container_of(work, struct hfk_trace_event, work);
+	struct hfk_event_producer *event = container_of(work, struct hfk_event_producer, work);
 	bool wanted = READ_ONCE(event->wanted);
 
-	if (wanted && !event->attached)
+	if (wanted && !event->set.attached)
 		event->error = attach(event);
-	else if (!wanted && event->attached)
-		detach(event);
+	else if (!wanted && event->set.attached)
+		hfk_probe_set_detach(&event->set);
 }
 
 /*
@@ -72,7 +43,7 @@ static void follow_demand(struct work_struct *work)
  * An enabled event pins the module. Unloading would not remove a trigger, which then
  * refers to an event that is gone; nor can a module that is still loading be pinned.
  */
-static int demand(struct hfk_trace_event *event)
+static int demand(struct hfk_event_producer *event)
 {
 	if (event->wanted)
 		return 0;
@@ -84,7 +55,7 @@ static int demand(struct hfk_trace_event *event)
 }
 
 /* The code outlives this module_put(): unloading waits for the caller's mutex. */
-static void renounce(struct hfk_trace_event *event)
+static void withdraw_demand(struct hfk_event_producer *event)
 {
 	if (!event->wanted)
 		return;
@@ -93,14 +64,14 @@ static void renounce(struct hfk_trace_event *event)
 	module_put(THIS_MODULE);
 }
 
-#define HFK_SWITCHES(event)                        \
-	static int enable_##event(void)            \
-	{                                          \
-		return demand(&hfk_event_##event); \
-	}                                          \
-	static void disable_##event(void)          \
-	{                                          \
-		renounce(&hfk_event_##event);      \
+#define HFK_SWITCHES(event)                          \
+	static int enable_##event(void)              \
+	{                                            \
+		return demand(&hfk_event_##event);   \
+	}                                            \
+	static void disable_##event(void)            \
+	{                                            \
+		withdraw_demand(&hfk_event_##event); \
 	}
 
 HFK_SWITCHES(fault)
@@ -114,7 +85,7 @@ static int wait_for_probes(struct trace_event_call *call)
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(events); i++) {
-		if (strcmp(events[i]->name, trace_event_name(call)))
+		if (strcmp(events[i]->set.log_name, trace_event_name(call)))
 			continue;
 		flush_work(&events[i]->work);
 		return events[i]->error;
@@ -160,14 +131,11 @@ static int register_and_wait(struct trace_event_call *call, enum trace_reg type,
 #define CREATE_TRACE_POINTS
 #include "tracepoints/hfk_trace.h"
 
-unsigned int hfk_event_take_misses(struct hfk_trace_event *event)
+unsigned int hfk_event_take_misses(struct hfk_event_producer *event)
 {
 	unsigned int reported = READ_ONCE(event->reported_misses);
-	unsigned long attached = READ_ONCE(event->attached);
-	unsigned int i, misses = atomic_read(&event->misses);
+	unsigned int misses = hfk_probe_set_misses(&event->set);
 
-	for_each_set_bit(i, &attached, event->probe_count)
-		misses += hfk_probe_misses(&event->probes[i]);
 	if (likely((int)(misses - reported) <= 0) ||
 	    cmpxchg(&event->reported_misses, reported, misses) != reported)
 		return 0;

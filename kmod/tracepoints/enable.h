@@ -7,28 +7,21 @@
 
 #include "probe/attach.h"
 
-struct hfk_trace_event {
-	const char *name;
-	struct hfk_probe *probes; /* attached in this order, and detached in the reverse */
-	unsigned int probe_count;
-	unsigned int optional_count; /* at the end; the kernel may lack them */
-	int (*prepare)(void);
-	void (*release)(void);
-	atomic_t misses; /* besides those of its probes */
+struct hfk_event_producer {
+	struct hfk_probe_set set; /* its log_name is the name of the trace event */
 
 	struct work_struct work;
 	bool wanted;
-	unsigned long attached; /* a bit for each probe */
 	int error;
 	unsigned int reported_misses;
 };
 
-extern struct hfk_trace_event hfk_event_fault, hfk_event_pin, hfk_event_invalidation;
-extern struct hfk_trace_event hfk_event_pressure, hfk_event_job_done;
+extern struct hfk_event_producer hfk_event_fault, hfk_event_pin, hfk_event_invalidation;
+extern struct hfk_event_producer hfk_event_pressure, hfk_event_job_done;
 
 void hfk_events_init(void);
 void hfk_events_exit(void);
 /* The calls or jobs that went untimed since this was last asked. */
-unsigned int hfk_event_take_misses(struct hfk_trace_event *event);
+unsigned int hfk_event_take_misses(struct hfk_event_producer *event);
 
 #endif

@@ -14,10 +14,10 @@ static DEFINE_PER_CPU(struct retry, retries);
 
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	struct vm_area_struct *vma = (struct vm_area_struct *)regs_get_kernel_argument(regs, 0);
+	struct vm_area_struct *vma = hfk_fault_vma(regs);
 	struct hfk_traced_fault *call = (struct hfk_traced_fault *)instance->data;
-	unsigned long address = regs_get_kernel_argument(regs, 1), irq_flags;
-	unsigned int flags = regs_get_kernel_argument(regs, 2);
+	unsigned long address = hfk_argument(regs, HFK_FAULT_ADDRESS_ARG), irq_flags;
+	unsigned int flags = hfk_argument(regs, HFK_FAULT_FLAGS_ARG);
 	const struct retry *retry = this_cpu_ptr(&retries);
 	bool follows = retry->tid == current->pid && retry->address == address;
 
@@ -28,9 +28,9 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	    call->fault.cause == HFK_CAUSE_FILE_MAP)
 		call->fault.cause = HFK_CAUSE_FILE_READ;
 	call->again = follows || flags & FAULT_FLAG_TRIED;
-	call->via = hfk_via_of(vma->vm_mm, flags, regs_get_kernel_argument(regs, 3));
+	call->via = hfk_fault_via(regs);
 	hfk_mapping_describe(&call->mapping.record, HFK_EVENT_NAME_SIZE, vma, 0);
-	hfk_span_begin(&call->span, vma->vm_mm);
+	hfk_traced_begin(&call->timing, vma->vm_mm);
 	local_irq_restore(irq_flags);
 	return 0;
 }
@@ -42,8 +42,8 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	unsigned long irq_flags;
 
 	local_irq_save(irq_flags);
-	hfk_span_end(&call->span, &hfk_event_fault);
-	hfk_fault_return(&call->fault, result, call->span.ns);
+	hfk_traced_end(&call->timing, &hfk_event_fault);
+	hfk_fault_return(&call->fault, result, call->timing.ns);
 	*this_cpu_ptr(&retries) = (struct retry){
 		.address = call->fault.address,
 		.tid = result & VM_FAULT_RETRY ? current->pid : 0,
@@ -54,17 +54,11 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return 0;
 }
 
-static struct hfk_probe probe = {
-	.kind = HFK_PROBE_TIMED,
-	.name = "handle_mm_fault",
-	.on_call = on_call,
-	.on_return = on_return,
-	.call_size = sizeof(struct hfk_traced_fault),
-	.many_slots = true,
+static struct hfk_probe probes[] = {
+	HFK_FAULT_PROBE(on_call, on_return, struct hfk_traced_fault),
 };
 
-struct hfk_trace_event hfk_event_fault = {
-	.name = "hfk_fault",
-	.probes = &probe,
-	.probe_count = 1,
+struct hfk_event_producer hfk_event_fault = {
+	.set.log_name = "hfk_fault",
+	HFK_PROBES(probes),
 };

@@ -12,26 +12,14 @@
 #include <linux/dma-fence.h>
 #include <linux/tracepoint.h>
 
+#include "shared/causes.h"
 #include "tracepoints/traced.h"
 
 /* clang-format off */
 
 /* So that the format files hold numbers, which trace-cmd and perf can match. */
-TRACE_DEFINE_ENUM(HFK_CAUSE_SWAP_IN);
-TRACE_DEFINE_ENUM(HFK_CAUSE_FILE_READ);
-TRACE_DEFINE_ENUM(HFK_CAUSE_FILE_MAP);
-TRACE_DEFINE_ENUM(HFK_CAUSE_FIRST_TOUCH);
-TRACE_DEFINE_ENUM(HFK_CAUSE_HUGE_PAGE);
-TRACE_DEFINE_ENUM(HFK_CAUSE_COPY_ON_WRITE);
-TRACE_DEFINE_ENUM(HFK_CAUSE_DEVICE_MAP);
-TRACE_DEFINE_ENUM(HFK_CAUSE_USERFAULTFD);
-TRACE_DEFINE_ENUM(HFK_CAUSE_NUMA);
-TRACE_DEFINE_ENUM(HFK_CAUSE_MIGRATION);
-TRACE_DEFINE_ENUM(HFK_CAUSE_FILE_WRITE);
-TRACE_DEFINE_ENUM(HFK_CAUSE_RECLAIM);
-TRACE_DEFINE_ENUM(HFK_CAUSE_COMPACTION);
-TRACE_DEFINE_ENUM(HFK_CAUSE_MEMORY_LIMIT);
-TRACE_DEFINE_ENUM(HFK_CAUSE_MMAP_LOCK);
+#define HFK_DEFINE_CAUSE(id, name) TRACE_DEFINE_ENUM(HFK_CAUSE_##id);
+HFK_FOR_EACH_TRACED_CAUSE(HFK_DEFINE_CAUSE)
 TRACE_DEFINE_ENUM(HFK_VIA_CPU);
 TRACE_DEFINE_ENUM(HFK_VIA_PIN);
 TRACE_DEFINE_ENUM(HFK_VIA_HMM);
@@ -43,22 +31,10 @@ TRACE_DEFINE_ENUM(HFK_REASON_NUMA);
 TRACE_DEFINE_ENUM(HFK_REASON_PROTECTION);
 TRACE_DEFINE_ENUM(HFK_REASON_DISCARD);
 
-#define hfk_show_cause(cause) __print_symbolic(cause,		\
-	{ HFK_CAUSE_SWAP_IN, "swap-in" },			\
-	{ HFK_CAUSE_FILE_READ, "file-read" },			\
-	{ HFK_CAUSE_FILE_MAP, "file-map" },			\
-	{ HFK_CAUSE_FIRST_TOUCH, "first-touch" },		\
-	{ HFK_CAUSE_HUGE_PAGE, "huge-page" },			\
-	{ HFK_CAUSE_COPY_ON_WRITE, "copy-on-write" },		\
-	{ HFK_CAUSE_DEVICE_MAP, "device-map" },			\
-	{ HFK_CAUSE_USERFAULTFD, "userfaultfd" },		\
-	{ HFK_CAUSE_NUMA, "numa" },				\
-	{ HFK_CAUSE_MIGRATION, "migration" },			\
-	{ HFK_CAUSE_FILE_WRITE, "file-write" },			\
-	{ HFK_CAUSE_RECLAIM, "reclaim" },			\
-	{ HFK_CAUSE_COMPACTION, "compaction" },			\
-	{ HFK_CAUSE_MEMORY_LIMIT, "memory-limit" },		\
-	{ HFK_CAUSE_MMAP_LOCK, "mmap-lock" })
+/* The list must be expanded before __print_symbolic() counts its arguments. */
+#define hfk_print_symbolic(...) __print_symbolic(__VA_ARGS__)
+#define HFK_CAUSE_SYMBOL(id, name) , { HFK_CAUSE_##id, name }
+#define hfk_show_cause(cause) hfk_print_symbolic(cause HFK_FOR_EACH_TRACED_CAUSE(HFK_CAUSE_SYMBOL))
 
 #define hfk_show_via(via) __print_symbolic(via,			\
 	{ HFK_VIA_CPU, "cpu" },					\
@@ -80,21 +56,21 @@ TRACE_DEFINE_ENUM(HFK_REASON_DISCARD);
 	(memcpy(__get_str(field), text, __get_dynamic_array_len(field)),	\
 	 hfk_make_printable(__get_str(field)))
 
-#define HFK_SPAN_FIELDS PARAMS(		\
+#define HFK_TIMING_FIELDS PARAMS(		\
 	__field(u64, ns)		\
 	__field(int, tgid)		\
 	__field(int, owner)		\
 	__field(u32, ioctl)		\
 	__field(u32, missed))
-#define HFK_ASSIGN_SPAN(span)			\
-	(__entry->ns = (span).ns,		\
+#define HFK_ASSIGN_TIMING(timing)			\
+	(__entry->ns = (timing).ns,		\
 	 __entry->tgid = current->tgid,		\
-	 __entry->owner = (span).owner,		\
-	 __entry->ioctl = (span).ioctl,		\
-	 __entry->missed = (span).missed,	\
-	 __entry->slept = (span).slept)
-#define HFK_SPAN_FORMAT "ns=%llu slept=%u tgid=%d owner=%d ioctl=0x%x missed=%u"
-#define HFK_SPAN_VALUES PARAMS( \
+	 __entry->owner = (timing).owner,		\
+	 __entry->ioctl = (timing).ioctl,		\
+	 __entry->missed = (timing).missed,	\
+	 __entry->slept = (timing).slept)
+#define HFK_TIMING_FORMAT "ns=%llu slept=%u tgid=%d owner=%d ioctl=0x%x missed=%u"
+#define HFK_TIMING_VALUES PARAMS( \
 	__entry->ns, __entry->slept, __entry->tgid, __entry->owner, __entry->ioctl, __entry->missed)
 
 #define HFK_MAPPING_FIELDS(record) PARAMS(	\
@@ -123,7 +99,7 @@ TRACE_EVENT_FN(hfk_fault,
 	TP_PROTO(const struct hfk_traced_fault *call, vm_fault_t result),
 	TP_ARGS(call, result),
 	TP_STRUCT__entry(
-		HFK_SPAN_FIELDS
+		HFK_TIMING_FIELDS
 		__field(u64, address)
 		__field(u64, length)
 		HFK_MAPPING_FIELDS(call->mapping.record)
@@ -137,21 +113,20 @@ TRACE_EVENT_FN(hfk_fault,
 		__field(u8, slept)
 	),
 	TP_fast_assign(
-		HFK_ASSIGN_SPAN(call->span);
+		HFK_ASSIGN_TIMING(call->timing);
 		HFK_ASSIGN_MAPPING(call->mapping.record);
 		__entry->address = call->fault.address;
 		__entry->length = BIT_ULL(call->fault.page_shift);
 		__entry->cause = call->fault.cause;
 		__entry->via = call->via;
 		__entry->write = !!(call->fault.flags & FAULT_FLAG_WRITE);
-		__entry->faults = !(result & (VM_FAULT_RETRY | VM_FAULT_ERROR));
-		__entry->major = __entry->faults &&
-				 (result & VM_FAULT_MAJOR || call->fault.flags & FAULT_FLAG_TRIED);
+		__entry->faults = hfk_fault_counts(result);
+		__entry->major = hfk_fault_is_major(&call->fault, result);
 		__entry->retry = !!(result & VM_FAULT_RETRY);
 		__entry->again = call->again;
 	),
-	TP_printk("cause=%s via=%s " HFK_SPAN_FORMAT " address=0x%llx length=%llu write=%u faults=%u major=%u retry=%u again=%u " HFK_MAPPING_FORMAT,
-		  hfk_show_cause(__entry->cause), hfk_show_via(__entry->via), HFK_SPAN_VALUES,
+	TP_printk("cause=%s via=%s " HFK_TIMING_FORMAT " address=0x%llx length=%llu write=%u faults=%u major=%u retry=%u again=%u " HFK_MAPPING_FORMAT,
+		  hfk_show_cause(__entry->cause), hfk_show_via(__entry->via), HFK_TIMING_VALUES,
 		  __entry->address, __entry->length, __entry->write, __entry->faults,
 		  __entry->major, __entry->retry, __entry->again, HFK_MAPPING_VALUES),
 	enable_fault, disable_fault
@@ -161,7 +136,7 @@ TRACE_EVENT_FN(hfk_pin,
 	TP_PROTO(const struct hfk_traced_pin *call, int result),
 	TP_ARGS(call, result),
 	TP_STRUCT__entry(
-		HFK_SPAN_FIELDS
+		HFK_TIMING_FIELDS
 		__field(u64, address)
 		__field(u64, length)
 		HFK_MAPPING_FIELDS(call->mapping.record)
@@ -170,15 +145,15 @@ TRACE_EVENT_FN(hfk_pin,
 		__field(u8, slept)
 	),
 	TP_fast_assign(
-		HFK_ASSIGN_SPAN(call->span);
+		HFK_ASSIGN_TIMING(call->timing);
 		HFK_ASSIGN_MAPPING(call->mapping.record);
 		__entry->address = call->address;
 		__entry->length = call->length;
 		__entry->result = result;
 		__entry->via = call->via;
 	),
-	TP_printk("via=%s " HFK_SPAN_FORMAT " address=0x%llx length=%llu result=%d " HFK_MAPPING_FORMAT,
-		  hfk_show_via(__entry->via), HFK_SPAN_VALUES, __entry->address, __entry->length,
+	TP_printk("via=%s " HFK_TIMING_FORMAT " address=0x%llx length=%llu result=%d " HFK_MAPPING_FORMAT,
+		  hfk_show_via(__entry->via), HFK_TIMING_VALUES, __entry->address, __entry->length,
 		  __entry->result, HFK_MAPPING_VALUES),
 	enable_pin, disable_pin
 );
@@ -187,20 +162,20 @@ TRACE_EVENT_FN(hfk_invalidation,
 	TP_PROTO(const struct hfk_traced_invalidation *call),
 	TP_ARGS(call),
 	TP_STRUCT__entry(
-		HFK_SPAN_FIELDS
+		HFK_TIMING_FIELDS
 		__field(u64, address)
 		__field(u64, length)
 		__field(u8, reason)
 		__field(u8, slept)
 	),
 	TP_fast_assign(
-		HFK_ASSIGN_SPAN(call->span);
+		HFK_ASSIGN_TIMING(call->timing);
 		__entry->address = call->address;
 		__entry->length = call->length;
 		__entry->reason = call->reason;
 	),
-	TP_printk("reason=%s " HFK_SPAN_FORMAT " address=0x%llx length=%llu",
-		  hfk_show_reason(__entry->reason), HFK_SPAN_VALUES, __entry->address,
+	TP_printk("reason=%s " HFK_TIMING_FORMAT " address=0x%llx length=%llu",
+		  hfk_show_reason(__entry->reason), HFK_TIMING_VALUES, __entry->address,
 		  __entry->length),
 	enable_invalidation, disable_invalidation
 );
@@ -209,7 +184,7 @@ TRACE_EVENT_FN(hfk_pressure,
 	TP_PROTO(const struct hfk_traced_pressure *call),
 	TP_ARGS(call),
 	TP_STRUCT__entry(
-		HFK_SPAN_FIELDS
+		HFK_TIMING_FIELDS
 		__field(u64, max)
 		__field(u64, high)
 		HFK_TEXT_FIELD(cgroup, call->cgroup)
@@ -219,7 +194,7 @@ TRACE_EVENT_FN(hfk_pressure,
 		__field(u8, slept)
 	),
 	TP_fast_assign(
-		HFK_ASSIGN_SPAN(call->span);
+		HFK_ASSIGN_TIMING(call->timing);
 		HFK_ASSIGN_TEXT(cgroup, call->cgroup);
 		__entry->max = call->max;
 		__entry->high = call->high;
@@ -227,8 +202,8 @@ TRACE_EVENT_FN(hfk_pressure,
 		__entry->order = call->order;
 		__entry->failed = call->failed;
 	),
-	TP_printk("cause=%s " HFK_SPAN_FORMAT " order=%u failed=%u max=%llu high=%llu cgroup=%s",
-		  hfk_show_cause(__entry->cause), HFK_SPAN_VALUES, __entry->order, __entry->failed,
+	TP_printk("cause=%s " HFK_TIMING_FORMAT " order=%u failed=%u max=%llu high=%llu cgroup=%s",
+		  hfk_show_cause(__entry->cause), HFK_TIMING_VALUES, __entry->order, __entry->failed,
 		  __entry->max, __entry->high, __get_str(cgroup)),
 	enable_pressure, disable_pressure
 );

@@ -8,8 +8,9 @@
 #include <linux/vmalloc.h>
 #include <trace/events/dma_fence.h>
 
+#include "compat/fences.h"
 #include "probe/task_storage.h"
-#include "sources/fences.h"
+#include "shared/drivers.h"
 #include "tracepoints/hfk_trace.h"
 
 #define BUCKET_BITS 10
@@ -22,16 +23,21 @@ struct bucket {
 } ____cacheline_aligned;
 
 static struct bucket *buckets __read_mostly;
-static struct hfk_marks *arming __read_mostly; /* the finished fence that a thread makes next */
+/* The key of the finished fence that each thread makes next. */
+static struct hfk_task_storage *expected_fences __read_mostly;
 
-/* As in lib/model/drivers/drivers.c. amdgpu's own fences all lie behind its scheduler's. */
+#define NAME(driver) driver,
+
+/* clang-format off */
 static const char *const drivers_without_jobs[] = {
-	"stub", "amdgpu", "amdgpu_amdkfd_fence", "amdgpu_eviction_fence", "amdgpu tlb fence",
-	"i915", "xe",	  "dma-fence",		 "vma unbind fence",	  "i915_ttm_memcpy_work",
+	HFK_FOR_EACH_NON_JOB_DRIVER(NAME)
+	HFK_FOR_EACH_SCHEDULED_DRIVER(NAME)
 };
 
-/* These have the operations of a lazy fence, but whoever signals them is the work. */
-static const char *const software_drivers[] = { "vgem", "sw_sync" };
+/* clang-format on */
+
+/* Their fences have the operations of a lazy fence, but the signal is the work, so is never late. */
+static const char *const software_drivers[] = { HFK_FOR_EACH_SOFTWARE_DRIVER(NAME) };
 
 static struct bucket *bucket_of(const struct dma_fence *fence)
 {
@@ -57,7 +63,7 @@ static struct hfk_traced_job *add(const struct dma_fence *fence)
 	while (way--)
 		if (!READ_ONCE(bucket->fences[way]) && !cmpxchg(&bucket->fences[way], NULL, fence))
 			return &bucket->jobs[way];
-	atomic_inc(&hfk_event_job_done.misses);
+	atomic_inc(&hfk_event_job_done.set.misses);
 	return NULL;
 }
 
@@ -71,13 +77,20 @@ static void forget(const struct dma_fence *fence, const struct hfk_traced_job *j
 	smp_store_release(&bucket->fences[job - bucket->jobs], NULL);
 }
 
-/* A scheduler makes "scheduled" and then "finished", with the same seqno in the next context. */
+static u64 fence_key(u64 context, u64 seqno)
+{
+	return hfk_key_add(hfk_key_add(1, context), seqno);
+}
+
+/* Any other fence of the GPU scheduler is a "scheduled" one, and tells which to expect next. */
 static bool is_finished_fence(const struct dma_fence *fence)
 {
-	if (hfk_unmark(arming) == hfk_key_add(hfk_key_add(1, fence->context), fence->seqno))
+	u64 finished_context = hfk_finished_fence_context(fence->context);
+
+	if (hfk_task_storage_take(expected_fences) == fence_key(fence->context, fence->seqno))
 		return true;
-	if (!hfk_mark(arming, hfk_key_add(hfk_key_add(1, fence->context + 1), fence->seqno)))
-		atomic_inc(&hfk_event_job_done.misses);
+	if (!hfk_task_storage_add(expected_fences, fence_key(finished_context, fence->seqno)))
+		atomic_inc(&hfk_event_job_done.set.misses);
 	return false;
 }
 
@@ -91,7 +104,7 @@ static bool is_job(struct dma_fence *fence, const char *driver, const char *time
 {
 	if (dma_fence_is_array(fence) || to_dma_fence_chain(fence))
 		return false;
-	if (!strcmp(driver, "drm_sched"))
+	if (!strcmp(driver, HFK_SCHEDULER_DRIVER))
 		return is_finished_fence(fence);
 	/* A scheduler's thread makes the hardware's fence for a job that is counted already. */
 	return !hfk_in_worker() && !is_xe_hardware(driver, timeline) &&
@@ -180,14 +193,14 @@ static void on_destroy(void *data, struct dma_fence *fence)
 static void release(void)
 {
 	vfree(buckets);
-	hfk_marks_free(arming);
+	hfk_task_storage_free(expected_fences);
 }
 
 static int prepare(void)
 {
 	buckets = vzalloc(sizeof(*buckets) << BUCKET_BITS);
-	arming = hfk_marks_new();
-	if (buckets && arming)
+	expected_fences = hfk_task_storage_new();
+	if (buckets && expected_fences)
 		return 0;
 	release();
 	return -ENOMEM;
@@ -202,10 +215,9 @@ static struct hfk_probe probes[] = {
 	HFK_TRACEPOINT(dma_fence_init, on_init),
 };
 
-struct hfk_trace_event hfk_event_job_done = {
-	.name = "hfk_job_done",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
-	.prepare = prepare,
-	.release = release,
+struct hfk_event_producer hfk_event_job_done = {
+	.set.log_name = "hfk_job_done",
+	HFK_PROBES(probes),
+	.set.prepare = prepare,
+	.set.release = release,
 };

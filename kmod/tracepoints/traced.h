@@ -3,11 +3,11 @@
 #ifndef HFK_TRACEPOINTS_TRACED_H
 #define HFK_TRACEPOINTS_TRACED_H
 
-#include "mm/cause.h"
-#include "tracepoints/span.h"
+#include "mm/fault.h"
+#include "tracepoints/timing.h"
 
 struct hfk_traced_fault {
-	struct hfk_span span;
+	struct hfk_traced_timing timing;
 	struct hfk_fault fault;
 	u8 via;
 	bool again;
@@ -15,7 +15,7 @@ struct hfk_traced_fault {
 };
 
 struct hfk_traced_pin {
-	struct hfk_span span;
+	struct hfk_traced_timing timing;
 	unsigned long address;
 	unsigned long length;
 	u8 via;
@@ -23,14 +23,14 @@ struct hfk_traced_pin {
 };
 
 struct hfk_traced_invalidation {
-	struct hfk_span span;
+	struct hfk_traced_timing timing;
 	unsigned long address;
 	unsigned long length;
 	u8 reason;
 };
 
 struct hfk_traced_pressure {
-	struct hfk_span span;
+	struct hfk_traced_timing timing;
 	u64 max;
 	u64 high;
 	u8 cause;

@@ -160,11 +160,10 @@ static void replace_sleeps(struct kunit *test, const char *second, unsigned int 
 	real_sleeps = hfk_source_sleeps;
 	KUNIT_ASSERT_EQ(test, kunit_add_action(test, restore_sleeps, NULL), 0);
 	hfk_source_sleeps = (struct hfk_source){
-		.name = real_sleeps.name,
-		.probes = probes,
-		.probe_count = count,
-		.prepare = prepare,
-		.release = release,
+		.set.probes = probes,
+		.set.count = count,
+		.set.prepare = prepare,
+		.set.release = release,
 	};
 }
 

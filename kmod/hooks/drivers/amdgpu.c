@@ -47,4 +47,4 @@ static const struct hfk_hook hooks[] = {
 	  HFK_HOOK_OPTIONAL | HFK_HOOK_WORKERS_ONLY },
 };
 
-const struct hfk_hooked_module hfk_hooks_amdgpu = HFK_HOOKED_MODULE("amdgpu", "amdgpu", hooks);
+HFK_DEFINE_HOOK_TABLE(amdgpu, hooks, .name = "amdgpu", .system = "amdgpu");

@@ -13,4 +13,4 @@ static const struct hfk_hook hooks[] = {
 	  HFK_HOOK_OPTIONAL },
 };
 
-const struct hfk_hooked_module hfk_hooks_i915 = HFK_HOOKED_MODULE("i915", "i915", hooks);
+HFK_DEFINE_HOOK_TABLE(i915, hooks, .name = "i915", .system = "i915");

@@ -18,6 +18,5 @@ static const struct hfk_hook ib_hooks[] = {
 	  HFK_HOOK_WORKERS_ONLY },
 };
 
-const struct hfk_hooked_module hfk_hooks_mlx5_core =
-	HFK_HOOKED_MODULE("mlx5_core", "mlx5", core_hooks);
-const struct hfk_hooked_module hfk_hooks_mlx5_ib = HFK_HOOKED_MODULE("mlx5_ib", NULL, ib_hooks);
+HFK_DEFINE_HOOK_TABLE(mlx5_core, core_hooks, .name = "mlx5_core", .system = "mlx5");
+HFK_DEFINE_HOOK_TABLE(mlx5_ib, ib_hooks, .name = "mlx5_ib");

@@ -12,4 +12,4 @@ static const struct hfk_hook hooks[] = {
 	  HFK_HOOK_OPTIONAL | HFK_HOOK_WORKERS_ONLY },
 };
 
-const struct hfk_hooked_module hfk_hooks_nouveau = HFK_HOOKED_MODULE("nouveau", NULL, hooks);
+HFK_DEFINE_HOOK_TABLE(nouveau, hooks, .name = "nouveau");

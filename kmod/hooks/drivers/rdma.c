@@ -21,5 +21,5 @@ static const struct hfk_hook rxe_hooks[] = {
 	  HFK_HOOK_WORKERS_ONLY | HFK_HOOK_OPTIONAL },
 };
 
-const struct hfk_hooked_module hfk_hooks_odp = HFK_HOOKED_MODULE("ib_uverbs", NULL, odp_hooks);
-const struct hfk_hooked_module hfk_hooks_rxe = HFK_HOOKED_MODULE("rdma_rxe", NULL, rxe_hooks);
+HFK_DEFINE_HOOK_TABLE(odp, odp_hooks, .name = "ib_uverbs");
+HFK_DEFINE_HOOK_TABLE(rxe, rxe_hooks, .name = "rdma_rxe");

@@ -15,10 +15,5 @@ static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_EVENT, "drm_sched_job_add_dep", "what jobs depend on" },
 };
 
-const struct hfk_hooked_module hfk_hooks_scheduler = {
-	.name = "gpu_sched",
-	.system = "gpu_scheduler",
-	.hooks = hooks,
-	.count = ARRAY_SIZE(hooks),
-	.any_module = true,
-};
+HFK_DEFINE_HOOK_TABLE(scheduler, hooks, .name = "gpu_sched", .system = "gpu_scheduler",
+		      .any_module = true);

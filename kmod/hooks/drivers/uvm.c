@@ -28,4 +28,4 @@ static const struct hfk_hook hooks[] = {
 	SERVICE("uvm_gpu_service_access_counters", MOVES, HFK_HOOK_OPTIONAL),
 };
 
-const struct hfk_hooked_module hfk_hooks_uvm = HFK_HOOKED_MODULE("nvidia_uvm", NULL, hooks);
+HFK_DEFINE_HOOK_TABLE(uvm, hooks, .name = "nvidia_uvm");

@@ -15,4 +15,4 @@ static const struct hfk_hook hooks[] = {
 	  HFK_HOOK_WORKERS_ONLY },
 };
 
-const struct hfk_hooked_module hfk_hooks_xe = HFK_HOOKED_MODULE("xe", "xe", hooks);
+HFK_DEFINE_HOOK_TABLE(xe, hooks, .name = "xe", .system = "xe");

@@ -14,15 +14,15 @@
 
 struct placement {
 	struct hfk_uprobe uprobe;
-	const struct hfk_probed_file *probed;
+	const struct hfk_uprobed_file *probed;
 };
 
 struct call_probe {
 	struct list_head link;
 	struct hfk_call_probe request;
 	struct placement placement;
-	struct placement twin; /* see hfk_calls_spread() */
-	bool has_twin;
+	struct placement dummy; /* see hfk_calls_reapply() */
+	bool has_dummy;
 };
 
 /* By session: the worker, while it writes breakpoints into other processes or takes them out. */
@@ -38,8 +38,8 @@ bool hfk_is_writing_probes(void)
 	return false;
 }
 
-void hfk_probed_file_init(struct hfk_probed_file *probed, struct file *file,
-			  unsigned int session_number)
+void hfk_uprobed_file_init(struct hfk_uprobed_file *probed, struct file *file,
+			   unsigned int session_number)
 {
 	probed->file = get_file(file);
 	probed->session_number = session_number;
@@ -49,7 +49,7 @@ void hfk_probed_file_init(struct hfk_probed_file *probed, struct file *file,
 }
 
 /* In new contents, an old offset may lie in the middle of an instruction. */
-bool hfk_probed_file_changed(const struct hfk_probed_file *probed)
+bool hfk_uprobed_file_changed(const struct hfk_uprobed_file *probed)
 {
 	const struct inode *inode = file_inode(probed->file);
 
@@ -59,7 +59,7 @@ bool hfk_probed_file_changed(const struct hfk_probed_file *probed)
 
 static bool wants_breakpoint(struct uprobe_consumer *consumer, HFK_UPROBE_MM)
 {
-	const struct hfk_probed_file *probed =
+	const struct hfk_uprobed_file *probed =
 		container_of(consumer, struct placement, uprobe.consumer)->probed;
 	const struct task_struct *owner;
 	bool watched;
@@ -70,7 +70,7 @@ static bool wants_breakpoint(struct uprobe_consumer *consumer, HFK_UPROBE_MM)
 	watched = owner ? hfk_watchers(owner) & BIT(probed->session_number) :
 			  !IS_ENABLED(CONFIG_MEMCG);
 	rcu_read_unlock();
-	return watched && !hfk_probed_file_changed(probed);
+	return watched && !hfk_uprobed_file_changed(probed);
 }
 
 static u64 read_operand(struct pt_regs *regs, struct hfk_operand operand)
@@ -111,7 +111,7 @@ static enum hfk_memory memory_at(unsigned long address)
 	return memory == HFK_MEMORY_PAGEABLE && is_pinned(address) ? HFK_MEMORY_PINNED : memory;
 }
 
-static bool is_hosts(enum hfk_memory memory)
+static bool is_host_memory(enum hfk_memory memory)
 {
 	return memory == HFK_MEMORY_PAGEABLE || memory == HFK_MEMORY_PINNED;
 }
@@ -120,9 +120,9 @@ static bool is_hosts(enum hfk_memory memory)
 static void choose_address(struct hfk_record_call *record, u64 first, u64 second)
 {
 	enum hfk_memory at_first = memory_at(first), at_second = memory_at(second);
-	bool takes_second = is_hosts(at_second) || (at_second && !at_first);
+	bool takes_second = is_host_memory(at_second) || (at_second && !at_first);
 
-	if (is_hosts(at_first) && is_hosts(at_second))
+	if (is_host_memory(at_first) && is_host_memory(at_second))
 		return;
 	record->address = takes_second ? second : first;
 	record->memory = takes_second ? at_second : at_first;
@@ -196,11 +196,11 @@ static int change_in_worker(struct placement *placement, bool places)
 	return change.err;
 }
 
-static int place(struct placement *placement, const struct hfk_probed_file *probed, u64 offset,
-		 bool is_twin)
+static int place(struct placement *placement, const struct hfk_uprobed_file *probed, u64 offset,
+		 bool is_dummy)
 {
 	*placement = (struct placement){
-		.uprobe.consumer.handler = is_twin ? ignore_entry : on_entry,
+		.uprobe.consumer.handler = is_dummy ? ignore_entry : on_entry,
 		.uprobe.consumer.filter = wants_breakpoint,
 		.uprobe.inode = file_inode(probed->file),
 		.uprobe.offset = offset,
@@ -223,7 +223,7 @@ static bool are_valid(const struct hfk_operand *operands, unsigned int count)
 	return true;
 }
 
-int hfk_calls_place(struct hfk_probed_file *probed, const struct hfk_call_probe *request)
+int hfk_calls_place(struct hfk_uprobed_file *probed, const struct hfk_call_probe *request)
 {
 	const u32 flags = HFK_PROBE_ENTRY_ONLY | HFK_PROBE_NEEDS_MEMORY | HFK_PROBE_ALLOCATES;
 	struct call_probe *probe;
@@ -233,7 +233,7 @@ int hfk_calls_place(struct hfk_probed_file *probed, const struct hfk_call_probe 
 	    !are_valid(request->addresses, HFK_CALL_ADDRESSES) ||
 	    !are_valid(request->values, HFK_CALL_VALUES))
 		return -EINVAL;
-	if (hfk_probed_file_changed(probed))
+	if (hfk_uprobed_file_changed(probed))
 		return -ESTALE;
 	/* The kernel holds up every fork while it reads, and a user's server may never answer. */
 	if (file_inode(probed->file)->i_sb->s_magic == FUSE_SUPER_MAGIC)
@@ -254,23 +254,23 @@ int hfk_calls_place(struct hfk_probed_file *probed, const struct hfk_call_probe 
 
 /*
  * Only registering a consumer asks its filter about the mappings that exist. So a
- * twin comes and goes, and its breakpoints stay, since the first still wants them.
+ * dummy comes and goes, and its breakpoints stay, since the first still wants them.
  */
-void hfk_calls_spread(struct hfk_probed_file *probed)
+void hfk_calls_reapply(struct hfk_uprobed_file *probed)
 {
 	struct call_probe *probe;
 
 	if (list_empty(&probed->probes))
 		return;
 	list_for_each_entry(probe, &probed->probes, link)
-		probe->has_twin = !place(&probe->twin, probed, probe->request.offset, true);
+		probe->has_dummy = !place(&probe->dummy, probed, probe->request.offset, true);
 	list_for_each_entry(probe, &probed->probes, link)
-		if (probe->has_twin)
-			unplace(&probe->twin);
+		if (probe->has_dummy)
+			unplace(&probe->dummy);
 	hfk_uprobes_synchronize();
 }
 
-void hfk_calls_remove(struct hfk_probed_file *probed, struct list_head *removed)
+void hfk_calls_remove(struct hfk_uprobed_file *probed, struct list_head *removed)
 {
 	struct call_probe *probe;
 

@@ -9,7 +9,7 @@
 
 #include "uapi/hfk.h"
 
-struct hfk_probed_file {
+struct hfk_uprobed_file {
 	struct file *file; /* of a mapping, and so on overlayfs that of the layer */
 	unsigned int session_number;
 	loff_t size; /* these two as it was found */
@@ -17,19 +17,19 @@ struct hfk_probed_file {
 	struct list_head probes;
 };
 
-void hfk_probed_file_init(struct hfk_probed_file *probed, struct file *file,
-			  unsigned int session_number);
-bool hfk_probed_file_changed(const struct hfk_probed_file *probed);
-int hfk_calls_place(struct hfk_probed_file *probed, const struct hfk_call_probe *request);
+void hfk_uprobed_file_init(struct hfk_uprobed_file *probed, struct file *file,
+			   unsigned int session_number);
+bool hfk_uprobed_file_changed(const struct hfk_uprobed_file *probed);
+int hfk_calls_place(struct hfk_uprobed_file *probed, const struct hfk_call_probe *request);
 /* Gives the breakpoints to those that have come to be watched since they mapped the file. */
-void hfk_calls_spread(struct hfk_probed_file *probed);
+void hfk_calls_reapply(struct hfk_uprobed_file *probed);
 /* Moves its probes to @removed, for hfk_calls_free(). After that the file can be put. */
-void hfk_calls_remove(struct hfk_probed_file *probed, struct list_head *removed);
+void hfk_calls_remove(struct hfk_uprobed_file *probed, struct list_head *removed);
 void hfk_calls_free(struct list_head *removed);
 bool hfk_is_writing_probes(void);
 
 /* Whether the current task's fault is only the doing of these probes. For any context. */
-static inline bool hfk_is_probes_fault(const struct vm_area_struct *vma)
+static inline bool hfk_is_uprobe_fault(const struct vm_area_struct *vma)
 {
 	/* Only the page on which probed instructions are stepped looks like this. */
 	if (!vma->vm_file)

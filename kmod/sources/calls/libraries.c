@@ -25,15 +25,15 @@
 #define ADOPTED BIT(HFK_MAX_SESSIONS)
 
 struct library {
-	struct hfk_probed_file probed;
+	struct hfk_uprobed_file probed;
 	char name[HFK_LIBRARY_NAME_SIZE];
-	bool to_spread;
+	bool to_reapply;
 };
 
 struct finder {
 	wait_queue_head_t *readers;
 	bool may_probe;
-	bool reader_is_away; /* a process has waited for it in vain, so no other does */
+	bool reader_timed_out; /* a process has waited for it in vain, so no other does */
 	bool has_work; /* for the reader: a library to probe, or probes to spread */
 	unsigned int sought_count;
 	unsigned int count;
@@ -95,7 +95,7 @@ static struct library *library_of(struct finder *finder, unsigned int number, st
 			return library;
 	if (finder->count == HFK_MAX_LIBRARIES)
 		return NULL;
-	hfk_probed_file_init(&library->probed, file, number);
+	hfk_uprobed_file_init(&library->probed, file, number);
 	strscpy(library->name, name_of(file), sizeof(library->name));
 	finder->count++;
 	give_work(finder);
@@ -114,10 +114,10 @@ static void note_mapping(struct task_struct *task, unsigned int number, struct f
 
 	if (library) {
 		record.library = library - finder->libraries;
-		if (hfk_probed_file_changed(&library->probed))
+		if (hfk_uprobed_file_changed(&library->probed))
 			record.flags |= HFK_LIBRARY_CHANGED;
 		if (adopted && record.library < finder->handed) {
-			library->to_spread = true;
+			library->to_reapply = true;
 			give_work(finder);
 		}
 	} else {
@@ -158,14 +158,14 @@ static bool is_unready(const struct finder *finder)
 	return finder && finder->may_probe && finder->has_work;
 }
 
-/* Those of @sessions that are unready, and whose readers are or are not away. */
-static unsigned int unready(unsigned long sessions, bool away)
+/* Those of @sessions that are unready, and whose readers are or are not timed_out. */
+static unsigned int unready(unsigned long sessions, bool timed_out)
 {
 	unsigned int number, result = 0;
 
 	spin_lock_irq(&finders_lock);
 	for_each_set_bit(number, &sessions, HFK_MAX_SESSIONS)
-		if (is_unready(finders[number]) && finders[number]->reader_is_away == away)
+		if (is_unready(finders[number]) && finders[number]->reader_timed_out == timed_out)
 			result |= BIT(number);
 	spin_unlock_irq(&finders_lock);
 	return result;
@@ -178,7 +178,7 @@ static void give_up_on(unsigned long sessions)
 	spin_lock_irq(&finders_lock);
 	for_each_set_bit(number, &sessions, HFK_MAX_SESSIONS)
 		if (is_unready(finders[number]))
-			finders[number]->reader_is_away = true;
+			finders[number]->reader_timed_out = true;
 	spin_unlock_irq(&finders_lock);
 }
 
@@ -199,14 +199,15 @@ static void search_and_hold(unsigned int argument)
 /* A second detour comes after the files that an exec closes, for which the reader may be waiting. */
 static void hold_last(unsigned int argument)
 {
-	if (!hfk_detour(search_and_hold, argument))
+	if (!hfk_task_work_add(search_and_hold, argument))
 		search_and_hold(argument);
 }
 
 void hfk_libraries_adopt(const struct task_struct *task, unsigned int sessions)
 {
 	sessions &= hfk_listeners(HFK_SOURCE_CALLS);
-	if (sessions && (task != current || !hfk_detour(search_and_hold, sessions | ADOPTED)))
+	if (sessions &&
+	    (task != current || !hfk_task_work_add(search_and_hold, sessions | ADOPTED)))
 		atomic_or(sessions, &unsearched);
 }
 
@@ -223,7 +224,7 @@ static int on_mmap(struct kprobe *probe, struct pt_regs *regs)
 		if (seeks(finders[number], vma->vm_file))
 			sessions |= BIT(number);
 	spin_unlock_irqrestore(&finders_lock, irq_flags);
-	if (sessions && !hfk_detour(hold_last, sessions))
+	if (sessions && !hfk_task_work_add(hold_last, sessions))
 		atomic_or(sessions, &unsearched);
 	return 0;
 }
@@ -290,16 +291,16 @@ static struct library *take_work(struct finder *finder, bool *is_new)
 
 	spin_lock_irq(&finders_lock);
 	while (library < finder->libraries + finder->handed &&
-	       (!library->to_spread || finder->handed < finder->count))
+	       (!library->to_reapply || finder->handed < finder->count))
 		library++;
 	*is_new = library == finder->libraries + finder->handed;
 	if (library < finder->libraries + finder->count) {
-		library->to_spread = false;
+		library->to_reapply = false;
 	} else {
 		library = NULL;
 		finder->has_work = false;
 	}
-	finder->reader_is_away = false;
+	finder->reader_timed_out = false;
 	spin_unlock_irq(&finders_lock);
 	if (!library)
 		wake_up_all(&held_processes);
@@ -338,7 +339,7 @@ int hfk_libraries_next(unsigned int session_number, struct hfk_handed_library *h
 	struct hfk_found_library *found = &handed->found;
 	struct finder *finder = finders[session_number];
 	struct library *library;
-	unsigned int spreads;
+	unsigned int reapplied;
 	bool is_new;
 
 	if (!finder)
@@ -346,10 +347,10 @@ int hfk_libraries_next(unsigned int session_number, struct hfk_handed_library *h
 	hfk_returns_forget(session_number, false);
 	if (atomic_fetch_andnot(BIT(session_number), &unsearched) & BIT(session_number))
 		search_watched(session_number);
-	for (spreads = 0; (library = take_work(finder, &is_new)) && !is_new; spreads++) {
-		hfk_calls_spread(&library->probed);
+	for (reapplied = 0; (library = take_work(finder, &is_new)) && !is_new; reapplied++) {
+		hfk_calls_reapply(&library->probed);
 		/* More may come for ever. They stay pending, and the reader gets to its rings. */
-		if (spreads == finder->handed || fatal_signal_pending(current))
+		if (reapplied == finder->handed || fatal_signal_pending(current))
 			return -EAGAIN;
 	}
 	if (!library)
@@ -376,7 +377,7 @@ static bool is_probed_with_old_contents(const struct inode *inode)
 
 		for (i = 0; finder && i < finder->handed; i++)
 			found |= file_inode(finder->libraries[i].probed.file) == inode &&
-				 hfk_probed_file_changed(&finder->libraries[i].probed);
+				 hfk_uprobed_file_changed(&finder->libraries[i].probed);
 	}
 	spin_unlock_irq(&finders_lock);
 	return found;
@@ -439,7 +440,7 @@ void hfk_libraries_forget(unsigned int session_number)
 
 static void release(void)
 {
-	hfk_detours_close();
+	hfk_task_work_release();
 	hfk_returns_release();
 }
 
@@ -449,9 +450,7 @@ static struct hfk_probe probes[] = {
 };
 
 struct hfk_source hfk_source_calls = {
-	.name = "calls",
-	.probes = probes,
-	.probe_count = ARRAY_SIZE(probes),
-	.prepare = hfk_detours_open,
-	.release = release,
+	HFK_PROBES(probes),
+	.set.prepare = hfk_task_work_prepare,
+	.set.release = release,
 };

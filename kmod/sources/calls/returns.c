@@ -73,7 +73,7 @@ static void on_return(struct perf_event *event, struct perf_sample_data *data, s
 }
 
 /* It is off. */
-static struct perf_event *new_breakpoint(unsigned long address, struct caller *caller)
+static struct perf_event *create_return_breakpoint(unsigned long address, struct caller *caller)
 {
 	struct perf_event_attr attributes;
 
@@ -95,7 +95,7 @@ void hfk_returns_prepare(void)
 {
 	mutex_lock(&idle_breakpoint_lock);
 	if (IS_ERR_OR_NULL(idle_breakpoint))
-		idle_breakpoint = new_breakpoint(PAGE_SIZE, NULL);
+		idle_breakpoint = create_return_breakpoint(PAGE_SIZE, NULL);
 	mutex_unlock(&idle_breakpoint_lock);
 }
 
@@ -175,7 +175,7 @@ static int arm(struct caller *caller, unsigned long address)
 		drop_breakpoint(caller);
 	caller->exec_id = current->self_exec_id;
 	if (!caller->breakpoint) {
-		breakpoint = new_breakpoint(address, caller);
+		breakpoint = create_return_breakpoint(address, caller);
 		if (IS_ERR(breakpoint))
 			return PTR_ERR(breakpoint);
 		caller->breakpoint = breakpoint;

@@ -142,7 +142,7 @@ static void check_reloading(void)
 	for (round = 0; round < rounds; round++) {
 		struct session session;
 
-		/* A process that it had sent on a detour may hold it a moment longer. */
+		/* A process that has task work of the module's may pin it a moment longer. */
 		AWAIT(!unload_module("hfkmod"));
 		REQUIRE(!load_module("/hfkmod"));
 		session = start_session(HELD_SOURCES | SOURCE(DEVICES), MIB);

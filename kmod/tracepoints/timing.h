@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* What the probes of the four paging events note of a call, from its entry to its return. */
-#ifndef HFK_TRACEPOINTS_SPAN_H
-#define HFK_TRACEPOINTS_SPAN_H
+#ifndef HFK_TRACEPOINTS_TIMING_H
+#define HFK_TRACEPOINTS_TIMING_H
 
 #include <linux/ctype.h>
 
 #include "compat/syscall.h"
-#include "sources/timed.h"
+#include "mm/owner.h"
 #include "tracepoints/enable.h"
+#include "uapi/hfk_records.h"
 
 /* Each slot of a probe holds one, since a mapping may be gone when the call returns. */
 #define HFK_EVENT_NAME_SIZE 256
 
-struct hfk_span {
+struct hfk_traced_timing {
 	u64 begin;
 	u64 ns;
 	unsigned long switches;
@@ -29,20 +30,21 @@ union hfk_named_mapping {
 };
 
 /* Call with interrupts off, and last, so that what the probe does is not timed. */
-static inline void hfk_span_begin(struct hfk_span *span, struct mm_struct *mm)
+static inline void hfk_traced_begin(struct hfk_traced_timing *timing, struct mm_struct *mm)
 {
-	span->owner = mm ? hfk_owner_of(mm)->tgid : current->tgid;
-	span->ioctl = hfk_current_ioctl();
-	span->switches = current->nvcsw;
-	span->begin = hfk_now();
+	timing->owner = mm ? hfk_owner_of(mm)->tgid : current->tgid;
+	timing->ioctl = hfk_current_ioctl();
+	timing->switches = current->nvcsw;
+	timing->begin = hfk_now();
 }
 
 /* Keep interrupts off until the event is written: a reader takes its time for the end. */
-static inline void hfk_span_end(struct hfk_span *span, struct hfk_trace_event *event)
+static inline void hfk_traced_end(struct hfk_traced_timing *timing,
+				  struct hfk_event_producer *event)
 {
-	span->missed = hfk_event_take_misses(event);
-	span->slept = current->nvcsw != span->switches;
-	span->ns = max(hfk_now(), span->begin) - span->begin;
+	timing->missed = hfk_event_take_misses(event);
+	timing->slept = current->nvcsw != timing->switches;
+	timing->ns = max(hfk_now(), timing->begin) - timing->begin;
 }
 
 /* A name must not end the line of a trace, or steer a terminal. */
