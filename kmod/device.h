@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The misc device /dev/hfk. */
 #ifndef HFK_DEVICE_H
 #define HFK_DEVICE_H
 

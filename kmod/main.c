@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Loading attaches no probe. That waits for a session, or for a trace event to be enabled. */
+/* Loading attaches no probe. Probes wait for a session, or for a trace event to be enabled. */
 #include <linux/module.h>
 
 #include "device.h"

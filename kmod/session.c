@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One open of /dev/hfk. It is new, then running, then stopped, and never goes back. */
+/* One open of /dev/hfk. A session is new, then running, then stopped, and never goes back. */
 #include <linux/cpu.h>
 #include <linux/idr.h>
 #include <linux/log2.h>
@@ -18,7 +18,7 @@
 #include "sources/cgroups.h"
 #include "sources/devices.h"
 
-/* The rings of all sessions together may take at most this share of the machine's memory. */
+/* The rings of all sessions together may take at most 1/MEMORY_SHARE of the machine's memory. */
 #define MEMORY_SHARE 4
 
 enum session_state {
@@ -28,7 +28,7 @@ enum session_state {
 };
 
 struct hfk_session {
-	struct mutex lock; /* for all that changes; taken before sessions_lock */
+	struct mutex lock; /* for every field that changes; taken before sessions_lock */
 	enum session_state state;
 	unsigned int number;
 	unsigned long ring_size;
@@ -45,7 +45,7 @@ static DEFINE_MUTEX(sessions_lock);
 static DEFINE_IDA(session_numbers);
 static atomic_long_t ring_pages;
 
-/* mmap and poll ask this instead of taking a lock, which mmap_lock would nest outside. */
+/* mmap and poll ask this without session->lock, which must not be taken under mmap_lock. */
 static bool has_rings(const struct hfk_session *session)
 {
 	/* Pairs with the release in begin(). */
@@ -175,7 +175,7 @@ unlock:
 	return err;
 }
 
-/* If the ring is full they wait for the next flush, which may come after the stop. */
+/* If the ring is full, the misses wait for the next flush, which may come after the stop. */
 static void report_misses(struct hfk_session *session)
 {
 	struct hfk_record_lost record = {
@@ -244,7 +244,7 @@ static void end(struct hfk_session *session, struct hfk_flush *flush)
 	hfk_sources_listen(&session->sources, bit, false);
 	mutex_unlock(&sessions_lock);
 	synchronize_rcu();
-	/* Only open paging records still refer to the writers, and this closes them. */
+	/* Only open paging records still refer to the writers, and the flush closes them. */
 	flush_rings(session, flush);
 	install_writers(session, false);
 	hfk_cgroups_forget(session->number);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* The operations of /dev/hfk on one open file, with their arguments in kernel memory. */
 #ifndef HFK_SESSION_H
 #define HFK_SESSION_H
 

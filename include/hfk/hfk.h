@@ -60,7 +60,7 @@ struct hfk_record_options {
 #define HFK_READ_INTERVAL_MS 250
 
 struct hfk_recorder *hfk_recorder_start(const struct hfk_record_options *options, int output_fd);
-/* The one in use: never HFK_BACKEND_AUTO. */
+/* The backend in use: never HFK_BACKEND_AUTO. */
 enum hfk_backend hfk_recorder_backend(const struct hfk_recorder *recorder);
 int hfk_recorder_watch(struct hfk_recorder *recorder, pid_t pid);
 /* Every process that is or comes under a cgroup2 folder. At most one for a recorder. */
@@ -86,7 +86,7 @@ int hfk_recorder_add_counters(struct hfk_recorder *recorder, const char *sources
 /* Polls as readable when a read is due early: a ring fills, or a process waits for its probes. */
 int hfk_recorder_fd(const struct hfk_recorder *recorder);
 int hfk_recorder_read(struct hfk_recorder *recorder);
-/* So far. Either may be NULL. */
+/* The counts so far. Either pointer may be NULL. */
 void hfk_recorder_count(const struct hfk_recorder *recorder, uint64_t *events, uint64_t *lost);
 /* Writes what is left, and marks the capture as whole. The counts may be NULL. */
 int hfk_recorder_finish(struct hfk_recorder *recorder, uint64_t *events, uint64_t *lost);
@@ -106,7 +106,7 @@ enum hfk_format {
 
 #define HFK_DEFAULT_MIN_STALL_NS 1000000
 
-/* In place of a percentage. The second comes once for each pass over a capture, however it ends. */
+/* In place of a percentage. HFK_READING_ENDS ends each pass over a capture, even a failed pass. */
 #define HFK_PERCENT_UNKNOWN (-1)
 #define HFK_READING_ENDS (-2)
 
@@ -145,7 +145,7 @@ enum hfk_export_format {
 	HFK_EXPORT_COUNTERS, /* their samples, as CSV */
 };
 
-/* As hfk_report_read_with(), and writes the export to @out. After a failure that is incomplete. */
+/* As hfk_report_read_with(), and writes the export to @out. A failure leaves it incomplete. */
 struct hfk_report *hfk_report_export(int fd, const char *name,
 				     const struct hfk_read_options *options,
 				     enum hfk_export_format format, FILE *out);

@@ -33,11 +33,11 @@ struct hfk_monitor *hfk_monitor_replay(const struct hfk_monitor_options *options
 				       const char *name);
 /* To choose what is watched, and to poll. The monitor reads and frees it. NULL in a replay. */
 struct hfk_recorder *hfk_monitor_recorder(const struct hfk_monitor *monitor);
-/* Due whenever hfk_recorder_read() would be. Returns 1, or 0 once there is no more. */
+/* Call as often as hfk_recorder_read(). Returns 1, or 0 once there is no more. */
 int hfk_monitor_read(struct hfk_monitor *monitor);
 /* Stops recording, and judges what is left. Printing still works. */
 int hfk_monitor_finish(struct hfk_monitor *monitor);
-/* How much has been read, on the recording's clock. */
+/* How much time has been read, on the recording's clock. */
 uint64_t hfk_monitor_elapsed_ns(const struct hfk_monitor *monitor);
 void hfk_monitor_free(struct hfk_monitor *monitor);
 
@@ -62,8 +62,8 @@ enum hfk_order {
 int hfk_monitor_sample(struct hfk_monitor *monitor);
 /*
  * Prints a line for each process of that sample, under a heading if there is any, and returns how
- * many. @pids has room for HFK_MAX_PROCESSES, and gets theirs. With NULL, those that finished no
- * job in the interval are left out.
+ * many. @pids has room for HFK_MAX_PROCESSES, and gets their pids. With NULL, processes that
+ * finished no job in the interval are left out.
  */
 int hfk_monitor_print_processes(struct hfk_monitor *monitor, enum hfk_order order, pid_t *pids,
 				FILE *out);
@@ -85,7 +85,7 @@ struct hfk_flight_options {
 /* Starts the flight recorder, before the first read. */
 int hfk_monitor_keep_captures(struct hfk_monitor *monitor,
 			      const struct hfk_flight_options *options);
-/* Asks it to save the time around now. */
+/* Asks the flight recorder to save the time around now. */
 int hfk_monitor_save(struct hfk_monitor *monitor);
 
 #ifdef __cplusplus

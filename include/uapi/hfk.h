@@ -30,7 +30,7 @@ enum hfk_source_id {
 	HFK_SOURCE_DEVICES = 5, /* watch whoever opens one of hfk_start.majors */
 	HFK_SOURCE_CGROUPS = 6, /* for HFK_IOC_WATCH_CGROUP */
 	HFK_SOURCE_MODULES = 7, /* implies FENCES; pins the modules whose events it takes */
-	HFK_SOURCE_RECLAIM = 8, /* this and the rest imply PAGING */
+	HFK_SOURCE_RECLAIM = 8, /* this and all up to STACKS imply PAGING */
 	HFK_SOURCE_COMPACTION = 9,
 	HFK_SOURCE_MEMORY_LIMIT = 10,
 	HFK_SOURCE_NUMA = 11,
@@ -40,12 +40,12 @@ enum hfk_source_id {
 	HFK_SOURCE_INVALIDATION = 15,
 	HFK_SOURCE_STACKS = 16,
 	HFK_SOURCE_CALLS = 17, /* it traces nothing until a library is sought */
-	HFK_SOURCE_RANGES = 18, /* it implies no other */
+	HFK_SOURCE_RANGES = 18, /* implies no other source */
 };
 
 struct hfk_version {
 	__u32 abi;
-	__u32 sources; /* how many the module has */
+	__u32 sources; /* how many sources the module has */
 	char release[24];
 };
 
@@ -70,21 +70,21 @@ struct hfk_start {
 struct hfk_ring_layout {
 	__u32 cpu; /* in; ENXIO if no such CPU can exist */
 	__u32 reserved;
-	__u64 tail_offset; /* one page that starts with a __u64: store-release it */
-	__u64 head_offset; /* the same, read-only: load-acquire it */
+	__u64 tail_offset; /* one page that starts with a __u64: store-release the tail */
+	__u64 head_offset; /* a page like that, read-only: load-acquire the head */
 	__u64 data_offset; /* ring_size bytes, read-only */
 };
 
 struct hfk_flush {
 	/* No later record is stamped earlier, provided the rings are read after each flush. */
 	__u64 time;
-	/* So far. While no writer runs, this is the records written plus those lost. */
+	/* Records so far. While no writer runs, this is those written plus those lost. */
 	__u64 offered;
 };
 
 struct hfk_source_status {
 	__u32 id; /* in */
-	__s32 error; /* the errno that kept it from this session, or 0 */
+	__s32 error; /* the errno that kept the source from this session, or 0 */
 	char name[24];
 	char failed_probe[48];
 };
@@ -96,17 +96,17 @@ enum hfk_hook_kind {
 };
 
 /* hfk_hook_status.flags */
-#define HFK_HOOK_OPTIONAL 0x1 /* where it is absent, nothing is missed for that */
+#define HFK_HOOK_OPTIONAL 0x1 /* its absence is no blind spot */
 
 /* Something that the modules source takes from another module. */
 struct hfk_hook_status {
-	__u32 index; /* in; ENOENT past the last */
+	__u32 index; /* in; ENOENT past the last hook */
 	__s32 error; /* 0 if it was attached, and ENODEV if its module has not been seen */
 	__u32 kind;
 	__u32 flags;
 	char module[24];
 	char name[64];
-	char purpose[64]; /* hooks of one module that share it are alternatives */
+	char purpose[64]; /* a module's hooks with one purpose are alternatives */
 };
 
 #define HFK_IOC_MAGIC 0xb9
@@ -119,13 +119,13 @@ struct hfk_hook_status {
 /* Detaches and flushes. The rings stay readable. */
 #define HFK_IOC_STOP _IOR(HFK_IOC_MAGIC, 0x45, struct hfk_flush)
 #define HFK_IOC_SOURCE _IOWR(HFK_IOC_MAGIC, 0x46, struct hfk_source_status)
-/* A descriptor of a cgroup2 folder, once a session. Whoever is or comes under it is watched. */
+/* A descriptor of a cgroup2 folder, once a session. Every process ever under it is watched. */
 #define HFK_IOC_WATCH_CGROUP _IOW(HFK_IOC_MAGIC, 0x47, __s32)
 /* While the session runs. */
 #define HFK_IOC_HOOK _IOWR(HFK_IOC_MAGIC, 0x48, struct hfk_hook_status)
 /* These three are for the source "calls". poll() tells of a library that is waiting. */
 #define HFK_IOC_SEEK_LIBRARY _IOW(HFK_IOC_MAGIC, 0x49, struct hfk_sought)
-/* Repeat it until EAGAIN, which lets the processes that are held go on. */
+/* Repeat this ioctl until EAGAIN, which lets the held processes go on. */
 #define HFK_IOC_NEXT_LIBRARY _IOR(HFK_IOC_MAGIC, 0x4a, struct hfk_found_library)
 /* Takes CAP_SYS_ADMIN. The probe stays until the session stops. */
 #define HFK_IOC_PROBE _IOW(HFK_IOC_MAGIC, 0x4b, struct hfk_call_probe)

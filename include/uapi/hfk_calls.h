@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * Calls into libraries. The reader says which files it seeks. The module hands it
- * each one that a watched process maps, and the reader places probes in it.
+ * Calls into libraries. The reader says which files it seeks. The module hands over
+ * each such file that a watched process maps, and the reader places probes in it.
  */
 #ifndef _UAPI_HFK_CALLS_H
 #define _UAPI_HFK_CALLS_H
 
 #include "hfk_records.h"
 
-/* Of one session. */
+/* The limits of one session. */
 #define HFK_MAX_SOUGHT 64
 #define HFK_MAX_LIBRARIES 256
 #define HFK_MAX_CALL_PROBES 4096
@@ -26,7 +26,7 @@ struct hfk_sought {
 };
 
 struct hfk_found_library {
-	__u32 library; /* they count from 0 */
+	__u32 library; /* libraries count from 0 */
 	__s32 fd; /* for pread() only, since it may share the mapping's open file; or -errno */
 	char name[HFK_LIBRARY_NAME_SIZE];
 };
@@ -44,7 +44,7 @@ struct hfk_operand {
 /* hfk_call_probe.flags */
 #define HFK_PROBE_ENTRY_ONLY 0x1 /* recorded even inside another call */
 #define HFK_PROBE_NEEDS_MEMORY 0x2 /* a call with no address in a mapping is left out */
-#define HFK_PROBE_ALLOCATES 0x4 /* it stores an address through its first argument */
+#define HFK_PROBE_ALLOCATES 0x4 /* the function stores an address through its first argument */
 
 struct hfk_call_probe {
 	__u64 offset; /* of a function's first instruction, in the file */
@@ -66,25 +66,25 @@ enum hfk_memory {
 /* hfk_record_call.flags */
 #define HFK_CALL_UNTIMED 0x1 /* no breakpoint could be had, so no return will be recorded */
 
-/* The entry of a thread's outermost traced call. Any earlier one has been left. */
+/* The entry of a thread's outermost traced call. The thread has left any earlier call. */
 struct hfk_record_call {
 	struct hfk_record header;
 	__u32 probe;
-	__u8 serial; /* which its return repeats */
+	__u8 serial; /* which the call's return repeats */
 	__u8 flags;
-	__u8 memory; /* at the address */
+	__u8 memory; /* an hfk_memory: what lies at the address */
 	__u8 reserved;
-	__u64 address; /* the one that is the host's; 0 if both are */
+	__u64 address; /* whichever of the probe's two is host memory; 0 if both are */
 	__u64 values[HFK_CALL_VALUES];
 };
 
 /* hfk_record_return.flags */
 #define HFK_RETURN_OTHER_STACK 0x1 /* the stack has moved, or this is another call's return */
-#define HFK_RETURN_NONZERO 0x2 /* its result, as an int */
+#define HFK_RETURN_NONZERO 0x2 /* the call's result, as an int, is not 0 */
 
 struct hfk_record_return {
 	struct hfk_record header;
-	__u64 address; /* that it allocated, or 0 */
+	__u64 address; /* that the call allocated, or 0 */
 	__u8 serial;
 	__u8 flags;
 	__u8 reserved[6];
@@ -93,10 +93,10 @@ struct hfk_record_return {
 /* hfk_record_library.flags */
 #define HFK_LIBRARY_IN_USE 0x1 /* the process was running with it before it was found */
 #define HFK_LIBRARY_NOT_HELD 0x2 /* the process went on before its probes were placed */
-#define HFK_LIBRARY_CHANGED 0x4 /* it has been written to, and so its probes are left out */
-#define HFK_LIBRARY_PAST_LIMIT 0x8 /* it has no number */
+#define HFK_LIBRARY_CHANGED 0x4 /* the file was written to, so its probes are left out */
+#define HFK_LIBRARY_PAST_LIMIT 0x8 /* past HFK_MAX_LIBRARIES, so it has no number */
 
-/* The target's process maps a sought file. This may be repeated. */
+/* The target's process maps a sought file. The record may be repeated. */
 struct hfk_record_library {
 	struct hfk_record_target process;
 	__u32 library;

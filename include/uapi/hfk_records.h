@@ -109,7 +109,7 @@ struct hfk_record_mapping {
 	__u64 inode;
 	__u32 device; /* encoded as st_dev */
 	__u32 mode;
-	__u32 owner_tgid; /* whose address space it is in */
+	__u32 owner_tgid; /* the process whose address space holds the mapping */
 	__u32 reserved;
 	char name[]; /* ends in NUL; at most HFK_PATH_SIZE bytes */
 };
@@ -139,6 +139,7 @@ struct hfk_record_fence_start {
 	__u32 flags;
 };
 
+/* Why a thread paged. */
 enum hfk_cause {
 	HFK_CAUSE_SWAP_IN = 0,
 	HFK_CAUSE_FILE_READ = 1,
@@ -158,7 +159,7 @@ enum hfk_cause {
 	HFK_CAUSE_PINNING = 15,
 	HFK_CAUSE_INVALIDATION = 16,
 	HFK_CAUSE_FAULT_SERVICE = 17, /* in no record: the reader tells it from a driver's events */
-	HFK_CAUSE_BUFFER_MOVE = 18, /* the same */
+	HFK_CAUSE_BUFFER_MOVE = 18, /* in no record: the reader tells it from a driver's events */
 	HFK_CAUSE_UNKNOWN = 19, /* in no record: a fault that tracefs cannot tell more of */
 };
 
@@ -173,6 +174,7 @@ enum hfk_reason {
 	HFK_REASON_DISCARD = 6,
 };
 
+/* Who asked for the page. */
 enum hfk_via {
 	HFK_VIA_CPU = 0,
 	HFK_VIA_PIN = 1,
@@ -181,8 +183,8 @@ enum hfk_via {
 };
 
 /*
- * Adjacent faults, or timed calls, of one thread. The header holds the end of the
- * last. The first may enclose earlier records, whose time is then in both.
+ * Adjacent faults, or timed calls, of one thread. The header holds the end of the last
+ * fault or call. The first may enclose earlier records, whose time is then in both.
  */
 struct hfk_record_paging {
 	struct hfk_record header;
@@ -261,7 +263,7 @@ struct hfk_record_service {
 
 /*
  * What a thread gave to trace_marker or that prctl(). The record ends with the text, which is
- * padded with NULs. It has none if the text was not in memory.
+ * padded with NULs. The text is left out if it was not in memory.
  */
 struct hfk_record_range {
 	struct hfk_record header;

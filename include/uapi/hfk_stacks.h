@@ -10,7 +10,7 @@
 #define HFK_STACK_MAX_KERNEL_SIZE 2048
 
 /* hfk_record_stack.flags */
-#define HFK_STACK_CROWDED 0x1 /* the ring had no room for all of it */
+#define HFK_STACK_CROWDED 0x1 /* the ring had no room for the whole stack */
 #define HFK_STACK_KERNEL_CUT 0x2 /* the kernel's outermost frames are left out */
 
 /*
@@ -19,7 +19,7 @@
  *  - the kernel's frames, the innermost first, as lines of "symbol" or
  *    "symbol [module]", padded with NULs;
  *  - the user stack, from user_address upwards.
- * A kernel thread, or a process that is not watched, has only the second.
+ * A kernel thread, or a process that is not watched, has only the kernel's frames.
  */
 struct hfk_record_stack {
 	struct hfk_record header; /* tid is the thread whose stack it is */

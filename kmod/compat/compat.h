@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every difference between kernels. probes.mk finds out which apply. */
+/* Small differences between kernels. probes.mk finds out which apply. */
 #ifndef HFK_COMPAT_H
 #define HFK_COMPAT_H
 
@@ -47,7 +47,7 @@
 #define hfk_event_module(call) ((call)->mod)
 #endif
 
-/* Where both exist, using the older name is logged. */
+/* Where both workqueues exist, using the older name is logged. */
 #ifdef HFK_HAVE_SYSTEM_DFL_WQ
 #define HFK_UNBOUND_WQ system_dfl_wq
 #else
@@ -64,7 +64,7 @@ static inline void hfk_vma_change_flags(struct vm_area_struct *vma, vm_flags_t s
 #endif
 }
 
-/* On these two, all else is "bad", and so one test does. */
+/* On x86 and arm64, pmd_bad() is true of every entry but a table, so one test is enough. */
 static inline bool hfk_pmd_is_table(pmd_t pmd)
 {
 	if (IS_ENABLED(CONFIG_X86) || IS_ENABLED(CONFIG_ARM64))
@@ -81,7 +81,7 @@ static inline bool hfk_page_maybe_pinned(struct page *page)
 #endif
 }
 
-/* Of an entry of the page cache. With no reference it may be reused, so only its flag is read. */
+/* @entry is from the page cache, with no reference. It may be reused, so read only its flags. */
 static inline bool hfk_cached_is_uptodate(void *entry)
 {
 #ifdef HFK_HAVE_FOLIO_PINNED
@@ -133,8 +133,8 @@ static inline struct task_struct *hfk_mm_owner(struct mm_struct *mm)
 }
 
 /*
- * The same, for an argument of another module's function, whose signature a vendor's build may
- * have changed. NULL unless it is an address space: one whose owner points back at it.
+ * hfk_mm_owner() for an argument of another module's function, whose signature a vendor's build
+ * may have changed. NULL unless @mm is an address space whose owner points back at it.
  */
 static inline struct task_struct *hfk_untrusted_mm_owner(struct mm_struct *mm)
 {

@@ -7,8 +7,8 @@
 #include <linux/string.h>
 
 /*
- * Call at the fence's init. Asked then, the amdgpu of Linux 5.15 follows a stray pointer.
- * Its rings are named by the scheduler's fences anyway.
+ * Call at the fence's init. Asked for a timeline then, the amdgpu of Linux 5.15 follows a stray
+ * pointer. amdgpu's rings are named by the scheduler's fences anyway.
  */
 static inline const char *hfk_timeline_name(struct dma_fence *fence, const char *driver)
 {

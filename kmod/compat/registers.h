@@ -14,13 +14,13 @@
 /* The bytes below the stack pointer in which a function may save registers. */
 #define HFK_RED_ZONE 128
 
-/* As of the last switch or system call that set it. */
+/* The thread pointer, as the last context switch or system call saved it. */
 static inline unsigned long hfk_thread_pointer(void)
 {
 	return current->thread.fsbase;
 }
 
-/* Returns how many there are: none for a 32-bit program. */
+/* Returns the number of registers: 0 for a 32-bit program. */
 static inline unsigned int hfk_dwarf_registers(struct pt_regs *regs, u64 *to)
 {
 	const u64 values[] = {

@@ -28,7 +28,7 @@ static inline unsigned int hfk_switch_state(const struct task_struct *prev)
 
 	if (state != TASK_WAKING)
 		return state;
-	/* Another CPU is already waking it. The scheduler's note for the load average remains. */
+	/* Another CPU is already waking @prev, but its flag for the load average still tells. */
 	return prev->sched_contributes_to_load ? TASK_UNINTERRUPTIBLE : TASK_INTERRUPTIBLE;
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Which system call the current thread is in, read from its saved registers. */
 #ifndef HFK_COMPAT_SYSCALL_H
 #define HFK_COMPAT_SYSCALL_H
 
@@ -7,7 +8,7 @@
 #include <linux/unistd.h>
 #include <asm/syscall.h>
 
-/* The same for 32-bit programs on x86 and on Arm. */
+/* The number of ioctl() for 32-bit programs, on both x86 and Arm. */
 #define HFK_COMPAT_NR_IOCTL 54
 
 /* Whether a thread of a program is in the kernel for a fault, an interrupt or its exit. */
@@ -18,7 +19,7 @@ static inline bool hfk_outside_syscall(void)
 	return current->flags & PF_EXITING || syscall_get_nr(current, task_pt_regs(current)) < 0;
 }
 
-/* The ioctl that the current thread is in, or 0. Saves probing the ioctls. */
+/* The ioctl that the current thread is in, or 0. This spares a probe on every ioctl. */
 static inline u32 hfk_current_ioctl(void)
 {
 	unsigned long arguments[6];

@@ -41,7 +41,7 @@ static inline int hfk_uprobe_register(struct hfk_uprobe *probe)
 #endif
 }
 
-/* Its handler may run on until hfk_uprobes_synchronize(). */
+/* The handler may run on until hfk_uprobes_synchronize(). */
 static inline void hfk_uprobe_unregister(struct hfk_uprobe *probe)
 {
 #ifdef HFK_HAVE_UPROBE_UNREGISTER_SYNC
@@ -70,8 +70,8 @@ static inline u64 hfk_inode_written_ns(const struct inode *inode)
 }
 
 /*
- * A file for a descriptor through which to read what a mapping's file holds. Its own
- * serves best, since FUSE and NFS may refuse root another. But overlayfs's may have none.
+ * A file through which the reader can read a mapped @file. That is @file itself, since FUSE and NFS
+ * may refuse root a new open, but a backing file of overlayfs must not get a descriptor.
  */
 static inline struct file *hfk_file_to_share(struct file *file)
 {
@@ -82,7 +82,7 @@ static inline struct file *hfk_file_to_share(struct file *file)
 	return get_file(file);
 }
 
-/* 0 where it would fault: tracing must not do the program's paging for it. */
+/* 0 where the read would fault: tracing must not do the program's paging for it. */
 static inline u64 hfk_user_word(unsigned long address)
 {
 	u64 word;
@@ -96,7 +96,7 @@ static inline u64 hfk_user_word(unsigned long address)
 /* The bytes that a call puts on the stack. */
 #define HFK_CALL_PUSHES 8
 
-/* These two hold at a function's first instruction. @index counts from 0. */
+/* Call this and the next at a function's first instruction. @index counts from 0. */
 static inline u64 hfk_user_argument(struct pt_regs *regs, unsigned int index)
 {
 	const u64 first[] = { regs->di, regs->si, regs->dx, regs->cx, regs->r8, regs->r9 };

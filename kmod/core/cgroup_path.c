@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A task's cgroup2 path. cgroup_path() takes a lock, which the scheduler's probes
- * must not. None is needed: these folders are never renamed, and RCU keeps them.
+ * must not. No lock is needed: cgroup2 folders are never renamed, and RCU keeps them alive.
  */
 #include <linux/cgroup.h>
 #include <linux/string.h>

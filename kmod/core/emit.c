@@ -28,7 +28,7 @@ void hfk_write_task(struct hfk_writer *writer, struct task_struct *task, u64 now
 	record->tgid = task->tgid;
 	strscpy_pad(record->comm, task->comm, sizeof(record->comm));
 	rcu_read_lock();
-	/* A reaped task has none, and its leader may be gone. Another CPU may reap it any time. */
+	/* A task may be reaped at any time. It then has no namespace, and perhaps no leader. */
 	own_ns = task_active_pid_ns(task);
 	if (own_ns) {
 		record->reader_tid = task_pid_nr_ns(task, writer->reader_ns);
@@ -46,7 +46,7 @@ void hfk_write_task(struct hfk_writer *writer, struct task_struct *task, u64 now
 	writer->named_tids[hfk_task_slot(task)] = task->pid;
 }
 
-/* @record has its time. @target is another task that it refers to, or NULL. */
+/* @record is already stamped. @target is another task that @record refers to, or NULL. */
 static __always_inline void write_to_all(unsigned int sessions, const struct hfk_record *record,
 					 bool in_task, struct task_struct *target)
 {
@@ -82,7 +82,7 @@ void hfk_emit_stamped(unsigned int sessions, const struct hfk_record *record)
 	write_to_all(sessions, record, in_task(), NULL);
 }
 
-/* @record needs its size and type. */
+/* The caller sets the size and type of @record, and this fills in the rest of the header. */
 void hfk_emit(unsigned int sessions, struct hfk_record *record)
 {
 	hfk_close_paging();
@@ -120,14 +120,14 @@ static bool merge(struct hfk_cpu *cpu, unsigned int sessions,
 	return true;
 }
 
-/* The fault or call has just ended, and @record carries that time. Its size says which form. */
+/* @record is stamped with the end of a fault or call, just now. Its size tells short from long. */
 void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *record, bool retry)
 {
 	struct hfk_record_paging *paging = &record->paging;
 	struct hfk_cpu *cpu = this_cpu_ptr(&hfk_cpus);
 	unsigned int left;
 
-	/* The retry of a read finds the page cached, and no flag need tell it apart. */
+	/* The retry of a read finds the page cached, and may lack FAULT_FLAG_TRIED. */
 	if (cpu->open_sessions && cpu->open.paging.cause == HFK_CAUSE_FILE_READ &&
 	    paging->cause == HFK_CAUSE_FILE_MAP && paging->address == cpu->retried_address)
 		paging->cause = HFK_CAUSE_FILE_READ;
@@ -136,7 +136,7 @@ void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *recor
 	if (merge(cpu, sessions, record))
 		return;
 	hfk_close_paging();
-	/* While the call slept, a session's number may have passed to a new one. */
+	/* While the call slept, a session's number may have passed to a new session. */
 	hfk_for_each_session(left, sessions)
 		if (paging->header.time - paging->span < hfk_first_writer(left)->start_time)
 			sessions &= ~BIT(__ffs(left));
@@ -161,7 +161,7 @@ void hfk_emit_name(unsigned int sessions, u64 key, struct hfk_record *name)
 	}
 }
 
-/* Forgetting the names here lets the reader forget old ones too. */
+/* Forgetting the names here lets the reader forget old names too. */
 void hfk_emit_flush(struct hfk_writer *writer)
 {
 	hfk_ring_report_loss(&writer->ring, hfk_now());

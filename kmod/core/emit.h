@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * How sources write. Call all of this with interrupts off, from reading the set
+ * How sources write records. Call every function here with interrupts off, from reading the set
  * of sessions to the last record. That keeps each ring in time order, lets a
  * flush's IPI prove that no record is under way, and is the RCU section that a
  * stopping session waits for.
@@ -38,7 +38,7 @@ struct hfk_writer {
 	struct pid_namespace *reader_ns;
 	u64 start_time;
 	u64 named[1 << HFK_NAME_CACHE_BITS]; /* keys of the names since the last flush */
-	/* Apart, or a thread and its buffer could evict each other at every fault. */
+	/* Tasks have their own cache, or a thread and its buffer could evict each other. */
 	u64 named_tasks[HFK_NAMED_TASKS];
 	u32 named_tids[HFK_NAMED_TASKS];
 	/* Hashing a fence's address would cost more than writing its record. */
@@ -50,9 +50,9 @@ struct hfk_cpu {
 	/* The paging record that may still grow. It is always the current thread's. */
 	unsigned int open_sessions;
 	u64 open_until;
-	u64 open_begin; /* these two give its span and its length when it closes */
+	u64 open_begin; /* with open_end_address, gives the record's span and length */
 	u64 open_end_address;
-	u64 retried_address; /* of its last call, if that asked for a retry */
+	u64 retried_address; /* of the last fault, if that asked for a retry */
 	struct hfk_record_long_paging open;
 };
 
@@ -79,7 +79,7 @@ static __always_inline void hfk_close_paging(void)
 		hfk_write_open_paging(this_cpu_ptr(&hfk_cpus));
 }
 
-/* Adds @next to the open record, if it may join. The long form's further fields are left. */
+/* Adds @next to the open record if they may merge. The caller merges the long form's fields. */
 static __always_inline bool hfk_merge_paging(struct hfk_cpu *cpu, unsigned int sessions,
 					     const struct hfk_record_paging *next)
 {
@@ -126,7 +126,7 @@ static __always_inline unsigned int hfk_task_slot(const struct task_struct *task
 	return (u32)task->pid % HFK_NAMED_TASKS;
 }
 
-/* The key covers the name, so a rename or an exec needs no probe. */
+/* The key covers the comm, so a rename or an exec needs no probe. */
 static __always_inline u64 hfk_task_key(const struct task_struct *task)
 {
 	const struct hfk_comm_words *comm = (const void *)task->comm;
@@ -141,7 +141,7 @@ static __always_inline void hfk_name_task(struct hfk_writer *writer, struct task
 		hfk_write_task(writer, task, now);
 }
 
-/* For a thread that is yet to run. A new name is noticed at the first thing that it does. */
+/* For a thread that is yet to run. A changed comm is noticed at the thread's first own record. */
 static __always_inline void hfk_name_sleeper(struct hfk_writer *writer, struct task_struct *task,
 					     u64 now)
 {
@@ -150,8 +150,8 @@ static __always_inline void hfk_name_sleeper(struct hfk_writer *writer, struct t
 }
 
 /*
- * For sources whose events are many, to build a record in the ring itself: in that of the first of
- * @sessions. This fills in the header, with the current task if @in_task. It returns NULL if the
+ * Lets a busy source build its record in the ring itself. @writer belongs to the lowest session
+ * in @sessions. Fills in the header, with the current task if @in_task, and returns NULL if the
  * record is dropped. Either way hfk_ring_commit() must follow.
  */
 static __always_inline void *hfk_begin_record(struct hfk_writer *writer, unsigned int sessions,

@@ -11,12 +11,12 @@
  * is read before it is overwritten. The tail is the reader's and may hold
  * anything: it decides whether there is room, and never where to write.
  *
- * One look at the tail clears a stretch of the ring, within which a writer checks
+ * One look at the tail sets a limit for the head, up to which a writer checks
  * nothing more. That common case is inline, in ring.h.
  */
 #include "ring.h"
 
-/* Ordinary records leave this free, so that a flush can always report loss. */
+/* Ordinary records leave this many bytes free, so that a flush can always report loss. */
 #define LOSS_HEADROOM sizeof(struct hfk_record_lost)
 
 static unsigned long watermark(const struct hfk_ring *ring)
@@ -53,7 +53,7 @@ static bool write_loss(struct hfk_ring *ring, u64 now, size_t keep_free)
 	return true;
 }
 
-/* The rest of hfk_ring_reserve(), past the clear stretch. */
+/* The rest of hfk_ring_reserve(), for a record that ends past the fast limit. */
 void *hfk_ring_reserve_slowly(struct hfk_ring *ring, size_t size, u64 now, unsigned int count)
 {
 	void *to = NULL;
@@ -68,7 +68,7 @@ void *hfk_ring_reserve_slowly(struct hfk_ring *ring, size_t size, u64 now, unsig
 	return to;
 }
 
-/* It ends where the ring is full or the reader is to be woken. After a drop there is none. */
+/* The limit is where the ring fills or the reader is to be woken. After a drop it is 0. */
 static void set_fast_limit(struct hfk_ring *ring, unsigned long head)
 {
 	unsigned long tail = smp_load_acquire(ring->shared_tail); /* A */
@@ -86,7 +86,7 @@ void hfk_ring_commit_slowly(struct hfk_ring *ring)
 {
 	unsigned long head;
 
-	/* A nested writer may come after each load, and leaves publishing to us. */
+	/* A nested writer may come after each load, and leaves publishing to this writer. */
 	do {
 		hfk_ring_enter(ring);
 		head = local_read(&ring->head);

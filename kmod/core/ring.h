@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* One CPU's ring of records, and the inline fast path of its writers. ring.c has the protocol. */
 #ifndef HFK_CORE_RING_H
 #define HFK_CORE_RING_H
 
@@ -24,7 +25,7 @@ struct hfk_ring {
 	local_t offered;
 	local_t unreported; /* dropped since the last LOST record */
 	unsigned int depth; /* of nested writers */
-	unsigned long fast_limit; /* up to this head there is room, and nothing else to do */
+	unsigned long fast_limit; /* up to this head there is room, and no loss or wake-up is due */
 	unsigned long size;
 	unsigned long mask;
 	unsigned long woken_at; /* the head at the last wake-up */
@@ -51,7 +52,7 @@ void hfk_ring_commit_slowly(struct hfk_ring *ring);
 static __always_inline void hfk_ring_enter(struct hfk_ring *ring)
 {
 	barrier();
-	/* It need not be atomic: a nested writer puts back what it found. */
+	/* This need not be atomic: a nested writer restores the depth that it found. */
 	ring->depth++;
 	barrier();
 }
@@ -86,7 +87,7 @@ static __always_inline void *hfk_ring_reserve(struct hfk_ring *ring, size_t size
 	return hfk_ring_reserve_slowly(ring, size, now, count);
 }
 
-/* Only the outermost writer publishes: its record precedes the nested ones. */
+/* Only the outermost writer publishes: its record precedes the nested records. */
 static __always_inline void hfk_ring_commit(struct hfk_ring *ring)
 {
 	unsigned long head;

@@ -59,7 +59,7 @@ void hfk_ring_destroy(struct hfk_ring *ring)
 	kvfree(ring->pages);
 }
 
-/* Maps exactly one of the three parts. Only the tail can ever be written. */
+/* Maps exactly one of tail, head and data. Only the tail can ever be written. */
 int hfk_ring_mmap(struct hfk_ring *ring, struct vm_area_struct *vma, unsigned long first_page)
 {
 	unsigned long count = first_page == HFK_RING_DATA_PAGE ? ring->size >> PAGE_SHIFT : 1;

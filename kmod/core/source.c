@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The table of sources. Each is attached while at least one session uses it. */
+/* The table of sources. Each source is attached while at least one session uses it. */
 #include <linux/bitops.h>
 
 #include "core/source.h"
@@ -12,7 +12,7 @@ static const char *const names[] = { HFK_FOR_EACH_SOURCE(NAME) };
 
 u8 hfk_source_listeners[HFK_SOURCE_COUNT] __read_mostly;
 
-/* A source that cannot attach is noted in @set, and the others go on. */
+/* A source that cannot attach is noted in @set, and the other sources still attach. */
 void hfk_sources_get(struct hfk_source_set *set, unsigned long wanted)
 {
 	int id;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* A source is a set of probes that attaches whole or not at all, once for all sessions. */
 #ifndef HFK_CORE_SOURCE_H
 #define HFK_CORE_SOURCE_H
 
@@ -17,14 +18,14 @@ HFK_FOR_EACH_SOURCE(HFK_DECLARE_SOURCE)
 
 extern u8 hfk_source_listeners[HFK_SOURCE_COUNT];
 
-/* Call with interrupts off, and write to these sessions before turning them on. */
+/* The sessions that take a source. Keep interrupts off from this call until the last write. */
 static inline unsigned int hfk_listeners(enum hfk_source_id id)
 {
 	/* Pairs with the release in hfk_sources_listen(), which follows the rings' set-up. */
 	return smp_load_acquire(&hfk_source_listeners[id]);
 }
 
-/* What one session holds. The session lock serialises all of the functions below. */
+/* The sources that one session holds. The session lock serialises all of the functions below. */
 struct hfk_source_set {
 	unsigned long attached;
 	int errors[HFK_SOURCE_COUNT];

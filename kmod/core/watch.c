@@ -41,7 +41,7 @@ int hfk_watch_open(unsigned int session, bool everyone)
 	return 0;
 }
 
-/* No probe may still set @session; if it is the last, none may still run. */
+/* No probe may still set @session's bit. If that is the last session, no probe may still run. */
 void hfk_watch_close(unsigned int session)
 {
 	unsigned int i;

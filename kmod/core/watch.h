@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Which sessions watch a process. */
 #ifndef HFK_CORE_WATCH_H
 #define HFK_CORE_WATCH_H
 
 #include <linux/sched.h>
 
-/* Sets of sessions are bit masks. These two are valid while any probe is attached. */
+/* Sets of sessions are bit masks. The table and the mask are valid while any probe is attached. */
 extern u8 *hfk_watch_table;
 extern u8 hfk_watch_everyone;
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Receives another module's trace event through a perf counter on each CPU. */
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>

@@ -11,7 +11,7 @@ struct hfk_event_hook;
 struct hfk_event_hook *hfk_event_hook_find(const char *system, const char *name);
 /* @is_new says that the CPU has been offline, which killed its counter. */
 int hfk_event_hook_open(struct hfk_event_hook *event, int cpu, bool is_new);
-/* Closes its counters. Free it after a grace period, and while its module cannot go. */
+/* Closes the counters. Free the hook after a grace period, and while its module cannot go. */
 void hfk_event_hook_close(struct hfk_event_hook *event);
 void hfk_event_hook_free(struct hfk_event_hook *event);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Writes the entries and returns of a module's function as if they were its trace events. */
 #include <linux/slab.h>
 
 #include "core/watch.h"
@@ -7,7 +8,7 @@
 #include "sources/invalidation.h"
 #include "sources/timed.h"
 
-/* As a trace record. An entry's ends after its arguments. */
+/* Laid out as a trace record: the arguments, and at a return also ns and result. */
 struct call {
 	struct trace_entry common;
 	u64 words[HFK_MAX_HOOK_ARGUMENTS + 2];
@@ -28,7 +29,7 @@ struct hfk_function_hook {
 	char symbol[MODULE_NAME_LEN + 64];
 };
 
-/* Sets @owner if the argument has one. */
+/* Sets @owner if the argument is an mm or a vma. */
 static u64 read_argument(const struct hfk_hook_argument *argument, struct pt_regs *regs,
 			 struct task_struct **owner)
 {
@@ -62,7 +63,7 @@ static void name_owner(unsigned int sessions, struct task_struct *owner)
 		hfk_emit_about(sessions & hfk_watchers(owner), &named, owner);
 }
 
-/* Returns the sessions that were told. */
+/* Returns the sessions that got a record of the entry. */
 static unsigned int enter(const struct hfk_function_hook *function, struct call *call,
 			  struct pt_regs *regs)
 {
@@ -102,7 +103,7 @@ static int on_entry(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-/* NULL once it has been detached. */
+/* NULL once the probe has been detached. */
 static const struct hfk_function_hook *function_of(struct kretprobe_instance *instance)
 {
 	struct kretprobe *probe = get_kretprobe(instance);

@@ -9,7 +9,7 @@ struct hfk_function_hook;
 
 /* @module is NULL for a function of the kernel image. Returns an ERR_PTR on failure. */
 struct hfk_function_hook *hfk_function_hook_attach(const char *module, const struct hfk_hook *hook);
-/* Frees it too. */
+/* Also frees @function. */
 void hfk_function_hook_detach(struct hfk_function_hook *function);
 unsigned int hfk_function_hook_misses(const struct hfk_function_hook *function);
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What hfkmod takes from other modules. Each file in kmod/hooks/drivers has one table of it. */
+/* What hfkmod takes from other modules. The files in drivers/ have a table for each module. */
 #ifndef HFK_HOOKS_HOOKS_H
 #define HFK_HOOKS_HOOKS_H
 
@@ -13,8 +13,8 @@
 enum hfk_argument_type {
 	HFK_ARGUMENT_U32,
 	HFK_ARGUMENT_U64, /* a number or a user address, and never the kernel's */
-	HFK_ARGUMENT_POINTER, /* leaves as a hash */
-	HFK_ARGUMENT_MM, /* these two leave as the host pid of their owner */
+	HFK_ARGUMENT_POINTER, /* recorded as a hash */
+	HFK_ARGUMENT_MM, /* this and a vma are recorded as the host pid of their owner */
 	HFK_ARGUMENT_VMA,
 };
 
@@ -23,13 +23,14 @@ enum hfk_argument_type {
 #define HFK_HOOK_WORKERS_ONLY 0x200 /* only calls by kernel threads */
 #define HFK_HOOK_WATCHED_ONLY 0x400 /* only calls by a watched thread, or on watched memory */
 #define HFK_HOOK_RETURNS_POINTER 0x800 /* and not an int */
-#define HFK_HOOK_RETURNS_MM 0x1000 /* the result is the host pid of its owner, or 0 */
+#define HFK_HOOK_RETURNS_MM \
+	0x1000 /* the result is recorded as the host pid of the mm's owner, or 0 */
 /* Only calls in an MMU notifier, which is then recorded too, or by a watched thread. */
 #define HFK_HOOK_INVALIDATES 0x2000
 
 /*
  * A function's calls become the events NAME__enter, with the arguments, and NAME__return,
- * with the same and also ns and result.
+ * with the arguments, ns and result.
  */
 struct hfk_hook {
 	enum hfk_hook_kind kind;
@@ -60,7 +61,7 @@ HFK_FOR_EACH_HOOK_TABLE(HFK_DECLARE_HOOK_TABLE)
 						  .count = ARRAY_SIZE(table), \
 						  __VA_ARGS__ }
 
-/* Call while the modules source is attached. ENOENT past the last. */
+/* Call while the modules source is attached. -ENOENT past the last hook. */
 int hfk_hook_status(struct hfk_hook_status *status);
 
 #endif

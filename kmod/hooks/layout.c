@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Describes a module's trace record in tracefs's syntax, and copies it without its pointers. */
 #include <linux/jhash.h>
 #include <linux/string.h>
 
@@ -103,7 +104,7 @@ int hfk_layout_read(struct hfk_layout *layout, const struct trace_event_call *ca
 	return err ?: hfk_layout_end(layout);
 }
 
-/* Appends the text at @used, and returns how much is used then. */
+/* Appends the text at @used, and returns the new count of bytes used. */
 static size_t copy_string(const struct hfk_field *field, u8 *to, size_t used, const u8 *from,
 			  size_t size)
 {

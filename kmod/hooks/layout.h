@@ -26,14 +26,14 @@ struct hfk_layout {
 /* @layout must be zeroed. Fails if the record or its description is too large. */
 int hfk_layout_read(struct hfk_layout *layout, const struct trace_event_call *call,
 		    const char *name);
-/* The same, for a record of hfkmod's own making. */
+/* These three build a layout for a record of hfkmod's own making. */
 void hfk_layout_begin(struct hfk_layout *layout, const char *name, const char *suffix, int type);
 void hfk_layout_add_word(struct hfk_layout *layout, const char *name, bool is_pointer);
 int hfk_layout_end(struct hfk_layout *layout);
 
 int hfk_layouts_prepare(void);
 void hfk_layouts_release(void);
-/* Writes a record field by field, with its pointers hashed. Not from an NMI. */
+/* Writes a record field by field, with its pointers hashed. Do not call from an NMI. */
 void hfk_layout_emit(unsigned int sessions, const struct hfk_layout *layout, const void *data,
 		     size_t size);
 

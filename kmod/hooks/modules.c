@@ -31,11 +31,11 @@ enum presence {
 	BUILT_IN
 };
 
-/* Held while attaching, so that no module is freed under that: see on_module(). */
+/* Held while attaching, so that no module is freed meanwhile: see on_module(). */
 static DEFINE_MUTEX(attach_lock);
 static struct row *rows;
-static size_t row_count; /* 0 unless the module notifier guards them */
-static struct cpumask new_cpus; /* whose counters died when they went offline */
+static size_t row_count; /* 0 unless the module notifier guards the rows */
+static struct cpumask new_cpus; /* CPUs that have been offline, which kills their counters */
 static int hotplug_state;
 
 #define for_each_row(row) for (row = rows; row < rows + row_count; row++)
@@ -129,7 +129,7 @@ static int on_module(struct notifier_block *block, unsigned long state, void *mo
 	return NOTIFY_DONE;
 }
 
-/* Ahead of the tracing core's, which frees the events of a module that goes. */
+/* Runs before the tracing core's notifier, which frees the events of a module that goes. */
 static struct notifier_block module_notifier = { .notifier_call = on_module, .priority = 10 };
 
 /* Making a counter takes the hotplug lock, so that is left to the worker. */
@@ -140,7 +140,7 @@ static int on_cpu_online(unsigned int cpu)
 	return 0;
 }
 
-/* Under the lock and the notifier: freeing an event reads it after its module is unpinned. */
+/* Freeing a hook reads its event after unpinning the module, so on_module() must hold that up. */
 static void detach_all(void)
 {
 	struct row *row;
@@ -210,7 +210,7 @@ static int prepare(void)
 	return 0;
 }
 
-/* A flush must not wait for an attach, so it may get the sum of the time before. */
+/* A flush must not wait for an attach, so it may get the previous sum. */
 static unsigned int count_misses(void)
 {
 	static unsigned int sum;

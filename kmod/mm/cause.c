@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Why a fault happened. The flags cannot tell: most faults of a swap-in are
+ * Why a fault happened. The fault's flags cannot tell: most faults of a swap-in are
  * minor. The page table entry can, and reading it needs no further probe that
  * every process on the machine would pay for.
  */
@@ -29,7 +29,7 @@ enum entry {
 
 /*
  * The fault's lock keeps the upper tables alive. A table of ptes is freed only
- * after an IPI or a grace period, and either waits for interrupts to be on.
+ * after an IPI or a grace period, and both wait for this CPU to enable interrupts.
  */
 static __always_inline pmd_t read_pmd(struct mm_struct *mm, unsigned long address)
 {
@@ -65,7 +65,7 @@ static noinline enum entry huge_entry(pmd_t pmd, struct vm_area_struct *vma)
 		return ENTRY_MIGRATING;
 	if (pmd_protnone(pmd))
 		return ENTRY_NUMA_HINT;
-	/* A move or a split has begun, and holds the lock. */
+	/* A migration or a split has begun, and holds the pmd's lock. */
 	if (pmd_leaf(pmd) && !pmd_access_permitted(pmd, false))
 		return ENTRY_MIGRATING;
 	if (pmd_write(pmd))
@@ -223,7 +223,7 @@ static enum hfk_cause cause_of_wait(const struct hfk_fault *fault, vm_fault_t re
 	return fault->cause;
 }
 
-/* A move empties the entry before it marks it, and a fault in between spins on the table's lock. */
+/* Migration clears a pte before it sets its own entry. A fault in between spins on the pte lock. */
 static bool met_migration(const struct hfk_fault *fault, pmd_t pmd)
 {
 	pte_t pte;

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Classifies a fault by its page table entry, at the fault's entry and again at its return. */
 #ifndef HFK_MM_CAUSE_H
 #define HFK_MM_CAUSE_H
 
 #include <linux/mm_types.h>
 
-/* A fault that takes this long can afford a second look at its entry. */
+/* A fault that takes this long can afford a second look at its page table entry. */
 #define HFK_LONG_FAULT_NS 10000
 
-/* What only a fault's return can tell. */
+/* Causes that the entry leaves open, and that the fault's return decides. */
 enum hfk_fault_candidate {
 	HFK_MAY_READ_FILE = BIT(0),
 	HFK_MAY_WRITE_FILE = BIT(1),
@@ -15,7 +16,7 @@ enum hfk_fault_candidate {
 	HFK_MAY_BE_HUGE = BIT(3),
 };
 
-/* What a fault looked like on entry. By its return the vma may be freed. */
+/* What a fault looked like on entry. By the fault's return the vma may be freed. */
 struct hfk_fault {
 	struct mm_struct *mm;
 	unsigned long address;
@@ -25,10 +26,10 @@ struct hfk_fault {
 	u8 cause;
 	u8 page_shift; /* of what the fault maps */
 	u8 candidates;
-	bool was_cached; /* so a sleep was for its lock, and not for a read */
+	bool was_cached; /* so a sleep was for the page's lock, and not for a read */
 };
 
-/* Call these with interrupts off. */
+/* Call all three functions with interrupts off. */
 void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *vma, unsigned long address,
 		     unsigned int flags);
 void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns);

@@ -3,7 +3,7 @@
 #include "compat/syscall.h"
 #include "mm/invalidation.h"
 
-/* Migration, reclaim and madvise() all give MMU_NOTIFY_CLEAR, so the context must tell them apart. */
+/* Migration, reclaim and madvise() all give MMU_NOTIFY_CLEAR, so the context tells them apart. */
 enum hfk_reason hfk_invalidation_reason(const struct mmu_notifier_range *range,
 					struct hfk_task_storage *reasons)
 {
@@ -20,7 +20,7 @@ enum hfk_reason hfk_invalidation_reason(const struct mmu_notifier_range *range,
 	case MMU_NOTIFY_MIGRATE:
 		return HFK_REASON_MIGRATION;
 	case MMU_NOTIFY_CLEAR:
-		/* khugepaged and KSM move the data to other pages, and a fault copies after a fork. */
+		/* khugepaged and KSM move the data to other pages, and a fault copies on write. */
 		if (hfk_in_worker())
 			return HFK_REASON_MIGRATION;
 		return hfk_outside_syscall() ? HFK_REASON_PROTECTION : HFK_REASON_DISCARD;

@@ -68,13 +68,13 @@ static inline bool hfk_compaction_failed(struct pt_regs *regs)
 	return (enum compact_result)regs_return_value(regs) != COMPACT_SUCCESS;
 }
 
-/* Of the lock that the contention tracepoints pass. */
+/* @lock is what a contention tracepoint passes. */
 static inline bool hfk_is_own_mmap_lock(const void *lock)
 {
 	return current->mm && lock == &current->mm->mmap_lock && in_task();
 }
 
-/* Of a memory cgroup; all ones for no limit. */
+/* A memory cgroup's limit, or all ones for no limit. */
 static inline u64 hfk_limit_in_bytes(unsigned long pages)
 {
 	return pages >= PAGE_COUNTER_MAX ? U64_MAX : (u64)pages << PAGE_SHIFT;

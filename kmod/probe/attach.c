@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Registers tracepoint handlers, kprobes and kretprobes, singly and in sets. */
 #include <linux/cpumask.h>
 #include <linux/string.h>
 
 #include "probe/attach.h"
 
 /*
- * Each thread that sleeps in a timed call holds one slot; beyond these, calls are missed.
+ * Each thread that sleeps in a timed call holds one slot; beyond these slots, calls are missed.
  * From Linux 6.7 every CPU keeps a pointer for every slot, so only faults get many.
  */
 #define TIMED_SLOTS 512
@@ -64,8 +65,8 @@ void hfk_probe_detach(struct hfk_probe *probe)
 }
 
 /*
- * An entry probe misses only a call from an interrupt that hit another probe,
- * and no source wants those.
+ * An entry probe misses only calls from an interrupt that arrived in another probe's handler,
+ * and no source wants such calls.
  */
 unsigned int hfk_probe_misses(const struct hfk_probe *probe)
 {

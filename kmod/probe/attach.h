@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Probes on the kernel, described by tables and found by name. */
 #ifndef HFK_PROBE_ATTACH_H
 #define HFK_PROBE_ATTACH_H
 
@@ -21,7 +22,7 @@ struct hfk_probe {
 	kretprobe_handler_t on_call;
 	kretprobe_handler_t on_return;
 	size_t call_size; /* of the data kept from on_call to on_return */
-	bool many_slots;
+	bool many_slots; /* thousands of threads may sleep in the function at once */
 
 	struct tracepoint *tracepoint;
 	struct kretprobe kretprobe;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* A hash table by task, which takes no lock and allocates nothing once it is made. */
 #include <linux/atomic.h>
 #include <linux/hash.h>
 #include <linux/sched.h>
@@ -9,7 +10,7 @@
 #define BUCKET_BITS 9
 #define WAYS 8
 
-/* A search reads one cache line. Only its own task touches a word. */
+/* A search reads one cache line. A word is touched only by the task that stored it. */
 struct hfk_task_storage {
 	struct bucket {
 		struct task_struct *tasks[WAYS];
@@ -69,7 +70,7 @@ u64 hfk_task_storage_take(struct hfk_task_storage *storage)
 	if (!stored)
 		return 0;
 	word = *stored;
-	/* Pairs with the cmpxchg of the next task to take this place. */
+	/* Pairs with the cmpxchg of the next task to take this way of the bucket. */
 	smp_store_release(&bucket->tasks[stored - bucket->words], NULL);
 	return word;
 }

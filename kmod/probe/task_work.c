@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Modules may not add task work, but the last fput() of a file does: the thread
- * runs the file's release before it returns to user space. So a work is a spare
- * file, which nobody else holds.
+ * runs the file's release before it returns to user space. So each work is carried by a
+ * spare file, which nobody else holds.
  */
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
@@ -13,11 +13,11 @@
 
 #include "probe/task_work.h"
 
-/* Each is replaced as soon as it begins to run. */
+/* A spare file is replaced as soon as its work begins to run. */
 #define SPARES 32
 
 struct deferred_call {
-	void (*function)(unsigned int argument); /* NULL while it is spare */
+	void (*function)(unsigned int argument); /* NULL while the file is spare */
 	unsigned int argument;
 };
 

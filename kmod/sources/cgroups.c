@@ -41,7 +41,7 @@ int hfk_cgroups_watch(unsigned int session_number, int fd)
 	if (IS_ERR(cgroup))
 		return PTR_ERR(cgroup);
 	WRITE_ONCE(session_cgroups[session_number], cgroup);
-	/* From here on the probes see it, so the list misses nobody. */
+	/* After this the probes see the cgroup, so no process slips between them and the walk. */
 	synchronize_rcu();
 	rcu_read_lock();
 	for_each_process(process)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Which character devices make a session watch the process that opens one. */
 #ifndef HFK_SOURCES_DEVICES_H
 #define HFK_SOURCES_DEVICES_H
 

@@ -24,8 +24,8 @@
 #define MAX_MEMBERS 16
 
 /*
- * An identity is the SipHash of the address without these bits, and a random word that they choose.
- * Fences come from slabs, so the first part can be remembered for many.
+ * The hash of an address is the SipHash of its page, plus a random word that its offset chooses.
+ * Fences come from slabs, so a writer can cache the hash of a page for many fences.
  */
 #define OFFSET_MASK 0xff8UL
 #define OFFSET_SHIFT 3
@@ -45,7 +45,7 @@ u64 hfk_hash_address(unsigned long address)
 	return siphash_1u64(address & ~OFFSET_MASK, &secrets.key) + secret_for_offset(address);
 }
 
-/* The secrets outlast every session that gets fences. */
+/* hfk_hash_address() with a cache, which stays valid since the secrets outlast the session. */
 static __always_inline u64 hash_fence(const struct dma_fence *fence, struct hfk_writer *writer)
 {
 	unsigned long address = (unsigned long)fence, page = address & ~OFFSET_MASK;
@@ -58,7 +58,7 @@ static __always_inline u64 hash_fence(const struct dma_fence *fence, struct hfk_
 	return known->hash + secret_for_offset(address);
 }
 
-/* Of @start, which is NULL for the short form, this takes the fields that it adds. */
+/* @start supplies the further fields of an init or emit record, and is NULL for other types. */
 static __always_inline void write_fence(unsigned int sessions, u8 type,
 					const struct dma_fence *fence,
 					const struct hfk_record_fence_start *start)
@@ -104,7 +104,7 @@ static __always_inline void emit_fence(enum hfk_source_id source, u8 type,
 	local_irq_restore(irq_flags);
 }
 
-/* By words, as bytes would cost more than the record. What follows the string is masked. */
+/* Hashes by words, as bytes would cost more than the record. Bytes past the NUL are masked. */
 static __always_inline u64 add_string(u64 key, const char *string)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
@@ -132,7 +132,7 @@ static noinline void emit_timeline(unsigned int sessions, u64 id, const char *dr
 	hfk_emit_name(sessions, id, &record.header);
 }
 
-/* Only at init, as the kernel's own event does: later the names may be freed. */
+/* Call only at the fence's init, as the kernel's own event does: later the names may be freed. */
 static u64 name_timeline(unsigned int sessions, struct dma_fence *fence)
 {
 	const char *driver = fence->ops->get_driver_name(fence) ?: "";
@@ -259,7 +259,7 @@ static void emit_syncobj_wait(u8 type, struct pt_regs *regs)
 	/* Under its own lock, a container passes the wait on to its members. */
 	if (hfk_interrupts_were_off(regs))
 		return;
-	/* It holds a reference to each. */
+	/* A chain or an array holds a reference to each of its members. */
 	fence = dma_fence_chain_contained(fence);
 	array = to_dma_fence_array(fence);
 	if (!array) {

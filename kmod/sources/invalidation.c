@@ -14,10 +14,10 @@
 #include "sources/timed.h"
 
 #define FOLLOWED_BITS 8
-/* In a word of in_notifier, beside the id. */
+/* A flag in a task's word of in_notifier, beside the work's id. */
 #define MET_DEVICE BIT_ULL(63)
 
-/* CPUs race here unlocked. The work is only compared, so at worst a pause goes unseen. */
+/* CPUs race here unlocked. The work's address is only compared, so at worst a pause goes unseen. */
 struct followed_work {
 	const struct work_struct *work;
 	u64 id;
@@ -51,7 +51,7 @@ static void note_queued(const struct work_struct *work)
 	struct followed_work *slot = slot_of(work);
 
 	if (follows(slot, work) && READ_ONCE(slot->running)) {
-		/* It has to run again, so the same pause goes on. */
+		/* The work has to run again, so the same pause goes on. */
 		WRITE_ONCE(slot->running, false);
 	} else if (id) {
 		if (!(*id & ~MET_DEVICE))
@@ -60,7 +60,7 @@ static void note_queued(const struct work_struct *work)
 		WRITE_ONCE(slot->running, false);
 		WRITE_ONCE(slot->work, work);
 	} else if (follows(slot, work) && in_task()) {
-		/* Queued anew before it ran, and not by its timer: it had been cancelled. */
+		/* Queued anew before it ran, and not by its timer: the work was cancelled. */
 		WRITE_ONCE(slot->work, NULL);
 	}
 }
@@ -98,7 +98,7 @@ static void on_work_end(void *data, struct work_struct *work, work_func_t functi
 		return;
 	record.work = READ_ONCE(slot->id);
 	local_irq_save(irq_flags);
-	/* The reader subtracts the two, so they come from one reading of the clock. */
+	/* The reader subtracts ns from the time, so both come from one reading of the clock. */
 	hfk_close_paging();
 	record.header.time = hfk_now();
 	record.ns = record.header.time - READ_ONCE(slot->begin);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A watched thread's waits for its own mmap lock. The mmap_lock tracepoints would
- * build a cgroup path at every acquisition in every process; these fire only at a wait.
+ * build a cgroup path at every acquisition in every process; the contention
+ * tracepoints fire only at a wait.
  */
 #include <trace/events/lock.h>
 
@@ -46,7 +47,7 @@ static void release(void)
 	hfk_task_storage_free(waiting_since);
 }
 
-/* The end first, so that no wait begins whose end goes unseen. */
+/* The end attaches first, so that no wait begins whose end goes unseen. */
 static struct hfk_probe probes[] = {
 	HFK_TRACEPOINT(contention_end, on_end),
 	HFK_TRACEPOINT(contention_begin, on_begin),

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Times handle_mm_fault(). The CPU's faults, GUP and HMM all go through it,
- * while the fault tracepoints see only the first, and only their beginning.
+ * while the fault tracepoints see only the CPU's, and only their beginning.
  */
 #include "compat/compat.h"
 #include "compat/syscall.h"
@@ -48,7 +48,7 @@ static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned
 }
 
 /*
- * Most of a machine's faults end here, so this saves no registers and leaves interrupts alone.
+ * Most faults are unwatched and end here, so this saves no registers and masks no interrupts.
  * A probe runs with preemption off, which keeps the owner alive.
  */
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)

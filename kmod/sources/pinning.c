@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Times the ways in which drivers reach user memory. The faults inside are recorded by themselves. */
+/* Times the ways in which drivers reach user memory. Faults inside get records of their own. */
 #include "core/watch.h"
 #include "mm/pin.h"
 #include "sources/mapping_name.h"

@@ -5,7 +5,7 @@
 #include "core/watch.h"
 #include "sources/stacks.h"
 
-/* Both functions get the text and its length as their second and third arguments. */
+/* Both probed functions get the text and its length as their second and third arguments. */
 static int on_text(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct hfk_record_range record = { .header = HFK_HEADER(HFK_RECORD_RANGE, record) };

@@ -70,7 +70,7 @@ static __always_inline void write_both(unsigned int sessions, u8 type, struct ta
 	}
 }
 
-/* Where the two are not watched alike, or a paging record is open. */
+/* For a switch between threads that different sessions watch, or with a paging record open. */
 static noinline void record_switch_apart(u8 type, struct task_struct *prev,
 					 struct task_struct *next, unsigned int leaving,
 					 unsigned int coming)

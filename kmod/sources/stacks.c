@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Copies the stack behind a fault, for the reader to unwind. A copy is hundreds
- * of times the size of a paging record, so one serves a run of faults from one
- * call site, short faults are rationed, and stacks leave half of a ring to events.
+ * of times the size of a paging record, so one copy serves a run of faults from
+ * one call site, short faults are rate-limited, and stacks fill at most half a ring.
  */
 #include <linux/kallsyms.h>
 #include <linux/mm.h>
@@ -19,7 +19,7 @@
 #include "uapi/hfk_stacks.h"
 
 #define MAX_KERNEL_FRAMES 48
-/* A call site is these words at the top of the stack, and the code around the fault. */
+/* A call site is told by this many words at the top of the stack, and the code around the fault. */
 #define SITE_WORDS 64
 #define SITE_CODE_SHIFT 8
 
@@ -44,7 +44,7 @@ struct scratch {
 /* Allocated only while a session wants stacks. */
 static DEFINE_PER_CPU(struct scratch *, scratches);
 static siphash_key_t id_key __read_mostly;
-/* By process. A collision or a lost update costs one copy more or less. */
+/* Counts of submits, by process. A collision or a lost update costs one copy more or less. */
 static u32 submits[256];
 
 void hfk_stacks_release(void)
@@ -118,7 +118,7 @@ static bool copy_within_page(void *to, unsigned long address, size_t size)
 	return true;
 }
 
-/* Above the main thread's frames lie the arguments, and above another's its control block. */
+/* Above the main thread's frames lie the arguments, and above another thread's, its TCB. */
 static size_t bytes_to_top(unsigned long address)
 {
 	/* A top that lies below @address wraps around, and so bounds nothing. */
@@ -158,7 +158,7 @@ static u64 user_site(struct scratch *scratch, struct pt_regs *regs)
 	return hfk_key_add(site, READ_ONCE(*submits_of_current()));
 }
 
-/* With the CPU in it, since each ring remembers for itself which copy an id stands for. */
+/* The id covers the CPU, since each ring remembers for itself which copy an id stands for. */
 static u64 identify(struct scratch *scratch, u64 key, struct pt_regs *regs)
 {
 	u64 thread = (u64)smp_processor_id() << 32 | current->pid;
@@ -192,7 +192,7 @@ static size_t room_in(unsigned int session)
 static const char *symbol_of(struct scratch *scratch, unsigned long return_address)
 {
 	sprint_symbol_no_offset(scratch->symbol, return_address - 1);
-	/* Where it finds no symbol, it prints the address. */
+	/* For an unknown symbol the kernel prints the address, which must not leave it. */
 	return str_has_prefix(scratch->symbol, "0x") ? "?" : scratch->symbol;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Turns a timed call into a paging record, with a stack if a session wants one. */
 #include "compat/syscall.h"
 #include "core/watch.h"
 #include "sources/timed.h"

@@ -18,7 +18,7 @@ struct hfk_timed {
 	u8 source;
 };
 
-/* False if no session wants the call. One on @mm, which may be NULL, counts for its owner too. */
+/* False if no session wants the call. If @mm is not NULL, its owner's watchers get the call too. */
 bool hfk_timed_begin(struct hfk_timed *call, enum hfk_source_id source, enum hfk_cause cause,
 		     struct mm_struct *mm);
 void hfk_timed_end(struct hfk_timed *call);
@@ -41,7 +41,7 @@ static inline void hfk_end_paging(unsigned int sessions, struct hfk_record_long_
 {
 	unsigned int with_stacks = sessions & hfk_listeners(HFK_SOURCE_STACKS);
 
-	/* First, since naming the stack is a record too, and a ring is in time order. */
+	/* The stack's own record is stamped first, since a ring is in time order. */
 	if (unlikely(with_stacks))
 		hfk_add_stack(with_stacks, record, begin);
 	record->paging.header.time = max(hfk_now(), begin);

@@ -2,7 +2,7 @@
 /*
  * Attaches an event's probes when its first user enables it, and detaches them after its last.
  *
- * This shares no probe and no lock with the sessions: a session takes event_mutex under
+ * The trace events share no probe and no lock with the sessions: a session takes event_mutex under
  * its own lock, and here that mutex is held already.
  */
 #include <linux/module.h>
@@ -38,7 +38,8 @@ static void follow_demand(struct work_struct *work)
 }
 
 /*
- * This and the next run under tracepoints_mutex, which attaching takes or nests outside.
+ * demand() and withdraw_demand() run under tracepoints_mutex. Attaching takes that mutex, or locks
+ * that nest outside it, and so is left to a worker.
  *
  * An enabled event pins the module. Unloading would not remove a trigger, which then
  * refers to an event that is gone; nor can a module that is still loading be pinned.
@@ -126,7 +127,7 @@ static int register_and_wait(struct trace_event_call *call, enum trace_reg type,
 	return err;
 }
 
-/* TRACE_EVENT() has no place to name that function. */
+/* TRACE_EVENT() has no parameter by which to name register_and_wait(). */
 #define trace_event_reg register_and_wait
 #define CREATE_TRACE_POINTS
 #include "tracepoints/hfk_trace.h"
@@ -150,7 +151,7 @@ void hfk_events_init(void)
 		INIT_WORK(&events[i]->work, follow_demand);
 }
 
-/* No event is enabled, but the last one's worker may still be detaching. */
+/* No event is enabled, but the last event's worker may still be detaching. */
 void hfk_events_exit(void)
 {
 	unsigned int i;

@@ -21,7 +21,7 @@ extern struct hfk_event_producer hfk_event_pressure, hfk_event_job_done;
 
 void hfk_events_init(void);
 void hfk_events_exit(void);
-/* The calls or jobs that went untimed since this was last asked. */
+/* The calls or jobs that went untimed since the last call of this function. */
 unsigned int hfk_event_take_misses(struct hfk_event_producer *event);
 
 #endif

@@ -3,7 +3,7 @@
 #include "mm/mapping.h"
 #include "tracepoints/hfk_trace.h"
 
-/* The last call on this CPU, if it asked for a retry. No flag need mark the one that follows. */
+/* The last call on this CPU, if it asked for a retry. The retry may lack FAULT_FLAG_TRIED. */
 struct retry {
 	unsigned long address;
 	pid_t tid;

@@ -203,8 +203,8 @@ TRACE_EVENT_FN(hfk_pressure,
 		__entry->failed = call->failed;
 	),
 	TP_printk("cause=%s " HFK_TIMING_FORMAT " order=%u failed=%u max=%llu high=%llu cgroup=%s",
-		  hfk_show_cause(__entry->cause), HFK_TIMING_VALUES, __entry->order, __entry->failed,
-		  __entry->max, __entry->high, __get_str(cgroup)),
+		  hfk_show_cause(__entry->cause), HFK_TIMING_VALUES, __entry->order,
+		  __entry->failed, __entry->max, __entry->high, __get_str(cgroup)),
 	enable_pressure, disable_pressure
 );
 

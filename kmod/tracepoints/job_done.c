@@ -16,7 +16,7 @@
 #define BUCKET_BITS 10
 #define WAYS 8
 
-/* A search reads one cache line. A fence's own events follow each other, so only places race. */
+/* A search reads one cache line. A fence's events never overlap, so CPUs race only for a way. */
 struct bucket {
 	const struct dma_fence *fences[WAYS];
 	struct hfk_traced_job jobs[WAYS];
@@ -36,7 +36,7 @@ static const char *const drivers_without_jobs[] = {
 
 /* clang-format on */
 
-/* Their fences have the operations of a lazy fence, but the signal is the work, so is never late. */
+/* Their fences have the operations of lazy fences, but a program signals them, and never late. */
 static const char *const software_drivers[] = { HFK_FOR_EACH_SOFTWARE_DRIVER(NAME) };
 
 static struct bucket *bucket_of(const struct dma_fence *fence)
@@ -134,7 +134,7 @@ static void on_init(void *data, struct dma_fence *fence)
 
 	/* A driver may free a fence that it never used, with no event. */
 	forget(fence, find(fence));
-	/* An old i915 makes these in a slab's constructor, where asking for a name crashes. */
+	/* An old i915's slab constructor makes fences of context 0, whose names crash if read. */
 	if (!fence->context || !in_task())
 		return;
 	driver = fence->ops->get_driver_name(fence) ?: "";
@@ -206,7 +206,7 @@ static int prepare(void)
 	return -ENOMEM;
 }
 
-/* The init last, so that no fence enters the table and leaves unseen. */
+/* The init attaches last, so that no fence enters the table and leaves unseen. */
 static struct hfk_probe probes[] = {
 	HFK_TRACEPOINT(dma_fence_destroy, on_destroy),
 	HFK_TRACEPOINT(dma_fence_signaled, on_signaled),

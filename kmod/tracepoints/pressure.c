@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* hfk_pressure: the memory management that a thread is made to do or wait for, in a fault or not. */
+/* hfk_pressure: the memory management that a thread has to do or wait for, in a fault or not. */
 #include <linux/cgroup.h>
 #include <trace/events/lock.h>
 
@@ -7,7 +7,7 @@
 #include "probe/task_storage.h"
 #include "tracepoints/hfk_trace.h"
 
-static struct hfk_task_storage *lock_waits __read_mostly; /* since when */
+static struct hfk_task_storage *lock_waits __read_mostly; /* when each task's wait began */
 
 static struct hfk_traced_pressure *call_of(struct kretprobe_instance *instance)
 {
@@ -162,7 +162,7 @@ static struct hfk_probe probes[] = {
 	HFK_MEMORY_LIMIT_PROBES(PROBE)
 	HFK_NUMA_PROBES(PROBE)
 	HFK_MIGRATION_PROBES(PROBE)
-	/* The end first, so that no wait begins whose end goes unseen. */
+	/* The end attaches first, so that no wait begins whose end goes unseen. */
 	HFK_TRACEPOINT(contention_end, on_contention_end),
 	HFK_TRACEPOINT(contention_begin, on_contention),
 };

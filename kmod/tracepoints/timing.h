@@ -10,7 +10,7 @@
 #include "tracepoints/enable.h"
 #include "uapi/hfk_records.h"
 
-/* Each slot of a probe holds one, since a mapping may be gone when the call returns. */
+/* Each slot of a probe holds a mapping's name, since the mapping may be gone by the return. */
 #define HFK_EVENT_NAME_SIZE 256
 
 struct hfk_traced_timing {

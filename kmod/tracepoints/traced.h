@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What each event is made from. */
+/* What the probes of each trace event gather, for its tracepoint to copy. */
 #ifndef HFK_TRACEPOINTS_TRACED_H
 #define HFK_TRACEPOINTS_TRACED_H
 

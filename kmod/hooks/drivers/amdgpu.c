@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* amdgpu's submits and buffer moves, and the evictions of its compute queues (KFD). */
 #include <linux/kernel.h>
 
 #include "hooks/hooks.h"
@@ -21,7 +22,7 @@ static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_EVENT, "amdgpu_sched_run_job", "when amdgpu takes a job", HFK_HOOK_OPTIONAL },
 	{ HFK_HOOK_EVENT, "amdgpu_bo_move", "which buffer moves cross to or from system memory" },
 	{ HFK_HOOK_CALL, "amdgpu_bo_move", "how long buffer moves take" },
-	/* The first is the name in Linux 6.1. */
+	/* The first of this pair is the name in Linux 6.1. */
 	{ HFK_HOOK_CALL, "amdgpu_mn_invalidate_gfx", "submits that wait behind a notifier" },
 	{ HFK_HOOK_CALL, "amdgpu_hmm_invalidate_gfx", "submits that wait behind a notifier" },
 
@@ -42,7 +43,7 @@ static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_ENTRY, "kfd_bind_process_to_device", "whose a running compute process is",
 	  .arguments = { PROCESS(1) } },
 
-	/* A kernel without it, as Debian's, serves no such faults. */
+	/* A kernel without this function, such as Debian's, serves no such faults. */
 	{ HFK_HOOK_CALL, "svm_range_restore_pages", "the service of SVM retry faults",
 	  HFK_HOOK_OPTIONAL | HFK_HOOK_WORKERS_ONLY },
 };

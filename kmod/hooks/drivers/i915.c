@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The life of i915's requests, which do not pass through the GPU scheduler. */
 #include <linux/kernel.h>
 
 #include "hooks/hooks.h"

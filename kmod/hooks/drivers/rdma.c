@@ -4,7 +4,7 @@
 
 #include "hooks/hooks.h"
 
-/* These have moved from ib_uverbs to ib_core, which outlives it. So no module is named. */
+/* These functions moved from ib_uverbs to ib_core, so they are probed without a module name. */
 static const struct hfk_hook odp_hooks[] = {
 	{ HFK_HOOK_CALL, "ib_umem_odp_map_dma_and_lock", "which faults are a NIC's",
 	  HFK_HOOK_IN_IMAGE | HFK_HOOK_WORKERS_ONLY },
@@ -15,7 +15,7 @@ static const struct hfk_hook odp_hooks[] = {
 	  { { "start", 1, HFK_ARGUMENT_U64 }, { "end", 2, HFK_ARGUMENT_U64 } } },
 };
 
-/* Older kernels have no on-demand paging in it. */
+/* Older kernels have no on-demand paging in Soft-RoCE. */
 static const struct hfk_hook rxe_hooks[] = {
 	{ HFK_HOOK_CALL, "rxe_ib_prefetch_mr_work", "which paging is only a prefetch",
 	  HFK_HOOK_WORKERS_ONLY | HFK_HOOK_OPTIONAL },

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The GPU scheduler, which most DRM drivers share. */
 #include <linux/kernel.h>
 
 #include "hooks/hooks.h"

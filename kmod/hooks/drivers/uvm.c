@@ -15,8 +15,8 @@
 
 static const struct hfk_hook hooks[] = {
 	/*
-	 * Managed memory takes no host fault, but the service first takes hold of its address space.
-	 * This attaches first, so that no service is seen without its owner.
+	 * Managed memory takes no host fault, but the service first retains its address space.
+	 * This hook attaches first, so that no service is seen without its owner.
 	 */
 	SERVICE("uvm_va_space_mm_retain", "whose memory a GPU faults in", HFK_HOOK_RETURNS_MM),
 	SERVICE("uvm_parent_gpu_service_replayable_faults", KERNEL_FAULTS, 0),

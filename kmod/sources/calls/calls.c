@@ -25,7 +25,7 @@ struct call_probe {
 	bool has_dummy;
 };
 
-/* By session: the worker, while it writes breakpoints into other processes or takes them out. */
+/* By session: the worker that is now writing or removing breakpoints in other processes. */
 static struct task_struct *writers[HFK_MAX_SESSIONS];
 
 bool hfk_is_writing_probes(void)
@@ -66,7 +66,7 @@ static bool wants_breakpoint(struct uprobe_consumer *consumer, HFK_UPROBE_MM)
 
 	rcu_read_lock();
 	owner = mm == current->mm ? current : hfk_mm_owner(mm);
-	/* Where the owner cannot be told, the handler sorts the calls out. */
+	/* Where the owner cannot be told, on_entry() drops unwatched calls. */
 	watched = owner ? hfk_watchers(owner) & BIT(probed->session_number) :
 			  !IS_ENABLED(CONFIG_MEMCG);
 	rcu_read_unlock();
@@ -184,7 +184,7 @@ static void make_change(struct work_struct *work)
 	WRITE_ONCE(writers[placement->probed->session_number], NULL);
 }
 
-/* In a reader with a fatal signal, taking a breakpoint out would fail and leave it for good. */
+/* A reader with a fatal signal would fail to remove a breakpoint, which would stay for good. */
 static int change_in_worker(struct placement *placement, bool places)
 {
 	struct change change = { .placement = placement, .places = places };
@@ -235,7 +235,7 @@ int hfk_calls_place(struct hfk_uprobed_file *probed, const struct hfk_call_probe
 		return -EINVAL;
 	if (hfk_uprobed_file_changed(probed))
 		return -ESTALE;
-	/* The kernel holds up every fork while it reads, and a user's server may never answer. */
+	/* Every fork waits while uprobes reads the file, and a FUSE server may never answer. */
 	if (file_inode(probed->file)->i_sb->s_magic == FUSE_SUPER_MAGIC)
 		return -EOPNOTSUPP;
 	probe = kzalloc(sizeof(*probe), GFP_KERNEL_ACCOUNT);
@@ -253,8 +253,8 @@ int hfk_calls_place(struct hfk_uprobed_file *probed, const struct hfk_call_probe
 }
 
 /*
- * Only registering a consumer asks its filter about the mappings that exist. So a
- * dummy comes and goes, and its breakpoints stay, since the first still wants them.
+ * The kernel asks a filter about existing mappings only when its consumer registers. So a dummy
+ * consumer registers and leaves, and its breakpoints stay, since the real consumer wants them.
  */
 void hfk_calls_reapply(struct hfk_uprobed_file *probed)
 {

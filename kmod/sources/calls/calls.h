@@ -10,9 +10,9 @@
 #include "uapi/hfk.h"
 
 struct hfk_uprobed_file {
-	struct file *file; /* of a mapping, and so on overlayfs that of the layer */
+	struct file *file; /* a mapping's file, which on overlayfs is the layer's */
 	unsigned int session_number;
-	loff_t size; /* these two as it was found */
+	loff_t size; /* size and written_ns are from when the file was found */
 	u64 written_ns;
 	struct list_head probes;
 };
@@ -21,14 +21,14 @@ void hfk_uprobed_file_init(struct hfk_uprobed_file *probed, struct file *file,
 			   unsigned int session_number);
 bool hfk_uprobed_file_changed(const struct hfk_uprobed_file *probed);
 int hfk_calls_place(struct hfk_uprobed_file *probed, const struct hfk_call_probe *request);
-/* Gives the breakpoints to those that have come to be watched since they mapped the file. */
+/* Writes the breakpoints into processes that came to be watched after they mapped the file. */
 void hfk_calls_reapply(struct hfk_uprobed_file *probed);
-/* Moves its probes to @removed, for hfk_calls_free(). After that the file can be put. */
+/* Moves the file's probes to @removed, for hfk_calls_free(). After that the file can be put. */
 void hfk_calls_remove(struct hfk_uprobed_file *probed, struct list_head *removed);
 void hfk_calls_free(struct list_head *removed);
 bool hfk_is_writing_probes(void);
 
-/* Whether the current task's fault is only the doing of these probes. For any context. */
+/* Whether the current task's fault is caused only by hfkmod's uprobes. For any context. */
 static inline bool hfk_is_uprobe_fault(const struct vm_area_struct *vma)
 {
 	/* Only the page on which probed instructions are stepped looks like this. */

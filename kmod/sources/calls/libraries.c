@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Finds the files that a session seeks among the mappings of watched processes, and
- * hands them to its reader. A process that maps a new one is held until the reader
+ * hands them to its reader. A process that maps a new library is held until the reader
  * has placed its probes, so that not even the first call is missed.
  */
 #include <linux/capability.h>
@@ -21,7 +21,7 @@
 #include "sources/calls/libraries.h"
 #include "sources/calls/returns.h"
 
-/* Beside the sessions in a detour's argument: the process may have mapped its files earlier. */
+/* A flag beside the sessions in a task work's argument: the files may have been mapped earlier. */
 #define ADOPTED BIT(HFK_MAX_SESSIONS)
 
 struct library {
@@ -30,11 +30,12 @@ struct library {
 	bool to_reapply;
 };
 
+/* One session's search for libraries. */
 struct finder {
 	wait_queue_head_t *readers;
 	bool may_probe;
-	bool reader_timed_out; /* a process has waited for it in vain, so no other does */
-	bool has_work; /* for the reader: a library to probe, or probes to spread */
+	bool reader_timed_out; /* a process has waited in vain, so no other process waits */
+	bool has_work; /* for the reader: a library to probe, or probes to reapply */
 	unsigned int sought_count;
 	unsigned int count;
 	unsigned int handed;
@@ -43,15 +44,15 @@ struct finder {
 	struct library libraries[HFK_MAX_LIBRARIES];
 };
 
-/* For all of a finder but its probes. */
+/* Guards every field of a finder, but not the probes of its libraries. */
 static DEFINE_SPINLOCK(finders_lock);
 static struct finder *finders[HFK_MAX_SESSIONS];
-static struct finder *leaving[HFK_MAX_SESSIONS]; /* whose probes are still being taken out */
+static struct finder *leaving[HFK_MAX_SESSIONS]; /* finders whose probes are being removed */
 static DECLARE_WAIT_QUEUE_HEAD(held_processes);
 /* The sessions whose readers have to search every watched process. */
 static atomic_t unsearched;
 
-/* A probe in the middle of an instruction corrupts a program, whoever's it is. */
+/* A probe in the middle of an instruction corrupts the program, which may be any user's. */
 static bool may_probe(void)
 {
 	return ns_capable_noaudit(&init_user_ns, CAP_SYS_ADMIN);
@@ -62,7 +63,7 @@ static bool maps_code(const struct vm_area_struct *vma)
 	return vma->vm_file && vma->vm_flags & VM_EXEC && S_ISREG(file_inode(vma->vm_file)->i_mode);
 }
 
-/* With the finders' lock, which is the RCU section that the name needs. */
+/* Call with finders_lock, which is also the RCU section that keeps the name alive. */
 static const char *name_of(const struct file *file)
 {
 	return (const char *)READ_ONCE(file->f_path.dentry->d_name.name);
@@ -85,7 +86,7 @@ static void give_work(struct finder *finder)
 	wake_up_interruptible(finder->readers);
 }
 
-/* NULL past the limit. */
+/* Finds or adds the library. NULL if there are HFK_MAX_LIBRARIES already. */
 static struct library *library_of(struct finder *finder, unsigned int number, struct file *file)
 {
 	struct library *library;
@@ -141,7 +142,7 @@ static void search(struct task_struct *task, unsigned long sessions, u32 flags, 
 		if (!maps_code(vma))
 			continue;
 		spin_lock_irq(&finders_lock);
-		/* A finder keeps the watch table alive, and its number may have passed on. */
+		/* A finder implies a watch table, but may be a later session's. */
 		for_each_set_bit(number, &sessions, HFK_MAX_SESSIONS)
 			if (seeks(finders[number], vma->vm_file) &&
 			    hfk_watchers(task) & BIT(number))
@@ -158,7 +159,7 @@ static bool is_unready(const struct finder *finder)
 	return finder && finder->may_probe && finder->has_work;
 }
 
-/* Those of @sessions that are unready, and whose readers are or are not timed_out. */
+/* Those of @sessions that have probes yet to place, and whose reader_timed_out is @timed_out. */
 static unsigned int unready(unsigned long sessions, bool timed_out)
 {
 	unsigned int number, result = 0;
@@ -196,7 +197,7 @@ static void search_and_hold(unsigned int argument)
 		search(current, sessions, HFK_LIBRARY_NOT_HELD, false);
 }
 
-/* A second detour comes after the files that an exec closes, for which the reader may be waiting. */
+/* A second task work runs after an exec has closed its files, which the reader may be awaiting. */
 static void hold_last(unsigned int argument)
 {
 	if (!hfk_task_work_add(search_and_hold, argument))
@@ -229,7 +230,7 @@ static int on_mmap(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-/* The first from @pid on that the session watches, with a reference. */
+/* The first process from @pid on that the session watches, with a reference. */
 static struct task_struct *next_watched(unsigned int number, pid_t pid)
 {
 	struct task_struct *task = NULL;
@@ -284,7 +285,7 @@ int hfk_libraries_seek(unsigned int session_number, const struct hfk_sought *sou
 	return 0;
 }
 
-/* The next for the reader, new ones first. With none, those that are held go on. */
+/* The next library for the reader, new ones first. If there is none, held processes go on. */
 static struct library *take_work(struct finder *finder, bool *is_new)
 {
 	struct library *library = finder->libraries;
@@ -349,7 +350,7 @@ int hfk_libraries_next(unsigned int session_number, struct hfk_handed_library *h
 		search_watched(session_number);
 	for (reapplied = 0; (library = take_work(finder, &is_new)) && !is_new; reapplied++) {
 		hfk_calls_reapply(&library->probed);
-		/* More may come for ever. They stay pending, and the reader gets to its rings. */
+		/* Such work may never end. It stays pending, so the reader can drain its rings. */
 		if (reapplied == finder->handed || fatal_signal_pending(current))
 			return -EAGAIN;
 	}
@@ -365,7 +366,7 @@ int hfk_libraries_next(unsigned int session_number, struct hfk_handed_library *h
 	return 0;
 }
 
-/* The kernel keeps one copy of an instruction for all who probe it, from when the first did. */
+/* All uprobes on an instruction share one copy of it, which was taken for the first uprobe. */
 static bool is_probed_with_old_contents(const struct inode *inode)
 {
 	unsigned int number, i;

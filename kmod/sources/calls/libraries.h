@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
+/* Finds the libraries that a session seeks, and hands them to the session's reader. */
 #ifndef HFK_SOURCES_CALLS_LIBRARIES_H
 #define HFK_SOURCES_CALLS_LIBRARIES_H
 
@@ -13,14 +14,14 @@ struct hfk_handed_library {
 	struct file *file;
 };
 
-/* Ends what hfk_libraries_next() began: installs the descriptor, or gives it up. */
+/* After hfk_libraries_next(): installs the descriptor if user space was @told, or frees it. */
 void hfk_libraries_hand_over(const struct hfk_handed_library *handed, bool told);
 
 /* @task has only now come to be watched by @sessions. For any context. */
 void hfk_libraries_adopt(const struct task_struct *task, unsigned int sessions);
 bool hfk_libraries_pending(unsigned int session_number);
 
-/* The session's lock serialises the rest. */
+/* The session's lock serialises the functions below. */
 int hfk_libraries_seek(unsigned int session_number, const struct hfk_sought *sought,
 		       wait_queue_head_t *readers);
 int hfk_libraries_next(unsigned int session_number, struct hfk_handed_library *handed);

@@ -17,7 +17,7 @@
 
 #define CALLER_BITS 10
 
-/* One thread in one session. While the thread lives, no other touches this. */
+/* One thread in one session. While the thread lives, no other thread touches its caller. */
 struct caller {
 	struct hlist_node link;
 	struct hlist_node gone;
@@ -29,7 +29,7 @@ struct caller {
 	bool armed;
 	u8 serial;
 	u32 probe;
-	unsigned long stack; /* at the entry */
+	unsigned long stack; /* the stack pointer at the call's entry */
 	unsigned long return_address;
 	unsigned long result_address;
 };
@@ -72,7 +72,7 @@ static void on_return(struct perf_event *event, struct perf_sample_data *data, s
 	local_irq_restore(irq_flags);
 }
 
-/* It is off. */
+/* Returns a disabled execute breakpoint on the current thread, or an ERR_PTR. May sleep. */
 static struct perf_event *create_return_breakpoint(unsigned long address, struct caller *caller)
 {
 	struct perf_event_attr attributes;
@@ -88,8 +88,8 @@ static struct perf_event *create_return_breakpoint(unsigned long address, struct
 }
 
 /*
- * The machine's first perf event of a thread waits for RCU, which no program should sit through.
- * But from then on every context switch costs more, so it is put off until there is a probe.
+ * The machine's first per-thread perf event waits for RCU, so the reader makes an idle one, and no
+ * program waits. Every context switch then costs more, so this is put off until there is a probe.
  */
 void hfk_returns_prepare(void)
 {
@@ -184,9 +184,9 @@ static int arm(struct caller *caller, unsigned long address)
 		attributes.bp_addr = address;
 		err = modify_user_hw_breakpoint(caller->breakpoint, &attributes);
 	}
-	/* Newer kernels also mark it as stopped when it fires, and enabling leaves that mark. */
+	/* Newer kernels flag a breakpoint as stopped when it fires, and enabling keeps the flag. */
 	caller->breakpoint->hw.state = 0;
-	/* One that has not fired still has its hit. */
+	/* A breakpoint that is still armed keeps its one allowed hit, and gets no second. */
 	return err ?: perf_event_refresh(caller->breakpoint, !caller->armed);
 }
 
