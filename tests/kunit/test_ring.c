@@ -416,6 +416,19 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 	return HRTIMER_RESTART;
 }
 
+#define WANTED_IRQS 100
+#define WANTED_NMIS 50
+
+/*
+ * None of these implies another. On a slow host the timer fires again as soon as it returns, so
+ * all the interrupts can fall into a few of the task's writes, each of which allows two NMIs.
+ */
+static bool has_nested_and_overflowed(const struct fixture *fixture)
+{
+	return READ_ONCE(fixture->nested[IRQ]) >= WANTED_IRQS &&
+	       READ_ONCE(fixture->nested[NMI]) >= WANTED_NMIS && fixture->refused[TASK];
+}
+
 /* The NMIs strike in the interrupts' writes too, which makes three deep. */
 static void irqs_and_nmis_at_random(struct kunit *test)
 {
@@ -425,14 +438,14 @@ static void irqs_and_nmis_at_random(struct kunit *test)
 
 	trap_at(test, &fixture->samples[IRQ].words[0], HW_BREAKPOINT_RW);
 	hrtimer_start(&fixture->timer, 0, HRTIMER_MODE_REL_PINNED_HARD);
-	for (i = 1; READ_ONCE(fixture->nested[IRQ]) < 100 && time_before(jiffies, deadline); i++) {
+	for (i = 1; !has_nested_and_overflowed(fixture) && time_before(jiffies, deadline); i++) {
 		offer_with_traps(fixture, i % MAX_WORDS, 3);
 		if (i % 100 == 0)
 			read_all(test);
 	}
 	hrtimer_cancel(&fixture->timer);
-	KUNIT_EXPECT_GE(test, fixture->nested[IRQ], 100);
-	KUNIT_EXPECT_GE(test, fixture->nested[NMI], 50);
+	KUNIT_EXPECT_GE(test, fixture->nested[IRQ], WANTED_IRQS);
+	KUNIT_EXPECT_GE(test, fixture->nested[NMI], WANTED_NMIS);
 	KUNIT_EXPECT_GT(test, fixture->refused[TASK], 0);
 	expect_balance(test);
 }
