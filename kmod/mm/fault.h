@@ -25,14 +25,13 @@ static __always_inline struct vm_area_struct *hfk_fault_vma(struct pt_regs *regs
  * Only a fault by the CPU comes with registers. HMM flags every fault as remote, and allows no
  * retry. Remote GUP can look the same, but is rare on the caller's own memory or from a worker.
  */
-static inline enum hfk_via hfk_fault_via(struct pt_regs *regs)
+static inline enum hfk_via hfk_fault_via(const struct mm_struct *mm, unsigned int flags,
+					 bool has_regs)
 {
-	unsigned int flags = hfk_argument(regs, HFK_FAULT_FLAGS_ARG);
-
-	if (hfk_argument(regs, HFK_FAULT_REGS_ARG))
+	if (has_regs)
 		return HFK_VIA_CPU;
 	if (flags & FAULT_FLAG_REMOTE && !(flags & (FAULT_FLAG_ALLOW_RETRY | FAULT_FLAG_UNSHARE)) &&
-	    (hfk_fault_vma(regs)->vm_mm == current->mm || hfk_in_worker()))
+	    (mm == current->mm || hfk_in_worker()))
 		return HFK_VIA_HMM;
 	return HFK_VIA_PIN;
 }

@@ -31,7 +31,7 @@ static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned
 
 	if (hfk_is_uprobe_fault(vma))
 		return 1;
-	call->via = hfk_fault_via(regs);
+	call->via = hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG));
 	call->ioctl = flags & FAULT_FLAG_USER ? 0 : hfk_current_ioctl();
 	local_irq_save(irq_flags);
 	sessions = watchers & hfk_listeners(HFK_SOURCE_PAGING);

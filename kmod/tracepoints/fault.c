@@ -28,7 +28,7 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	    call->fault.cause == HFK_CAUSE_FILE_MAP)
 		call->fault.cause = HFK_CAUSE_FILE_READ;
 	call->again = follows || flags & FAULT_FLAG_TRIED;
-	call->via = hfk_fault_via(regs);
+	call->via = hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG));
 	hfk_mapping_describe(&call->mapping.record, HFK_EVENT_NAME_SIZE, vma, 0);
 	hfk_traced_begin(&call->timing, vma->vm_mm);
 	local_irq_restore(irq_flags);
