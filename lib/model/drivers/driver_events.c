@@ -9,7 +9,7 @@
 
 #define MAX_FORMATS 4096
 
-#define OPS(name) &hfk_##name##_ops,
+#define OPS(name) (&hfk_##name##_ops),
 
 /* Where several drivers want one event, they get it in this order. */
 static const struct hfk_driver_ops *const drivers[] = { HFK_FOR_EACH_DRIVER_OPS(OPS) };

@@ -5,7 +5,7 @@
 #include "model/drivers/drivers.h"
 
 #define RULES(driver, ...) (&(const struct hfk_fence_rules){ .name = (driver), __VA_ARGS__ })
-#define FROM_ITS_FILE(name) &hfk_##name##_fences,
+#define FROM_ITS_FILE(name) (&hfk_##name##_fences),
 #define BEHIND_SCHEDULER(driver) RULES(driver, .behind_scheduler = true),
 #define SOFTWARE(driver) RULES(driver, .software = true, .no_device = true),
 #define NOT_WORK(driver) RULES(driver, .not_work = true),

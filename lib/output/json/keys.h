@@ -7,14 +7,16 @@
 #include "output/json/json.h"
 
 /* Each function adds several keys to @object. @task may be NULL. */
-void hfk_json_task(struct hfk_json *json, json_object *object, const struct hfk_task *task);
-void hfk_json_paging(struct hfk_json *json, json_object *object, const struct hfk_paging *paging);
-void hfk_json_charge(struct hfk_json *json, json_object *object, const struct hfk_charge *charge);
-void hfk_json_call(struct hfk_json *json, json_object *object, const struct hfk_engine *engine,
-		   const struct hfk_call *call);
-void hfk_json_call_paging(struct hfk_json *json, json_object *object,
+void hfk_json_task(struct hfk_json *json, struct json_object *object, const struct hfk_task *task);
+void hfk_json_paging(struct hfk_json *json, struct json_object *object,
+		     const struct hfk_paging *paging);
+void hfk_json_charge(struct hfk_json *json, struct json_object *object,
+		     const struct hfk_charge *charge);
+void hfk_json_call(struct hfk_json *json, struct json_object *object,
+		   const struct hfk_engine *engine, const struct hfk_call *call);
+void hfk_json_call_paging(struct hfk_json *json, struct json_object *object,
 			  const struct hfk_engine *engine, const struct hfk_path *path);
-void hfk_json_capture(struct hfk_json *json, json_object *object, const struct hfk_capture *capture,
-		      const struct hfk_blind_spots *spots);
+void hfk_json_capture(struct hfk_json *json, struct json_object *object,
+		      const struct hfk_capture *capture, const struct hfk_blind_spots *spots);
 
 #endif
