@@ -4,8 +4,12 @@
 
 #include "core/source.h"
 
-#define SOURCE(id, symbol, ...) [HFK_SOURCE_##id] = &hfk_source_##symbol,
-#define NAME(id, symbol, name, ...) [HFK_SOURCE_##id] = name,
+/* clang-format off */
+#define SOURCE(id, symbol, ...) \
+	[HFK_SOURCE_##id] = &hfk_source_##symbol,
+#define NAME(id, symbol, name, ...) \
+	[HFK_SOURCE_##id] = name,
+/* clang-format on */
 
 static struct hfk_source *const sources[] = { HFK_FOR_EACH_SOURCE(SOURCE) };
 static const char *const names[] = { HFK_FOR_EACH_SOURCE(NAME) };

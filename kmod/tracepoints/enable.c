@@ -10,6 +10,7 @@
 
 #include "compat/compat.h"
 #include "tracepoints/enable.h"
+#include "tracepoints/producer.h"
 
 static struct hfk_event_producer *const events[] = {
 	&hfk_event_fault,    &hfk_event_pin,	  &hfk_event_invalidation,
@@ -131,17 +132,6 @@ static int register_and_wait(struct trace_event_call *call, enum trace_reg type,
 #define trace_event_reg register_and_wait
 #define CREATE_TRACE_POINTS
 #include "tracepoints/hfk_trace.h"
-
-unsigned int hfk_event_take_misses(struct hfk_event_producer *event)
-{
-	unsigned int reported = READ_ONCE(event->reported_misses);
-	unsigned int misses = hfk_probe_set_misses(&event->set);
-
-	if (likely((int)(misses - reported) <= 0) ||
-	    cmpxchg(&event->reported_misses, reported, misses) != reported)
-		return 0;
-	return misses - reported;
-}
 
 void hfk_events_init(void)
 {

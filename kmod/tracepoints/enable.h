@@ -1,27 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What lies behind each of the trace events: probes of its own, attached while it is enabled. */
+/* The module's trace events, at its load and unload. */
 #ifndef HFK_TRACEPOINTS_ENABLE_H
 #define HFK_TRACEPOINTS_ENABLE_H
 
-#include <linux/workqueue.h>
-
-#include "probe/attach.h"
-
-struct hfk_event_producer {
-	struct hfk_probe_set set; /* its log_name is the name of the trace event */
-
-	struct work_struct work;
-	bool wanted;
-	int error;
-	unsigned int reported_misses;
-};
-
-extern struct hfk_event_producer hfk_event_fault, hfk_event_pin, hfk_event_invalidation;
-extern struct hfk_event_producer hfk_event_pressure, hfk_event_job_done;
-
 void hfk_events_init(void);
 void hfk_events_exit(void);
-/* The calls or jobs that went untimed since the last call of this function. */
-unsigned int hfk_event_take_misses(struct hfk_event_producer *event);
 
 #endif

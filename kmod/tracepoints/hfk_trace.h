@@ -33,7 +33,8 @@ TRACE_DEFINE_ENUM(HFK_REASON_DISCARD);
 
 /* The list must be expanded before __print_symbolic() counts its arguments. */
 #define hfk_print_symbolic(...) __print_symbolic(__VA_ARGS__)
-#define HFK_CAUSE_SYMBOL(id, name) , { HFK_CAUSE_##id, name }
+#define HFK_CAUSE_SYMBOL(id, name) \
+, { HFK_CAUSE_##id, name }
 #define hfk_show_cause(cause) hfk_print_symbolic(cause HFK_FOR_EACH_TRACED_CAUSE(HFK_CAUSE_SYMBOL))
 
 #define hfk_show_via(via) __print_symbolic(via,			\

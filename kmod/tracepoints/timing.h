@@ -7,7 +7,7 @@
 
 #include "compat/syscall.h"
 #include "mm/owner.h"
-#include "tracepoints/enable.h"
+#include "tracepoints/producer.h"
 #include "uapi/hfk_records.h"
 
 /* Each slot of a probe holds a mapping's name, since the mapping may be gone by the return. */
