@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* What can be recorded here, found by starting a small session. */
+/* Reports what can be recorded on this machine, by starting a small session. */
 #include <glob.h>
 #include <limits.h>
 #include <string.h>
@@ -47,7 +47,7 @@ static void print_gpu(FILE *out, const char *card)
 	char target[PATH_MAX];
 	const char *driver = name_linked(card, "device/driver", target);
 
-	/* A virtual device has no driver, or one that all such share, but is named after its own. */
+	/* A virtual device has no driver or a generic one, but bears its real driver's name. */
 	if (!*driver || !strcmp(driver, "faux_driver"))
 		driver = name_linked(card, "device", target);
 	fprintf(out, "  %-11s %s\n", basename(card), hfk_printable(driver).s);

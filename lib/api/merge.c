@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Reads each capture for its clock, puts them on one, and copies them behind a directory. */
+/* Merges captures: reads each one's clock, aligns them, and copies them behind a directory. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,10 +21,10 @@ enum naming {
 	NAMINGS
 };
 
-/* What is known of a member beyond the directory. */
+/* What the merge knows of a host's capture, beyond its entry in the directory. */
 struct source {
 	const struct hfk_merge_input *input;
-	off_t start; /* of its descriptor */
+	off_t start; /* the position of its descriptor, before the first read */
 	bool was_merged;
 	bool has_offset;
 	u64 first_realtime;
@@ -136,7 +136,7 @@ static int add_input(struct merger *merger, const struct hfk_merge_input *file)
 	return result;
 }
 
-/* By what a copy keeps, even one that is compressed or cut off. */
+/* Compares the times at which captures begin, which even a compressed or cut copy keeps. */
 static int check_repeats(const struct merger *merger)
 {
 	const struct hfk_member *members = merger->merged.members;
@@ -234,7 +234,7 @@ static int place_members(struct merger *merger)
 	return 0;
 }
 
-/* Two need not overlap if others join them. */
+/* Two captures need not overlap if others bridge the gap between them. */
 static int check_overlap(const struct hfk_merged *merged)
 {
 	const struct hfk_member *end = merged->members + merged->count, *member, *other, *last;
@@ -300,7 +300,7 @@ static int copy_member(struct hfk_input *input, const struct hfk_member *member,
 							       hfk_check_output(out, true);
 }
 
-/* Only as much as was read before, since a recording may still be adding to the file. */
+/* Copies only as much as the first read saw, since a recording may still add to the file. */
 static int copy_input(const struct merger *merger, size_t *index, FILE *out)
 {
 	const struct source *source = &merger->sources[*index];

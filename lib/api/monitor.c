@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
- * Analysis while recording. A recorder writes each pass into a file in memory, from which it is
- * read back as any capture is. So a monitor sees what a report would, and the flight recorder
- * has its chunks ready.
+ * Analysis while recording. A recorder writes each pass into a memfd, from which the monitor reads
+ * it back like any capture. So a monitor sees what a report would, and the flight recorder gets
+ * finished chunks.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -19,13 +19,13 @@
 #include "output/live/top.h"
 
 struct hfk_monitor {
-	struct hfk_recorder *recorder; /* one of these two */
+	struct hfk_recorder *recorder; /* NULL in a replay, which has a replayer instead */
 	struct hfk_replayer *replayer;
 	int memfd;
 	struct hfk_input input;
 	bool is_open;
 	bool has_ended;
-	u64 events; /* read from the relay, losses included */
+	u64 events; /* read from the memfd, losses included */
 	struct hfk_live_analysis live;
 	struct hfk_flight *flight;
 };
@@ -69,7 +69,7 @@ static int rewind_memfd(const struct hfk_monitor *monitor)
 	return lseek(monitor->memfd, 0, SEEK_SET) ? memfd_failed() : 0;
 }
 
-/* The reader takes up again where it found the end, since only whole chunks are ever there. */
+/* The input can resume after its end of file, since the memfd only ever holds whole chunks. */
 static int drain_memfd(struct hfk_monitor *monitor)
 {
 	struct hfk_analysis *analysis = &monitor->live.analysis;
@@ -83,7 +83,7 @@ static int drain_memfd(struct hfk_monitor *monitor)
 	return result ?: ftruncate(monitor->memfd, 0) ? memfd_failed() : rewind_memfd(monitor);
 }
 
-/* So far the relay holds the facts, and no event. */
+/* Opens the input on the memfd, which so far holds the facts and no event. */
 static struct hfk_monitor *begin(struct hfk_monitor *monitor)
 {
 	monitor->is_open = (monitor->recorder || monitor->replayer) && !rewind_memfd(monitor) &&
@@ -233,7 +233,7 @@ int hfk_monitor_save(struct hfk_monitor *monitor)
 {
 	if (!monitor->flight)
 		return hfk_fail("no capture can be saved without a folder for it; start with one");
-	/* Or the capture could end before what has just happened. */
+	/* Read first, or the saved capture could end before what has just happened. */
 	if (monitor->recorder && hfk_monitor_read(monitor) < 0)
 		return -1;
 	hfk_flight_request(monitor->flight, monitor->live.now);

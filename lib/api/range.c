@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* While somebody records, a system call that does nothing, and that the recorder's probe overhears. */
+/*
+ * Implements hfk_range(): while somebody records, it makes a prctl() that does nothing, and that
+ * the recorder's probe sees.
+ */
 #include <errno.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -26,7 +29,7 @@ static bool is_recorded(void)
 
 static void send_range(const char *name)
 {
-	/* A copy, since a probe reads only what is in memory, and tracefs reads up to a NUL. */
+	/* The name is copied: a probe reads only resident memory, and tracefs reads up to a NUL. */
 	char text[HFK_RANGE_TEXT_SIZE + 1];
 	char *end = stpcpy(text, name ? "B||" : "E");
 

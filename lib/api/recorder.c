@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Recording: a backend's events, into a capture file. */
+/* The recorder: writes a backend's events into a capture file. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +16,9 @@
 #include "record/sampler.h"
 #include "file/hfk/writer.h"
 
-/* With the read interval on top, a killed recorder loses less than a second. */
+/*
+ * This and the read interval add up to less than a second, the most that a killed recorder loses.
+ */
 #define CHUNK_INTERVAL_NS (400 * NS_PER_MS)
 
 struct hfk_recorder {
@@ -65,7 +67,7 @@ static int describe(struct hfk_recorder *recorder, const struct hfk_record_optio
 	return hfk_host_describe(capture);
 }
 
-/* A module that is there and refuses has a reason, which a fallback would hide. */
+/* If the device exists and hfkmod refuses, falling back to tracefs would hide the reason. */
 static const struct hfk_backend_kind *choose_backend(enum hfk_backend wanted)
 {
 	if (wanted == HFK_BACKEND_AUTO && access(HFK_DEVICE_PATH, F_OK))
@@ -73,7 +75,9 @@ static const struct hfk_backend_kind *choose_backend(enum hfk_backend wanted)
 	return wanted == HFK_BACKEND_TRACEFS ? &hfk_tracefs_backend : &hfk_module_backend;
 }
 
-/* So that the first thing to do about it comes first. */
+/*
+ * Puts the module's failure before that of tracefs, since loading the module is the first remedy.
+ */
 static void explain_failed_fallback(void)
 {
 	struct hfk_session session;
@@ -193,7 +197,10 @@ int hfk_recorder_add_counters(struct hfk_recorder *recorder, const char *sources
 	return hfk_name_uncounted(&recorder->capture);
 }
 
-/* Only those from before @time, or they would put the next pass's events later. */
+/*
+ * Copies only samples from before @time. A later one would delay the next pass's events in the
+ * file.
+ */
 static int copy_counters(struct hfk_recorder *recorder, u64 time)
 {
 	struct hfk_event event;

@@ -10,7 +10,7 @@
 #include "file/hfk/writer.h"
 
 #define PASS_NS (HFK_READ_INTERVAL_MS * NS_PER_MS)
-/* Of a longer time without events, only this much at each end takes passes. */
+/* The replay skips a long stretch without events, except for this much at each end. */
 #define IDLE_MARGIN_NS (5 * NS_PER_S)
 
 struct hfk_replayer {
@@ -39,7 +39,10 @@ static int read_facts(int fd, const char *name, struct hfk_capture *capture)
 	return result < 0 ? -1 : 0;
 }
 
-/* Only its end tells what another tracer's file lacks, and until then zeros would read as health. */
+/*
+ * What an ftrace file lacks is known only at its end, so read it once ahead. Otherwise the
+ * monitor's zeros would look like health.
+ */
 static int read_absences_ahead(struct hfk_replayer *replayer, int fd, const char *name)
 {
 	off_t start = lseek(fd, 0, SEEK_CUR);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Stands in for a recorder: writes a saved capture of any kind anew, a pass at a time. */
+/* Stands in for a recorder: rewrites a saved capture of any kind as .hfk, a pass at a time. */
 #ifndef HFK_API_REPLAYER_H
 #define HFK_API_REPLAYER_H
 

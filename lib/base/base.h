@@ -60,7 +60,7 @@ static inline int descending(u64 a, u64 b)
 	return (a < b) - (a > b);
 }
 
-/* Set hfk_last_error(), and return -1. */
+/* These two set hfk_last_error(), and return -1. */
 int hfk_fail(const char *format, ...) __printf(1, 2);
 int hfk_out_of_memory(void);
 

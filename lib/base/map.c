@@ -46,7 +46,7 @@ void *hfk_map_remove(struct hfk_map *map, u64 key)
 	value = map->slots[hole].value;
 	if (!value)
 		return NULL;
-	/* Move back whatever a search could no longer reach across the hole. */
+	/* Move back each entry that a search could no longer reach across the hole. */
 	for (i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
 		if (((i - hfk_map_home(map, map->slots[i].key)) & mask) >= ((i - hole) & mask)) {
 			map->slots[hole] = map->slots[i];

@@ -21,9 +21,9 @@ static inline void *hfk_recent_get(const struct hfk_recent *recent, u64 key)
 
 /* Takes @value even if it fails, and releases what the key had. */
 int hfk_recent_put(struct hfk_recent *recent, u64 key, void *value);
-/* The value is the caller's again. */
+/* Removes the key and returns its value, which the caller must release. */
 void *hfk_recent_take(struct hfk_recent *recent, u64 key);
-/* Begins a generation early. */
+/* Drops the older generation and begins a new one, even if the newer is not full. */
 void hfk_recent_age(struct hfk_recent *recent);
 void hfk_recent_clear(struct hfk_recent *recent);
 

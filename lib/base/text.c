@@ -89,7 +89,7 @@ static size_t decode_utf8(const u8 *bytes, u32 *code)
 	return length;
 }
 
-/* Those that a terminal obeys, and those that reverse the text around them. */
+/* Characters that a terminal obeys, or that reverse the text around them. */
 static bool is_control(u32 code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x202a && code <= 0x202e) ||

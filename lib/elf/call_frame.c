@@ -74,7 +74,7 @@ static u64 combine(struct evaluation *evaluation, u8 operation)
 	}
 }
 
-/* What compilers, linkers and the C library put into unwind tables. */
+/* Knows the operations that compilers, linkers and the C library put into unwind tables. */
 static u64 value_of(struct evaluation *evaluation, const Dwarf_Op *op)
 {
 	switch (op->atom) {
@@ -119,7 +119,10 @@ static u64 evaluate(struct evaluation *evaluation, const Dwarf_Op *ops, size_t c
 	return pop(evaluation);
 }
 
-/* Without a rule, @caller keeps the value that it has. OUTERMOST means that there is none. */
+/*
+ * Restores one register of @caller, which keeps its value if there is no rule. Returns
+ * HFK_STEP_OUTERMOST if the rule says that the register is undefined.
+ */
 static enum hfk_step restore(struct evaluation *evaluation, Dwarf_Frame *rules, int number,
 			     struct hfk_call_frame *caller)
 {

@@ -30,7 +30,7 @@ enum hfk_step {
 
 /* The sizes in @record must have been checked. */
 struct hfk_call_frame hfk_innermost_frame(const struct hfk_record_stack *record);
-/* @address is what the file of @cfi calls the frame's code. */
+/* @address is the frame's code, as an address in the ELF file that @cfi belongs to. */
 enum hfk_step hfk_step_to_caller(struct hfk_call_frame *frame, Dwarf_CFI *cfi, u64 address);
 
 #endif

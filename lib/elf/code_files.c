@@ -16,7 +16,7 @@
 /* Unwind tables grow about this much if libdw has to parse all of them. */
 #define PARSED_GROWTH 4
 
-/* The stamp of a mapping is 0 at first, and then this or the identity of its file. */
+/* A mapping's stamp.file is 0 at first, and then UNREADABLE or the identity of its file. */
 #define UNREADABLE 1
 
 static u64 ns_of(const struct timespec *time)
@@ -24,7 +24,7 @@ static u64 ns_of(const struct timespec *time)
 	return time->tv_sec * NS_PER_S + time->tv_nsec;
 }
 
-/* On these two, stat() gives another device than the mapping has, and tags the inode's top bits. */
+/* On overlayfs and btrfs, stat() gives another device than the mapping's, and tags the inode. */
 static bool is_mapped_inode(const struct hfk_file *file, const struct hfk_mapping *mapping)
 {
 	if (file->file_system == OVERLAYFS_SUPER_MAGIC || file->file_system == BTRFS_SUPER_MAGIC)
@@ -32,7 +32,7 @@ static bool is_mapped_inode(const struct hfk_file *file, const struct hfk_mappin
 	return file->status.st_ino == mapping->inode && file->status.st_dev == mapping->device;
 }
 
-/* A rebuilt program often gets the inode of the old one. */
+/* The inode proves little, since a rebuilt program often gets the old one's. */
 static bool changed_since(const struct hfk_file *file, u64 time)
 {
 	u64 age = sub_sat(hfk_clock_ns(CLOCK_MONOTONIC), time);
@@ -41,7 +41,7 @@ static bool changed_since(const struct hfk_file *file, u64 time)
 	return changed <= now && now - changed < age;
 }
 
-/* This finds even a deleted file. After a copy-up on overlayfs, no inode number would match. */
+/* map_files has even a deleted file. After a copy-up on overlayfs no inode number would match. */
 static bool open_through_mapping(struct hfk_file *file, const struct hfk_mapping *mapping, u32 tid)
 {
 	char path[80];
@@ -56,7 +56,7 @@ static bool open_through_mapping(struct hfk_file *file, const struct hfk_mapping
 	return false;
 }
 
-/* Under the root of @pid, or with 0 under the recorder's. */
+/* Opens the path under the root of @pid, or under the recorder's if @pid is 0. */
 static bool open_by_name(struct hfk_file *file, const struct hfk_mapping *mapping, u32 pid,
 			 u64 time)
 {
@@ -92,7 +92,7 @@ static u64 identity_of(const struct stat *status)
 	return max_u64(hfk_hash_string(0, text), UNREADABLE + 1);
 }
 
-/* The memory that the file may come to take, found from the headers; over MAX_BYTES if it is unfit. */
+/* Estimates from the headers what loading the file may take. Over MAX_BYTES if it is unusable. */
 static u64 estimate_memory(Elf *elf, bool *has_tables)
 {
 	size_t names, segments;
@@ -145,7 +145,7 @@ static struct hfk_code_file *load(struct hfk_code_files *files, int fd, u64 iden
 		return NULL;
 	}
 	files->bytes += bytes;
-	gelf_getphdr(file->elf, 0, &first_segment); /* which reads them all */
+	gelf_getphdr(file->elf, 0, &first_segment); /* libelf then caches all segments */
 	file->build_id = hfk_elf_build_id(file->elf);
 	file->cfi = has_tables ? dwarf_getcfi_elf(file->elf) : NULL;
 	elf_cntl(file->elf, ELF_C_FDDONE);
@@ -159,7 +159,7 @@ struct hfk_code_file *hfk_code_file_of(struct hfk_code_files *files, struct hfk_
 	struct hfk_file found;
 	u64 identity;
 
-	/* One stack may pass the limit, but not by much. */
+	/* The files of one stack may take the cache past its limit, but not by much. */
 	if (file || mapping->head.stamp.file == UNREADABLE || files->bytes > 2 * MAX_BYTES)
 		return file;
 	mapping->head.stamp.file = UNREADABLE;

@@ -9,7 +9,7 @@
 #include "base/map.h"
 #include "elf/elf_file.h"
 
-/* All that is needed has been read, so the file may change or go. */
+/* A loaded file. Nothing more is read from the disk, so the file there may change or go. */
 struct hfk_code_file {
 	Elf *elf;
 	Dwarf_CFI *cfi; /* may be NULL */
@@ -22,11 +22,11 @@ struct hfk_code_files {
 	u64 bytes;
 };
 
-/* Whose mapping it is. Pids are the recorder's, or 0. */
+/* The thread that ran the code. Its ids are in the recorder's pid namespace, or 0. */
 struct hfk_code_user {
 	u32 tid;
 	u32 parent_pid;
-	u64 time; /* at which it ran the code */
+	u64 time; /* when it ran the code */
 };
 
 /* NULL if the very file that was mapped cannot be read. Uses the stamp of @mapping. */
@@ -34,7 +34,7 @@ struct hfk_code_file *hfk_code_file_of(struct hfk_code_files *files, struct hfk_
 				       const struct hfk_code_user *user);
 /* The address that @file gives to its byte at @offset, or HFK_UNKNOWN. */
 u64 hfk_code_file_address(const struct hfk_code_file *file, u64 offset);
-/* A file lasts until one of these two. The first empties a cache that has passed its limits. */
+/* Either call may free every loaded file. Trimming does so only if the cache is past its limits. */
 void hfk_code_files_trim(struct hfk_code_files *files);
 void hfk_code_files_clear(struct hfk_code_files *files);
 

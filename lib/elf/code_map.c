@@ -32,7 +32,7 @@ static const struct hfk_mapping *latest_overlap(const struct hfk_code_map *map,
 	return NULL;
 }
 
-/* Drops what @mapping hides entirely, and the oldest if the map is full. */
+/* Drops the mappings that @mapping hides entirely, and the oldest if the map is full. */
 static void make_room(struct hfk_code_map *map, const struct hfk_mapping *mapping)
 {
 	size_t kept = 0, i;
@@ -54,7 +54,7 @@ static int append(struct hfk_code_map *map, const struct hfk_mapping *place, con
 	size_t length = strlen(name), tail = strlen(DELETED);
 	struct hfk_mapping *copy;
 
-	/* What lies at the path now is then reported as another build. */
+	/* Without the suffix, the file that has replaced this one is reported as another build. */
 	if (length > tail && !strcmp(name + length - tail, DELETED))
 		length -= tail;
 	make_room(map, place);
@@ -110,7 +110,7 @@ int hfk_code_map_read(struct hfk_code_map *map, u32 pid)
 		struct hfk_mapping place = { 0 };
 		const char *name = hfk_parse_maps_line(line, &place);
 
-		/* /proc is ahead of the rings, so what they named is closer to the truth. */
+		/* /proc shows a later state than the rings, so a mapping from the rings wins. */
 		if (name && place.mode & HFK_MAPPING_EXEC && !latest_overlap(map, &place))
 			result = append(map, &place, name);
 	}

@@ -108,7 +108,7 @@ static void end_dwarf(Dwarf **dwarf)
 	*dwarf = NULL;
 }
 
-/* Left to itself, libdw would open whatever path the link holds. */
+/* Finds the file that dwz shares between builds. libdw would open whatever path the link holds. */
 static void link_shared_dwarf(struct hfk_debug_files *files)
 {
 	struct hfk_build_id build_id;

@@ -104,7 +104,10 @@ static void note_own_line(Dwarf_Die *unit, u64 address, struct hfk_source_line *
 	innermost->line = line;
 }
 
-/* The outermost first. At @most it stops, and the last then has the line of its inlined call. */
+/*
+ * Lists the inlined functions, the outermost first. If it stops at @most, the last entry has the
+ * line of the next inlined call.
+ */
 static size_t descend(Dwarf_Die *unit, u64 address, struct hfk_source_line *lines, size_t most)
 {
 	Dwarf_Die scope = *unit;

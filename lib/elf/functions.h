@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Lists the functions of a program or a library. Its contents are not trusted. */
+/* Lists the functions of a program or a library, whose contents are not trusted. */
 #ifndef HFK_ELF_FUNCTIONS_H
 #define HFK_ELF_FUNCTIONS_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Where a library or a program that is given by name may be found. */
+/* Lists the paths at which a library or a program that is given by name may be found. */
 #ifndef HFK_ELF_LOADER_H
 #define HFK_ELF_LOADER_H
 

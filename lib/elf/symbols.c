@@ -7,7 +7,7 @@
 #include "elf/debug_info.h"
 #include "elf/symbols.h"
 
-/* Beyond these the caches start afresh. */
+/* A cache that reaches its limit is emptied. */
 #define MAX_BUILDS 256
 #define MAX_ADDRESSES 65536
 
@@ -16,7 +16,7 @@
 
 struct hfk_symbols {
 	struct hfk_map builds; /* by build id and path */
-	struct hfk_map resolutions; /* by those and the address */
+	struct hfk_map resolutions; /* by build id, path and address */
 	bool sought_demangler;
 	char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
 };

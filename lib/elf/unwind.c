@@ -9,7 +9,7 @@
 #include "elf/code_files.h"
 #include "elf/code_map.h"
 
-/* Beyond these, as after lost exits, all are forgotten and /proc is asked again. */
+/* Past these limits, as after lost exits, all processes are forgotten and /proc is read again. */
 #define MAX_PROCESSES 16384
 #define MAX_MAPPINGS 500000
 
@@ -19,7 +19,7 @@
 struct process {
 	struct hfk_code_map map;
 	u32 parent_pid; /* the recorder's */
-	u64 next_read; /* of /proc; 0 while nothing says that the map is whole */
+	u64 next_read; /* when /proc may be read again; 0 if the map may be incomplete */
 };
 
 struct hfk_unwinder {
@@ -73,7 +73,7 @@ static struct process *process_in(struct hfk_map *processes, u32 pid)
 	return process;
 }
 
-/* Counts the mappings only once in a while. */
+/* Enforces the limits. Counting the mappings is slow, so that is done only now and then. */
 static void trim(struct hfk_unwinder *unwinder)
 {
 	const struct process *process;
@@ -104,7 +104,7 @@ int hfk_unwinder_note_process(struct hfk_unwinder *unwinder, pid_t pid)
 	return process ? hfk_code_map_read(&process->map, pid) : -1;
 }
 
-/* Takes over what hfk_unwinder_note_process() read, under what the rings have named since. */
+/* Takes over the map that hfk_unwinder_note_process() read. Mappings recorded since go on top. */
 static int adopt(struct hfk_unwinder *unwinder, struct process *process, u32 pid)
 {
 	struct process *chosen = hfk_map_remove(&unwinder->chosen, pid);
@@ -198,7 +198,7 @@ static bool is_well_formed(const struct hfk_record_stack *record)
 					      record->kernel_size + record->user_size;
 }
 
-/* hfkmod's own frames, and those of the probes that lead to it. */
+/* Whether a frame is hfkmod's own, or belongs to the probes that lead to hfkmod. */
 static bool is_probe_frame(const char *symbol, size_t length)
 {
 	static const char *const patterns[] = { "[hfkmod]", "rethook", "kretprobe" };
@@ -222,7 +222,7 @@ static void add_kernel_frames(struct hfk_stack_text *text, const struct hfk_reco
 		hfk_stack_add_gap(text, HFK_GAP_CUT);
 }
 
-/* The code may have run before the recording, or its name may have been lost. */
+/* Falls back on /proc, since the mapping may be older than the recording, or its record lost. */
 static int find_code(struct hfk_unwinder *unwinder, struct process *process, u64 code,
 		     const struct hfk_code_user *user, struct hfk_mapping **mapping)
 {

@@ -16,7 +16,10 @@ bool hfk_can_unwind(void);
 struct hfk_unwinder *hfk_unwinder_new(void);
 void hfk_unwinder_free(struct hfk_unwinder *unwinder);
 
-/* For a process that runs already, by the recorder's pid. It may be gone by its first stack. */
+/*
+ * Reads the mappings of a process that already runs, since it may be gone by its first stack. @pid
+ * is in the recorder's namespace.
+ */
 int hfk_unwinder_note_process(struct hfk_unwinder *unwinder, pid_t pid);
 /* Give these three all mappings, events and stacks, in the order of time. */
 int hfk_unwinder_note_mapping(struct hfk_unwinder *unwinder, const struct hfk_mapping *mapping);

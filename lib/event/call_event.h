@@ -23,7 +23,7 @@ enum hfk_call_kind {
 	HFK_CALL_TRANSFER = 3, /* of GL, whose device work has fences */
 	HFK_CALL_REGISTER = 4,
 	HFK_CALL_ALLOCATE = 5, /* pinned memory */
-	HFK_CALL_RELEASE = 6, /* it undoes one of those two, and is no job */
+	HFK_CALL_RELEASE = 6, /* undoes a registration or an allocation, and is no job */
 	HFK_CALL_SYNCHRONISE = 7, /* with a stream or an event */
 	HFK_CALL_SYNCHRONISE_ALL = 8,
 };
@@ -52,7 +52,7 @@ struct hfk_library_event {
 	u32 flags;
 };
 
-/* Of the text of one of those names. */
+/* These two take the name of a call or of a library, which begins with its runtime. */
 static inline const char *hfk_without_runtime(const char *text)
 {
 	const char *space = strchr(text, ' ');
@@ -65,7 +65,7 @@ static inline bool hfk_is_of_runtime(const char *text, const char *runtime)
 	return !strncmp(text, runtime, strlen(runtime)) && text[strlen(runtime)] == ' ';
 }
 
-/* NULL where it is unknown. */
+/* NULL for an unknown kind of memory. */
 static inline const char *hfk_memory_name(unsigned int memory)
 {
 	static const char *const names[] = {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* What is known of a capture as a whole. Complete once its last event has been read. */
+/* A capture's metadata and totals. They are complete once its last event has been read. */
 #ifndef HFK_EVENT_CAPTURE_H
 #define HFK_EVENT_CAPTURE_H
 
@@ -12,15 +12,15 @@
 #define HFK_FACT_SOURCE "source"
 #define HFK_FACT_HOST "host"
 #define HFK_FACT_BOOT "boot_id"
-#define HFK_FACT_REPLAYED "replayed" /* so its clock pairs are not those of its events */
+#define HFK_FACT_REPLAYED "replayed" /* if set, the clock pairs are not the events' own */
 #define HFK_FACT_WATCH "watch" /* gpu-users, chosen or all */
-#define HFK_FACT_SOURCES "sources" /* the names of those attached */
+#define HFK_FACT_SOURCES "sources" /* the names of the attached sources */
 #define HFK_FACT_DRIVER "driver." /* and the name of a module that was hooked */
 #define HFK_FACT_UNSEEN "unseen." /* and a number; the value says which hook was absent */
 #define HFK_FACT_PAGE_SIZE "page_size"
 #define HFK_FACT_CALL "call." /* and a number; the value is a chosen LIBRARY:SYMBOL */
 #define HFK_FACT_ABSENT "absent." /* and a source's name; the value says why */
-#define HFK_FACT_COUNTERS "counters" /* the names that those sampled have, or begin with */
+#define HFK_FACT_COUNTERS "counters" /* the sampled counters' names, or their prefixes */
 #define HFK_FACT_COUNTER_INTERVAL "counter_interval_ns"
 #define HFK_FACT_UNCOUNTED "uncounted." /* and a counter or its source; the value says why */
 
@@ -44,14 +44,14 @@ struct hfk_capture {
 	size_t fact_count;
 	u64 begin;
 	u64 end;
-	u64 lead; /* how much earlier the merged capture began, of which this is read as a part */
+	u64 lead; /* for one host of a merged capture, how much earlier the whole began */
 	struct hfk_clock_pairs clock;
 	u64 events;
 	u64 lost; /* missed calls included */
 	u64 missed;
 	u64 damaged_chunks;
-	u64 unreadable; /* lines or records of another tracer's file */
-	u64 covered_since; /* from when every CPU's buffer was recording. It may rise */
+	u64 unreadable; /* lines or records of an imported file */
+	u64 covered_since; /* since when every CPU's buffer has events; may rise during reading */
 	bool truncated;
 	/* Stock trace events stood in for hfkmod's records, and tell less about each fence. */
 	bool is_from_ftrace;
@@ -62,7 +62,7 @@ const char *hfk_capture_fact(const struct hfk_capture *capture, const char *key)
 bool hfk_capture_has_source(const struct hfk_capture *capture, const char *name);
 void hfk_capture_release(struct hfk_capture *capture);
 
-/* As in the report's AT column. */
+/* The time since the capture began, as in the report's AT column. */
 static inline u64 hfk_capture_at(const struct hfk_capture *capture, u64 time)
 {
 	u64 later;

@@ -8,7 +8,7 @@
 /* The rings' records stay below this number. */
 #define HFK_EVENT_COUNTER 0x70
 
-/* The values of these two are in captures, so add only at the end. */
+/* Captures hold the values of these two enums, so add only at the end. */
 enum hfk_counter_kind {
 	HFK_COUNTER_INCREASE, /* by how much it rose between the sample's begin and end */
 	HFK_COUNTER_LEVEL, /* where it stood at the end */
@@ -27,11 +27,11 @@ enum hfk_unit {
 	HFK_UNITS,
 };
 
-/* It joins the stream up to a read later than @end, so the event's own time says little. */
+/* A sample joins the stream up to one read after @end, so the event's own time says little. */
 struct hfk_counter_event {
 	struct hfk_note *name; /* SOURCE.COUNTER */
 	struct hfk_note *of; /* a device, a cgroup or a client; NULL for the whole machine */
-	u64 begin; /* the sample before */
+	u64 begin; /* the time of the previous sample */
 	u64 end;
 	u64 value;
 	u8 kind;

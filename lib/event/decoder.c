@@ -9,7 +9,7 @@
 
 #define MAX_FORMATS 4096
 
-/* A parser each, since a module that is loaded again may give an id to another event. */
+/* Each format has its own parser, since a reloaded module may give an id to another event. */
 struct format {
 	struct tep_handle *parser;
 	struct tep_event *event; /* or NULL */
@@ -22,7 +22,7 @@ static void free_format(void *format)
 }
 
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
-/* Its groups: the declaration, three within that, an array's bounds, and the rest. */
+/* The pattern's groups: the declaration, three inside it, an array's bounds, and the rest. */
 #define FIELD_LINE                                                                      \
 	"^\tfield:((__data_loc )?(" WORD " ?\\**(\\[\\])? )+" WORD ")(\\[[^];\n]*\\])?" \
 	"(;\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};\tsigned:[01];)$"

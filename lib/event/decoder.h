@@ -13,7 +13,7 @@ struct hfk_decoder {
 	struct hfk_map formats; /* by a hash of their text */
 };
 
-/* It lasts as long as the event does. */
+/* A view of an event's fields, which lasts as long as the event does. */
 struct hfk_decoded {
 	const char *name; /* "[unknown]", with no fields, if the format cannot be read */
 	struct tep_event *format;
@@ -24,7 +24,7 @@ int hfk_decode(struct hfk_decoder *decoder, const struct hfk_module_event *event
 	       struct hfk_decoded *decoded);
 void hfk_decoder_release(struct hfk_decoder *decoder);
 
-/* NULL past the last. */
+/* NULL past the last field. */
 const char *hfk_field_name(const struct hfk_decoded *decoded, size_t index);
 /* False if there is no field of that name and kind. */
 bool hfk_field_number(const struct hfk_decoded *decoded, const char *name, u64 *number);

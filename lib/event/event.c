@@ -166,7 +166,10 @@ static bool same_callers(const struct hfk_note *a, const struct hfk_note *b)
 	return a == b || (a && b && !strcmp(strchrnul(a->text, '\n'), strchrnul(b->text, '\n')));
 }
 
-/* Different stacks cancel each other's time, so one that has most of it is left in the end. */
+/*
+ * Chooses a sum's stack by majority vote, weighted by time: different stacks cancel each other out,
+ * so a stack that has most of the time is the one left.
+ */
 static void vote_on_stack(struct hfk_paging *sum, const struct hfk_paging *more)
 {
 	u64 lead = sum->stack ? sub_sat(sum->ns, sum->stack_doubt) : 0;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* What every input yields. Types, flags and causes are those of the rings' records. */
+/*
+ * The event that every input produces. Its types, flags and causes are those of the rings' records.
+ */
 #ifndef HFK_EVENT_EVENT_H
 #define HFK_EVENT_EVENT_H
 
@@ -16,10 +18,13 @@
 #define HFK_NO_MAPPING "[none]"
 
 enum hfk_name_type {
-	HFK_NAME_NOTE = 0xff, /* the others are the types of their records */
+	HFK_NAME_NOTE = 0xff, /* other names have the types of their records */
 };
 
-/* The head of a task, mapping, timeline, limit or note. They are shared, and never change. */
+/*
+ * A name is an object that events refer to: a task, a mapping, a timeline, a limit or a note. Each
+ * begins with this head, is shared by counted references, and never changes.
+ */
 struct hfk_name {
 	unsigned int references;
 	u8 type;
@@ -71,7 +76,9 @@ struct hfk_limit {
 	char cgroup[HFK_CGROUP_SIZE];
 };
 
-/* A stack, the format of a module's event, or the name of a call, a library or a counter. */
+/*
+ * A string: a stack, the format of a module's event, or what a call, library or counter is called.
+ */
 struct hfk_note {
 	struct hfk_name head;
 	char text[];
@@ -122,10 +129,10 @@ struct hfk_paging {
 	u64 begin;
 	u64 end;
 	u64 ns;
-	u64 stack_doubt; /* of a sum: @ns, less the lead that @stack has over the others */
+	u64 stack_doubt; /* in a sum, @ns less the time by which @stack leads all other stacks */
 	u64 address;
 	u64 length;
-	u64 bytes; /* that a driver moved, or 0 */
+	u64 bytes; /* how much a driver moved, or 0 */
 	u32 faults;
 	u32 major;
 	u32 calls;
@@ -137,7 +144,7 @@ struct hfk_paging {
 	u8 trigger;
 };
 
-/* Its names last until the next event is read; hfk_get() keeps one for longer. */
+/* An event's names last until the next event is read. hfk_get() keeps one for longer. */
 struct hfk_event {
 	u64 time;
 	u32 cpu;
@@ -155,7 +162,7 @@ struct hfk_event {
 		struct {
 			struct hfk_paging paging;
 			u32 owner_pid; /* the host's, of the memory that was invalidated */
-			u64 work; /* that an invalidation queued, or that is done */
+			u64 work; /* the work item that an invalidation queued, or that is done */
 			u64 work_begin;
 		};
 		struct {
@@ -169,7 +176,7 @@ struct hfk_event {
 	};
 };
 
-/* It only adds to what is shown, and blame must come out the same without it. */
+/* An annotation only adds to what is shown. Blame must come out the same without it. */
 static inline bool hfk_is_annotation(const struct hfk_event *event)
 {
 	return event->type == HFK_RECORD_RANGE || event->type >= HFK_EVENT_COUNTER;
@@ -177,7 +184,7 @@ static inline bool hfk_is_annotation(const struct hfk_event *event)
 
 const char *hfk_cause_name(unsigned int cause);
 const char *hfk_via_name(unsigned int via);
-/* NULL where it is unknown. */
+/* NULL for an unknown reason. */
 const char *hfk_reason_name(unsigned int reason);
 /* These two are NULL where it is unknown, or does not apply. */
 const char *hfk_direction_name(const struct hfk_paging *paging);
@@ -188,7 +195,7 @@ void *hfk_name_new(u8 type, size_t size);
 struct hfk_mapping *hfk_mapping_new(const char *name, size_t length);
 struct hfk_timeline *hfk_timeline_new(const char *driver, const char *name);
 struct hfk_note *hfk_note_new(const char *text, size_t length);
-/* Both take NULL. */
+/* hfk_put() drops a reference and hfk_get() takes one. Both accept NULL. */
 void hfk_put(void *name);
 
 static inline void *hfk_get(void *name)
@@ -198,7 +205,7 @@ static inline void *hfk_get(void *name)
 	return name;
 }
 
-/* A paging that is kept must hold its names. */
+/* Takes references to the names in @paging, for a copy that outlives its event. */
 static inline void hfk_paging_hold(const struct hfk_paging *paging)
 {
 	hfk_get(paging->mapping);
@@ -208,7 +215,7 @@ static inline void hfk_paging_hold(const struct hfk_paging *paging)
 
 void hfk_paging_drop(const struct hfk_paging *paging);
 
-/* Whether it stands for no buffer, or for one whose name was lost. */
+/* Whether @mapping stands for no buffer, or for a buffer whose record was lost. */
 static inline bool hfk_is_placeless(const struct hfk_mapping *mapping)
 {
 	return !mapping->end;

@@ -20,7 +20,9 @@ struct decompressor {
 	bool is_over;
 };
 
-/* What came before the damage is kept, as with a cut. Padding after a whole frame is neither. */
+/*
+ * Ends the output, and keeps what came before any damage. Padding after a whole frame is no damage.
+ */
 static ssize_t stop(struct decompressor *state, struct hfk_stream *source, size_t produced)
 {
 	source->is_cut |= !state->is_between_frames;
@@ -135,7 +137,7 @@ static ssize_t read_utf16(void *converter, struct hfk_stream *source, u8 *buffer
 		return length;
 	iconv(converter, &(char *){ (char *)bytes }, &left, &(char *){ (char *)buffer }, &room);
 	hfk_stream_skip(source, length - left);
-	/* Input that yields no output is half a character, at the end of the file. */
+	/* Input that gives no output is half a character, at the end of the file. */
 	source->is_cut |= left && room == size;
 	return (ssize_t)(size - room);
 }

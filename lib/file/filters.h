@@ -5,7 +5,7 @@
 
 #include "file/stream.h"
 
-/* NULL if a stream that begins so has none. */
+/* The filter for a stream that begins with these bytes, or NULL. */
 const struct hfk_filter *hfk_filter_for(const u8 *start, size_t length);
 
 #endif

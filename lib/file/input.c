@@ -42,7 +42,7 @@ void hfk_set_progress(void (*tell)(void *context, uint64_t events, int percent),
 	progress.context = context;
 }
 
-/* A trace.dat is not read in order. */
+/* A trace.dat is not read in order, so its position gives no percentage. */
 void hfk_input_tell_progress(const struct hfk_input *input)
 {
 	int percent = HFK_PERCENT_UNKNOWN;
@@ -107,7 +107,7 @@ static int next_of_nothing(struct hfk_input *input, struct hfk_event *event)
 	return 0;
 }
 
-/* One host's capture that cannot be read must not take the others' with it. */
+/* An unreadable capture of one host reads as empty, so that the other hosts' are still shown. */
 static int open_member(struct hfk_input *input)
 {
 	static const struct hfk_input_kind nothing = { .next = next_of_nothing };

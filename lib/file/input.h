@@ -25,18 +25,18 @@ struct hfk_input {
 	struct hfk_stream stream;
 	struct hfk_capture *capture;
 	struct hfk_merged *merged; /* or NULL */
-	const struct hfk_member *member; /* of that, to be read next. They must come in order */
+	const struct hfk_member *member; /* the host to read next; hosts must come in order */
 	u64 size; /* of the file, or 0 if that is unknown */
 	void *state; /* the kind's */
 };
 
 extern const struct hfk_input_kind hfk_capture_file, hfk_trace_dat, hfk_trace_text;
 
-/* Tells the kind by content. Reading fills in @capture, which must be zeroed. */
+/* Recognises the kind of file by its content. Reading fills in @capture, which must be zeroed. */
 int hfk_input_open(struct hfk_input *input, int fd, const char *name, struct hfk_capture *capture);
 /*
- * The steps of that, for a caller that takes merged captures: after the start it chooses each
- * member in turn, and begins. Once started, the input must be closed.
+ * The steps of hfk_input_open(), for a caller that accepts merged captures. After the start, the
+ * caller sets input->member to each host in turn, and begins. A started input must be closed.
  */
 int hfk_input_start(struct hfk_input *input, int fd, const char *name);
 int hfk_input_begin(struct hfk_input *input, struct hfk_capture *capture);

@@ -10,10 +10,10 @@
 
 struct hfk_stream;
 
-/* Makes a stream of another: it decompresses that, or changes its encoding. */
+/* Turns one stream into another, by decompressing it or changing its encoding. */
 struct hfk_filter {
 	void *(*start)(void);
-	/* As read() does, from what it takes of @source. Sets is_cut there if that ends too soon. */
+	/* Works like read(), consuming @source. Sets source->is_cut if @source ends too soon. */
 	ssize_t (*read)(void *state, struct hfk_stream *source, u8 *buffer, size_t size);
 	void (*end)(void *state);
 };
@@ -24,7 +24,7 @@ struct hfk_stream {
 	const struct hfk_filter *filter;
 	void *filter_state;
 	u64 total; /* bytes so far */
-	u64 limit; /* a position at which it seems to end */
+	u64 limit; /* the position at which reading stops, as if at the end */
 	u64 wasted; /* bytes that were unpacked from it, and turned out to be damaged */
 	bool is_cut; /* known only at its end */
 	char *name; /* printable */
@@ -52,7 +52,7 @@ static inline u64 hfk_stream_position(const struct hfk_stream *stream)
 	return stream->total - (stream->filled - stream->position);
 }
 
-/* Shows all that is at hand, which is at least @wanted bytes except at the end. */
+/* Shows all buffered bytes, which are at least @wanted except at the end. */
 static inline ssize_t hfk_stream_peek_all(struct hfk_stream *stream, size_t wanted,
 					  const u8 **bytes)
 {

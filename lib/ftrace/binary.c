@@ -4,7 +4,7 @@
 
 #include "ftrace/binary.h"
 
-/* Of common_flags: a hard interrupt, a soft one, and an NMI. */
+/* The bits of common_flags for a hard interrupt, a soft one, and an NMI. */
 #define FLAGS_OF_INTERRUPTS (0x08 | 0x10 | 0x40)
 
 static struct hfk_trace_place place_of(const struct tep_format_field *field)
@@ -79,7 +79,7 @@ static struct hfk_trace_value read_value(const struct hfk_trace_layout *layout,
 				 (number & 0xffff) +
 					 (place->flags & TEP_FIELD_IS_RELATIVE ? end : 0),
 				 number >> 16 & 0xffff);
-	/* As its text would read. */
+	/* Extend the sign, so that the record and its text give the same number. */
 	if (place->flags & TEP_FIELD_IS_SIGNED && place->size < sizeof(number) &&
 	    number >> (8 * place->size - 1))
 		number |= UINT64_MAX << 8 * place->size;

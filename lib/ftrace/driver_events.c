@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The events of the GPU scheduler and of drivers. The model has the rules that pair them. */
+/* Translates the events of the GPU scheduler and of drivers. The model pairs them into jobs. */
 #include <stdlib.h>
 
 #include "ftrace/fence_events.h"
@@ -123,7 +123,7 @@ static bool read_numbers(const struct hfk_trace_event *event, struct hfk_fence_n
 	return event->values[CONTEXT].present && event->values[SEQNO].present;
 }
 
-/* As from Linux 6.17, where the event names the job by its finished fence. */
+/* Forwards the event in the form of Linux 6.17, which names a job by its finished fence. */
 static int forward_numbered(struct hfk_translator *translator, struct state *state,
 			    const char *name, const struct hfk_trace_event *event,
 			    struct hfk_fence_numbers finished)
@@ -136,7 +136,10 @@ static int forward_numbered(struct hfk_translator *translator, struct state *sta
 	return hfk_module_record_emit(&state->record, translator, name, &numbered);
 }
 
-/* Earlier ones give that fence's address, and it is the one that the thread has just made. */
+/*
+ * Earlier kernels give only the finished fence's address. It is the fence that the thread just
+ * made.
+ */
 static int number_job(struct hfk_translator *translator, struct state *state,
 		      const struct hfk_trace_event *event, struct hfk_fence_numbers *finished)
 {
@@ -191,7 +194,10 @@ static int on_run(struct hfk_translator *translator, void *state,
 				find_job(state, event));
 }
 
-/* The finished fence signals at once, and that is the job's end wherever the trace has it. */
+/*
+ * The finished fence signals right after this event. Where the trace has that signal, it ends the
+ * job.
+ */
 static int on_done(struct hfk_translator *translator, void *own_state,
 		   const struct hfk_trace_event *event)
 {
@@ -229,7 +235,10 @@ static int on_request(struct hfk_translator *translator, void *state,
 	unsigned int step = event->match.rule->variant;
 	struct hfk_trace_event whole = *event;
 
-	/* The field came with preemption. Before, a request left its engine only when done. */
+	/*
+	 * The field "completed" came with preemption. Before, a request left its engine only when
+	 * done.
+	 */
 	if (step == OUT && !whole.values[COMPLETED].present)
 		whole.values[COMPLETED] = hfk_number_value(1);
 	return hfk_module_record_emit(&((struct state *)state)->record, translator, names[step],

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The dma_fence events. They give no address, so a fence is known by its two numbers. */
+/* Translates the dma_fence events. They give no address, so a fence is known by its two numbers. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,7 +95,7 @@ static bool is_pci_address(const char *name, size_t length)
 	       name[length - 5] == ':' && name[length - 8] == ':';
 }
 
-/* The module sees this in a fence's operations. */
+/* Guesses from the driver's name what hfkmod sees in a fence's operations. */
 static bool is_lazy(const char *driver)
 {
 	return !strcmp(driver, "nouveau") || !strcmp(driver, "radeon") ||
@@ -201,7 +201,7 @@ static struct hfk_fence_numbers numbers_of(const struct hfk_trace_event *event)
 					   event->values[SEQNO].number };
 }
 
-/* Its fences get their seqno only as they are emitted. */
+/* virtio_gpu's fences get their seqno only as they are emitted. */
 static bool is_virtio(const struct hfk_trace_event *event)
 {
 	return hfk_value_begins(&event->values[DRIVER], "virtio_gpu");
@@ -266,7 +266,7 @@ static int on_signal(struct hfk_translator *translator, void *own_state,
 	struct state *state = own_state;
 
 	state->has_signals = true;
-	/* The hardware's fence behind a job is no work of its own that went unseen. */
+	/* amdgpu's hardware fence is part of a job, and must not count as work that went unseen. */
 	if (is_stub(event) || (!state->has_inits && hfk_value_is(&event->values[DRIVER], "amdgpu")))
 		return 0;
 	describe(hfk_translator_emit_if_sure(translator, HFK_RECORD_FENCE_SIGNAL),
@@ -297,7 +297,7 @@ static const struct hfk_trace_rule rules[] = {
 	FENCE_RULE("dma_fence", "dma_fence_destroy", on_other, HFK_RECORD_FENCE_DESTROY),
 	FENCE_RULE("dma_fence", "dma_fence_wait_start", on_other, HFK_RECORD_WAIT_BEGIN),
 	FENCE_RULE("dma_fence", "dma_fence_wait_end", on_other, HFK_RECORD_WAIT_END),
-	/* Their names up to Linux 4.9. */
+	/* The events' names up to Linux 4.9. */
 	FENCE_RULE(NULL, "fence_init", on_init, 0),
 	FENCE_RULE(NULL, "fence_emit", on_emit, 0),
 	FENCE_RULE(NULL, "fence_signaled", on_signal, 0),

@@ -5,7 +5,7 @@
 
 #include "ftrace/translator.h"
 
-/* As the fences' own events give them: cut to 32 bits. */
+/* A fence's numbers as the dma_fence events give them: cut to 32 bits. */
 struct hfk_fence_numbers {
 	u32 context;
 	u32 seqno;
@@ -14,10 +14,10 @@ struct hfk_fence_numbers {
 /* The finished fence of the last job that a thread has armed for a ring and not yet queued. */
 bool hfk_take_armed_job(struct hfk_translator *translator, u32 tid,
 			const struct hfk_trace_value *ring, struct hfk_fence_numbers *finished);
-/* Yields the creation of a scheduler job's two fences, unless the trace has had it. */
+/* Emits the creation of a scheduler job's two fences, unless the trace has shown it. */
 int hfk_arm_job(struct hfk_translator *translator, u32 tid, const struct hfk_trace_value *ring,
 		struct hfk_fence_numbers finished);
-/* Yields its signal, unless the trace has signals of its own, and they can name this fence. */
+/* Emits the signal of @fence, unless the trace has signal events that can name that fence. */
 void hfk_imply_signal(struct hfk_translator *translator, struct hfk_fence_numbers fence,
 		      bool is_invented);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* hfkmod's own trace events, which carry the paging of a trace that another tool has recorded. */
+/* Translates hfkmod's own trace events, which carry the paging in another tool's trace. */
 #include <errno.h>
 #include <string.h>
 
@@ -11,9 +11,11 @@
 #include "ftrace/translator.h"
 
 #define MAX_MAPPINGS 4096
-/* NTP steers CLOCK_MONOTONIC, which times a call, from the tracer's clock by at most 1 in this. */
+/*
+ * hfkmod times a call by CLOCK_MONOTONIC, which NTP slews from ftrace's clock by at most 1 in this.
+ */
 #define CLOCK_AGREEMENT 2000
-/* The tracer stamps an event a little after its end, and may print only microseconds. */
+/* ftrace stamps an event a little after its end, and may print only microseconds. */
 #define STAMP_ERROR_NS 2000
 
 enum kind {
@@ -113,7 +115,7 @@ static const struct hfk_trace_field pressure_fields[] = {
 	{ 0 },
 };
 
-/* A number up to @most, or its name. -1 for another, which a later module may have. */
+/* Reads a number up to @most, or its name. Returns -1 for any other, as from a later module. */
 static int read_symbol(const struct hfk_trace_value *value, const char *(*name_of)(unsigned int),
 		       unsigned int most)
 {
@@ -200,7 +202,10 @@ static void emit_misses(struct hfk_translator *translator, u64 count)
 	event->lost.until = event->time;
 }
 
-/* The event's time is the end. A sleep that seemed to precede the begin would hide the wait. */
+/*
+ * The event's time is the end. The begin moves back by the clocks' error, since a sleep that seemed
+ * to precede it would hide the wait.
+ */
 static void place_in_time(struct hfk_paging *paging, const struct hfk_trace_value values[], u64 end)
 {
 	u64 ns = min_u64(values[NS].number, end);
@@ -219,13 +224,16 @@ static bool is_worth_emitting(struct state *state, const struct hfk_trace_event 
 
 	if (kind == INVALIDATION)
 		return values[SLEPT].number || values[NS].number >= HFK_LEAST_NOTIFIER_NS;
-	/* To find its job, the model must hear of a worker's service when it begins. */
+	/*
+	 * A worker's fault is only summed: to find its job, the model would have to hear of it as
+	 * it begins.
+	 */
 	if (traced->is_kernel && kind == FAULT)
 		state->worker_ns += values[NS].number;
 	return !traced->is_kernel;
 }
 
-/* @paging has what differs between the events. */
+/* Fills in the fields that all four events share, and emits @paging. */
 static int emit_paging(struct hfk_translator *translator, struct state *state,
 		       const struct hfk_trace_event *event, struct hfk_paging paging)
 {
@@ -361,7 +369,9 @@ static int conclude(void *own_state, struct hfk_capture *capture)
 	const struct state *state = own_state;
 	struct hfk_long_text text = { "" };
 
-	/* With none at all, it is said that paging was not recorded. */
+	/*
+	 * If the trace has none of these events, the translator says that paging was not recorded.
+	 */
 	if (!memchr(state->has, true, sizeof(state->has)))
 		return 0;
 	if (state->pages_in_ioctl && !state->follows_ioctls &&
@@ -389,7 +399,10 @@ static void release(void *own_state)
 	hfk_put(state->limit);
 }
 
-/* With no system, since hfk never records them itself: where they exist, so does /dev/hfk. */
+/*
+ * These rules have no system, since hfk never enables the events: where they exist, so does
+ * /dev/hfk.
+ */
 static const struct hfk_trace_rule rules[] = {
 	{ NULL, "hfk_fault", on_fault, fault_fields, MAJOR + 1, .variant = FAULT },
 	{ NULL, "hfk_pin", on_pin, pin_fields, RESULT + 1, .variant = PIN },

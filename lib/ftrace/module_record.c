@@ -72,7 +72,7 @@ static int hide_pointer(struct hfk_module_record *record, u64 *pointer)
 		number = hfk_zalloc(sizeof(*number));
 		if (!number || hfk_recent_put(&record->pointers, *pointer, number))
 			return -1;
-		/* Apart from the fences' ids, whose upper half is a context. */
+		/* Inverted, to differ from the fences' ids, whose upper half is a context. */
 		*number = ~++record->pointer_count;
 	}
 	*pointer = *number;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Hands a driver's event to the model in the form that hfkmod gives it: a format, and a record. */
+/*
+ * Re-encodes a driver's ftrace event as hfkmod would record it: a format text and a binary record.
+ * So the model reads drivers in one way, and a .hfk file can hold the event.
+ */
 #ifndef HFK_FTRACE_MODULE_RECORD_H
 #define HFK_FTRACE_MODULE_RECORD_H
 
@@ -16,7 +19,9 @@ struct hfk_module_record {
 
 void hfk_module_record_init(struct hfk_module_record *record);
 void hfk_module_record_release(struct hfk_module_record *record);
-/* As the event @name, with the rule's fields. At most once for each event that is translated. */
+/*
+ * Emits @event under @name, with its rule's fields. Call it at most once for each translated event.
+ */
 int hfk_module_record_emit(struct hfk_module_record *record, struct hfk_translator *translator,
 			   const char *name, const struct hfk_trace_event *event);
 

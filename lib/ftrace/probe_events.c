@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Pairs the entries and returns of each thread. The probes are in input/tracefs/probes.c. */
+/* Pairs the entries and returns of each thread. record/tracefs/probes.c defines the probes. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,7 +46,7 @@ struct call {
 
 struct thread {
 	u64 start_time;
-	struct call calls[MAX_DEPTH]; /* that are under way, the innermost last */
+	struct call calls[MAX_DEPTH]; /* the calls under way, the innermost last */
 	size_t depth;
 	struct hfk_mapping *last_mapping; /* this and the next three are of its latest fault */
 	u64 last_end;
@@ -211,7 +211,7 @@ static int on_entry(struct hfk_translator *translator, void *own_state,
 	struct call call = { .kind = event->match.rule->variant, .begin = event->time };
 	u64 page_size = state->memory.page_size;
 
-	/* In a gap, its return may be lost, and a later one be taken for it. */
+	/* During a loss this call's return may be dropped, and a later return be taken for it. */
 	if (!traced || event->time < state->gap_end)
 		return 0;
 	if (!thread) {
@@ -228,14 +228,18 @@ static int on_entry(struct hfk_translator *translator, void *own_state,
 		call.fault.end =
 			values[LAST].number ?: call.fault.start + values[PAGES].number * page_size;
 	}
-	/* Whatever is left is a call whose return was missed. */
+	/*
+	 * A fault from user mode nests in nothing, so any open call is one whose return was missed.
+	 */
 	if (call.fault.flags & HFK_FAULT_FROM_USER || thread->depth == MAX_DEPTH)
 		thread->depth = 0;
 	thread->calls[thread->depth++] = call;
 	return 0;
 }
 
-/* It marks the innermost call, so that what reclaim does is not taken for its fault's doing. */
+/*
+ * Notes @seen for the innermost call only, so that what reclaim does is not credited to its fault.
+ */
 static struct call *note_seen(struct hfk_translator *translator, const struct state *state,
 			      const struct hfk_trace_event *event, unsigned int seen)
 {
@@ -320,7 +324,7 @@ static int end_fault(struct state *state, struct thread *thread, const struct ca
 		return -1;
 	if (!call->fault.regs)
 		paging->via = innermost(thread, HMM) ? HFK_VIA_HMM : HFK_VIA_PIN;
-	/* The retry finds the page there, and shows nothing of why it was not. */
+	/* The retry finds the page present, and no longer shows why it was absent. */
 	if (thread->retried_page == paging->address && is_a_wait(thread->retried_cause))
 		paging->cause = thread->retried_cause;
 	thread->retried_page = result & HFK_FAULT_RETRY ? paging->address : 0;
@@ -354,7 +358,7 @@ static int end_call(struct state *state, struct thread *thread, const struct cal
 		paging->via = call->kind == HMM ? HFK_VIA_HMM : HFK_VIA_PIN;
 		paging->address = call->fault.start;
 		paging->length = sub_sat(call->fault.end, call->fault.start);
-		/* Only a fault inside tells which buffer that is. */
+		/* Only a fault inside the call tells which buffer was pinned. */
 		if (faulted && faulted->start <= paging->address && paging->address < faulted->end)
 			paging->mapping = faulted;
 	}
@@ -373,7 +377,10 @@ static int on_return(struct hfk_translator *translator, void *state,
 	if (!traced || !thread || !call)
 		return 0;
 	thread->depth = call - thread->calls;
-	/* It runs on many returns to user mode, and nearly always has nothing to do. */
+	/*
+	 * The check of memory.high runs on many returns to user mode, and nearly always does
+	 * nothing.
+	 */
 	if (call->kind == OVER_HIGH && !(call->seen & (HFK_SEEN_SLEPT | HFK_SEEN_CGROUP_RECLAIM)))
 		return 0;
 	paging.begin = min_u64(call->begin, paging.end);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Paging as the tracefs backend sees it: the entry and the return of each call, and what is between. */
+/* Makes paging events of the tracefs backend's kprobe events. */
 #ifndef HFK_FTRACE_PROBE_EVENTS_H
 #define HFK_FTRACE_PROBE_EVENTS_H
 
@@ -7,7 +7,7 @@
 #include "ftrace/translator.h"
 
 struct hfk_probe_setup *hfk_probe_setup(struct hfk_translator *translator);
-/* Give it each event that the translator yields, for the sleeps and the losses among them. */
+/* Call this with each event that the translator emits. It notes the sleeps and the losses. */
 void hfk_probes_observe(struct hfk_translator *translator, const struct hfk_event *event);
 
 #endif

@@ -40,7 +40,10 @@ void hfk_probed_memory_clear(struct hfk_probed_memory *memory)
 	hfk_recent_clear(&memory->mappings);
 }
 
-/* It holds across a fork or a split, and hardly for another file that reuses the structure. */
+/*
+ * The key survives a fork or a split, and hardly ever fits another file that reuses the struct
+ * file.
+ */
 static u64 file_key(const struct hfk_probed_fault *fault)
 {
 	return hfk_hash_number(fault->file, fault->start - fault->offset);
@@ -134,7 +137,7 @@ static bool maps_device(const struct hfk_probed_fault *fault, const struct hfk_p
 		(file && !S_ISREG(file->mode) && !S_ISBLK(file->mode)));
 }
 
-/* What the marks alone settle, the first that applies. */
+/* The cause that the probes inside a fault settle by themselves. The first that applies wins. */
 static u8 cause_from_seen(unsigned int seen, bool is_shared)
 {
 	if (seen & HFK_SEEN_USERFAULT)
@@ -152,7 +155,7 @@ static u8 cause_from_seen(unsigned int seen, bool is_shared)
 	return seen & HFK_SEEN_WRITE && !is_shared ? HFK_CAUSE_COPY_ON_WRITE : HFK_CAUSE_UNKNOWN;
 }
 
-/* Of a file with a disk behind it. */
+/* The cause of a fault in a file that has a disk behind it. */
 static u8 cause_of_wait(const struct hfk_probed_fault *fault, unsigned int seen, u32 result)
 {
 	if (result & RESULT_MAJOR || seen & HFK_SEEN_READ_AHEAD)
@@ -179,7 +182,9 @@ static u8 cause_of(const struct hfk_probe_setup *setup, const struct hfk_probed_
 		return cause;
 	if (file && file->magic != TMPFS_MAGIC)
 		cause = cause_of_wait(fault, seen, result);
-	/* The rest is told by what did not happen, which takes every probe. */
+	/*
+	 * The remaining causes follow from what did not happen, so every probe must have attached.
+	 */
 	if (cause != HFK_CAUSE_UNKNOWN || !setup->tells_every_cause || result & RESULT_MAJOR)
 		return cause;
 	if (!fault->ops)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* A fault's cause and mapping, told without a look at the page tables. */
+/* Works out a fault's cause and mapping from kprobe events, without a look at the page tables. */
 #ifndef HFK_FTRACE_PROBED_FAULT_H
 #define HFK_FTRACE_PROBED_FAULT_H
 
@@ -28,7 +28,7 @@ enum hfk_seen {
 	HFK_SEEN_CGROUP_RECLAIM = 1 << 12,
 };
 
-/* As handle_mm_fault() was entered. The addresses of the kernel's go no further than here. */
+/* The arguments of handle_mm_fault(). Their kernel addresses never reach an event. */
 struct hfk_probed_fault {
 	u64 address;
 	u64 flags;
@@ -51,13 +51,16 @@ struct hfk_probed_file {
 	char name[256];
 };
 
-/* What the recorder tells these rules. Zeroed, it tells nothing. */
+/* What the recorder tells the rules for probes. All zero is valid. */
 struct hfk_probe_setup {
 	bool tells_every_cause;
-	/* NULL if it is not known. @name is its last part, or empty where @place has no inode. */
+	/*
+	 * Returns a mapped file's path, or NULL. @name is the last part of the path, or empty where
+	 * @place has no inode.
+	 */
 	const char *(*find_path)(void *paths, const struct hfk_mapping *place, const char *name);
 	void *paths;
-	__u16 majors[HFK_MAX_MAJORS]; /* of the devices whose opening is told of */
+	__u16 majors[HFK_MAX_MAJORS]; /* opening one of these devices gets a process watched */
 };
 
 struct hfk_probed_memory {
@@ -71,7 +74,7 @@ void hfk_probed_memory_init(struct hfk_probed_memory *memory);
 void hfk_probed_memory_clear(struct hfk_probed_memory *memory);
 int hfk_probed_memory_learn(struct hfk_probed_memory *memory, const struct hfk_probed_fault *fault,
 			    const struct hfk_probed_file *file);
-/* Fills in @paging's mapping, which it does not hold, its pages, its counts and its cause. */
+/* Fills in @paging's pages, counts, cause and mapping. It takes no reference to the mapping. */
 int hfk_describe_fault(struct hfk_probed_memory *memory, const struct hfk_probed_fault *fault,
 		       u32 pid, unsigned int seen, u32 result, struct hfk_paging *paging);
 

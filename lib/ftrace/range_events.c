@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Ranges: what was written to trace_marker, or what the tracefs backend's probes saw of that. */
+/* Translates ranges: writes to trace_marker, or what the tracefs backend's probes saw of them. */
 #include <string.h>
 
 #include "event/range_text.h"

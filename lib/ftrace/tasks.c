@@ -44,7 +44,7 @@ static void set_pid(struct hfk_task *task, u32 pid)
 	task->inner_pid = pid;
 }
 
-/* It is not yet in the table. */
+/* The caller adds the new thread to the table. */
 static struct hfk_traced_task *new_traced(u32 tid, u32 pid)
 {
 	struct hfk_traced_task *traced = hfk_zalloc(sizeof(*traced));
@@ -79,7 +79,7 @@ static struct hfk_traced_task *find_or_add(struct hfk_traced_tasks *tasks, u32 t
 	return hfk_recent_put(&tasks->by_tid, tid, traced) ? NULL : traced;
 }
 
-/* Those who hold the old one keep it as it was. */
+/* Names never change, so this makes a new task. Holders of the old task keep it as it was. */
 static int replace(struct hfk_traced_tasks *tasks, struct hfk_traced_task *traced, u32 pid,
 		   const struct hfk_trace_value *comm)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The CPU scheduler's events, forks, execs and ioctls. */
+/* Translates the CPU scheduler's events, forks, execs and ioctls. */
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>

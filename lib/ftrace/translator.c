@@ -23,7 +23,7 @@ struct hfk_translator {
 	bool has_paging;
 	bool has_wake_ups;
 	bool has_sleeps;
-	bool was_unsure; /* of whether something happened in an interrupt */
+	bool was_unsure; /* some event may or may not have been in an interrupt */
 	struct hfk_event emitted[MAX_EMITTED];
 	size_t emitted_count;
 	size_t taken_count;
@@ -97,7 +97,10 @@ int hfk_translate(struct hfk_translator *translator, const struct hfk_trace_even
 	for (i = 0; i < rule->needs; i++)
 		if (!event->values[i].present)
 			return 1;
-	/* The CPUs' clocks differ a little, and trace_pipe merges them only as it reads. */
+	/*
+	 * Time must not step back. The CPUs' clocks differ a little, and trace_pipe sorts only as
+	 * it reads.
+	 */
 	translator->now = max_u64(translator->now, event->time);
 	translator->cpu = event->cpu;
 	translator->tid = event->tid;

@@ -39,13 +39,15 @@ struct hfk_trace_rule {
 	int (*translate)(struct hfk_translator *translator, void *state,
 			 const struct hfk_trace_event *event);
 	const struct hfk_trace_field *fields; /* at most HFK_TRACE_FIELDS, and then a zeroed one */
-	unsigned int needs; /* how many of them, from the first, it cannot do without */
+	unsigned int needs; /* how many fields, from the first, an event must have */
 	unsigned int variant; /* for rules that share a function */
-	/* For text that is not made of key=value. False leaves it to that reading. May be NULL. */
+	/*
+	 * Parses text that is not key=value, or returns false to have it read as that. May be NULL.
+	 */
 	bool (*read_text)(const char *text, struct hfk_trace_value values[]);
 };
 
-/* Rules that share a state. A new one is a file, and a row in translator.c. */
+/* Rules that share a state. A new set is a file, and a row in translator.c. */
 struct hfk_rule_set {
 	const struct hfk_trace_rule *rules;
 	size_t rule_count;
@@ -76,7 +78,7 @@ struct hfk_trace_event {
 	u64 time;
 	u32 cpu;
 	u32 tid;
-	u32 pid; /* 0 if the tracer does not tell, and so for the name */
+	u32 pid; /* 0 if the trace does not tell */
 	struct hfk_trace_value comm;
 	enum hfk_trace_context context;
 	struct hfk_trace_value values[HFK_TRACE_FIELDS]; /* in the order of the rule's fields */
@@ -86,10 +88,10 @@ struct hfk_trace_event {
 struct hfk_translator *hfk_translator_new(const struct hfk_task_lookup *lookup);
 void hfk_translator_free(struct hfk_translator *translator);
 struct hfk_trace_match hfk_trace_match(const char *event, size_t length);
-/* 1 if it lacks a field that its rule needs. Give events in time order. */
+/* Returns 1 if @event lacks a field that its rule needs. Give events in time order. */
 int hfk_translate(struct hfk_translator *translator, const struct hfk_trace_event *event);
 void hfk_translate_loss(struct hfk_translator *translator, u32 cpu, u64 count, u64 until);
-/* Takes what the last of those two gave. Call it until it returns false. */
+/* Takes an event that the last translation emitted. Call it until it returns false. */
 bool hfk_translator_next(struct hfk_translator *translator, struct hfk_event *event);
 /* Notes as facts what an imported file has turned out to lack. */
 int hfk_translator_conclude(struct hfk_translator *translator, struct hfk_capture *capture);
@@ -97,7 +99,7 @@ int hfk_translator_conclude(struct hfk_translator *translator, struct hfk_captur
 /* The rest is for rules. Those that return a pointer return NULL for lack of memory. */
 
 struct hfk_traced_task *hfk_translator_task(struct hfk_translator *translator, u32 tid);
-/* NULL if it has not been seen. */
+/* NULL if the thread has not been seen. */
 struct hfk_traced_task *hfk_translator_find_task(const struct hfk_translator *translator, u32 tid);
 /* Learns a thread's process, unless @pid is 0, and its present name, unless @comm is NULL. */
 struct hfk_traced_task *hfk_translator_learn_task(struct hfk_translator *translator, u32 tid,
@@ -106,14 +108,14 @@ struct hfk_traced_task *hfk_translator_learn_task(struct hfk_translator *transla
 struct hfk_traced_task *hfk_translator_create_task(struct hfk_translator *translator,
 						   u32 creator_tid, u32 tid, u32 pid);
 
-/* An event of hfk's, at the present time, whose union is to be filled in. At most eight a rule. */
+/* Emits an event by @traced at the present time, for the rule to fill in. At most eight a rule. */
 struct hfk_event *hfk_translator_emit_as(struct hfk_translator *translator, u8 type,
 					 const struct hfk_traced_task *traced);
 /* The same, by the present thread, or by none in an interrupt. */
 struct hfk_event *hfk_translator_emit(struct hfk_translator *translator, u8 type);
-/* The same, for what may happen in an interrupt: by none unless it is known not to have. */
+/* The same, but by no thread unless the trace shows that this was outside an interrupt. */
 struct hfk_event *hfk_translator_emit_if_sure(struct hfk_translator *translator, u8 type);
-/* Holds a name until what has been yielded is read, and returns it. At most eight a rule. */
+/* Holds a name until the emitted events have been read, and returns it. At most eight a rule. */
 void *hfk_translator_hold(struct hfk_translator *translator, void *name);
 /* The ioctl that the present thread is in, or 0. */
 u32 hfk_translator_ioctl(const struct hfk_translator *translator);

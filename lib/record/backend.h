@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* A way to record the running kernel. It yields events in time order, a pass at a time. */
+/* A way to record the running kernel. It delivers events in time order, a pass at a time. */
 #ifndef HFK_RECORD_BACKEND_H
 #define HFK_RECORD_BACKEND_H
 
@@ -24,7 +24,7 @@ struct hfk_backend_kind {
 	int (*begin_pass)(void *state, u64 *time);
 	/* 1 for an event, 0 at the end of the pass, -1 on failure. */
 	int (*next)(void *state, struct hfk_event *event);
-	/* Optional: the rings behind next(), which a writer can copy from faster. */
+	/* Optional: the ring reader behind next(), for the fast path of record/module/batch.h. */
 	struct hfk_ring_reader *(*ring_reader)(void *state);
 	/* Ends the recording at @time, and begins a pass. */
 	int (*stop)(void *state, u64 *time);
@@ -35,7 +35,7 @@ extern const struct hfk_backend_kind hfk_module_backend, hfk_tracefs_backend;
 
 /* Fails, and says why, if it can tell without tracing that tracefs would not serve. */
 int hfk_tracefs_backend_check(void);
-/* Removes what killed recorders have left in tracefs, if it may. */
+/* Removes what killed recorders have left in tracefs, if this process has the permission. */
 void hfk_tracefs_backend_sweep(void);
 
 #endif

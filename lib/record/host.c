@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "record/host.h"
 
-/* Fixed, so they are watched even if their drivers are loaded later. */
+/* These majors are fixed, so their devices are watched even if the drivers are loaded later. */
 #define DRM_MAJOR 226
 #define ACCEL_MAJOR 261
 #define NVIDIA_MAJOR 195
@@ -169,7 +169,10 @@ static int watch_tree(hfk_watch_fn *watch, void *context, struct process_list *l
 int hfk_host_watch_process(hfk_watch_fn *watch, void *context, pid_t pid)
 {
 	struct process_list list = { 0 };
-	/* First, so that the recording sees every fork that the list misses. */
+	/*
+	 * Watch the root before listing, so that the recording sees every fork that the list
+	 * misses.
+	 */
 	int result = watch(context, pid);
 
 	if (result > 0)
@@ -184,7 +187,7 @@ static bool is_device(int folder, const char *name, const __u16 majors[HFK_MAX_M
 	struct statx status;
 	size_t i;
 
-	/* From the cache, so that a file on a dead server cannot hang this. */
+	/* Ask only the cache, so that a file on a dead server cannot hang the recorder. */
 	if (statx(folder, name, AT_STATX_DONT_SYNC, STATX_TYPE, &status) ||
 	    !S_ISCHR(status.stx_mode))
 		return false;

@@ -16,7 +16,7 @@ typedef int hfk_watch_fn(void *context, pid_t pid);
 
 /* A small file, without its last newline. False if it is empty or cannot be read. */
 bool hfk_read_text(const char *path, char *text, size_t size);
-/* Notes its name, its kernel and the memory settings that advice quotes. */
+/* Notes the host's name, its kernel and the memory settings that advice quotes. */
 int hfk_host_describe(struct hfk_capture *capture);
 /* The majors of GPU and RDMA character devices. */
 void hfk_host_device_majors(__u16 majors[HFK_MAX_MAJORS]);
@@ -24,9 +24,9 @@ void hfk_host_device_majors(__u16 majors[HFK_MAX_MAJORS]);
 int hfk_host_watch_process(hfk_watch_fn *watch, void *context, pid_t pid);
 int hfk_host_watch_holders(hfk_watch_fn *watch, void *context, const __u16 majors[HFK_MAX_MAJORS]);
 
-/* Rounds a size up. 0 gives the default. */
+/* Rounds the size of a ring up to a power of two. 0 gives the default. */
 u64 hfk_choose_ring_size(u64 wanted);
-/* Takes a path as /proc/PID/cgroup gives it, too. Sets errno if it fails. */
+/* Opens a cgroup's folder, given in full or as in /proc/PID/cgroup. Sets errno if it fails. */
 int hfk_open_cgroup(const char *path);
 /* EBADF stands for a folder that is no cgroup, and EALREADY for a second cgroup. */
 int hfk_fail_for_cgroup(const char *path, int error);

@@ -6,9 +6,12 @@
 
 #include "record/presence.h"
 
-/* A shared lock on a byte of a file that everyone may read. It keeps nobody from anything. */
+/*
+ * A recorder holds a shared lock on one byte of this file, which everyone may read. It blocks
+ * nobody.
+ */
 #define LOCKED_FILE "/proc/version"
-/* Each session is one. Unlike the lock, this shows in containers too. */
+/* Each session counts as a user of hfkmod. Unlike the lock, the count shows in containers too. */
 #define MODULE_USERS "/sys/module/hfkmod/refcnt"
 
 static struct flock lock_of(short type)

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* How a program without privileges learns that somebody records. No sign outlives its recorder. */
+/* Lets a program without privileges learn that somebody records. No sign outlives its recorder. */
 #ifndef HFK_RECORD_PRESENCE_H
 #define HFK_RECORD_PRESENCE_H
 
 #include "base/base.h"
 
-/* For a recorder without hfkmod. It is lit until the descriptor is closed. -1 if it cannot be, which is no failure. */
+/*
+ * Announces a recorder that does not use hfkmod, until the returned descriptor is closed. Returns
+ * -1 if it cannot, which is no failure.
+ */
 int hfk_presence_announce(void);
 /* Safe in a signal handler, but for errno. */
 bool hfk_presence_detect(void);

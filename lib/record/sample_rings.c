@@ -10,7 +10,7 @@
 
 #include "record/sample_rings.h"
 
-/* What a user may lock for each CPU by default. It holds a second at the highest rate. */
+/* By default a user may lock this much for each CPU. It holds a second at the highest rate. */
 #define LARGEST_RING (512U << 10)
 /* PERF_FORMAT_LOST, of Linux 6.0 */
 #define FORMAT_LOST (1U << 4)
@@ -43,7 +43,7 @@ struct ring {
 	u32 cpu;
 	struct perf_event_mmap_page *page;
 	u64 latest; /* the time of its last record */
-	u64 lost; /* by its records */
+	u64 lost; /* the sum of the ring's PERF_RECORD_LOST */
 	u64 queued_lost;
 };
 
@@ -89,7 +89,7 @@ static int add_ring(struct hfk_sample_rings *rings, int cpu)
 	struct ring ring = { .latest = hfk_clock_ns(CLOCK_MONOTONIC), .cpu = cpu };
 
 	ring.fd = open_event(rings->period_ns, cpu);
-	/* It is offline. */
+	/* The CPU is offline. */
 	if (ring.fd < 0 && errno == ENODEV)
 		return 0;
 	if (ring.fd < 0)
@@ -157,7 +157,9 @@ static int queue_loss(struct hfk_sample_rings *rings, struct ring *ring, u64 tot
 	return queue_gap(rings, ring, count, until);
 }
 
-/* A ring tells of a loss only with its next sample. An older kernel has no count, so that is 1. */
+/*
+ * A ring reports a loss only with its next sample, so ask. An older kernel has no count: assume 1.
+ */
 static int ask_for_loss(struct hfk_sample_rings *rings, struct ring *ring)
 {
 	struct {

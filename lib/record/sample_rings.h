@@ -7,7 +7,7 @@
 
 struct hfk_sample_rings;
 
-/* Of any thread that is not idle. */
+/* A sample of any thread that is not idle, watched or not. */
 struct hfk_raw_sample {
 	u64 time;
 	u64 kernel_address; /* each of these two may be 0 */
@@ -22,7 +22,7 @@ struct hfk_raw_sample {
 struct hfk_sample_rings *hfk_sample_rings_new(u64 period_ns, u64 ring_size);
 /* Empties the kernel's rings into a queue. With @stop, no more samples are taken. */
 int hfk_sample_rings_collect(struct hfk_sample_rings *rings, bool stop);
-/* Takes the earliest from the queue, if it lies before @time. It lasts until the next collection. */
+/* Takes the earliest sample, if it lies before @time. It lasts until the next collection. */
 const struct hfk_raw_sample *hfk_sample_rings_next(struct hfk_sample_rings *rings, u64 time);
 void hfk_sample_rings_free(struct hfk_sample_rings *rings);
 

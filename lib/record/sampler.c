@@ -25,7 +25,7 @@ struct hfk_sampler {
 	struct hfk_recent stacks; /* by their text, so that a chunk spells each out once */
 	u64 pass_end;
 	u64 latest;
-	struct hfk_event ahead; /* the backend's next, which waits for the samples before it */
+	struct hfk_event ahead; /* the backend's next event, held back for earlier samples */
 	int ahead_result;
 	bool is_ahead;
 	struct hfk_stack_text text;
@@ -44,7 +44,7 @@ static void read_kernel_symbols(struct tep_handle *symbols)
 		tep_parse_kallsyms(symbols, text);
 	free(text);
 	fclose(list);
-	/* The first search sorts them. */
+	/* The first search sorts the symbols, so make it before the recording begins. */
 	tep_find_function(symbols, 1);
 }
 
@@ -150,7 +150,7 @@ static struct hfk_note *stack_of(struct hfk_sampler *sampler, const struct hfk_r
 	return stack && !hfk_recent_put(&sampler->stacks, key, stack) ? stack : NULL;
 }
 
-/* 0 if it is of a thread that is not watched. */
+/* Returns 0 for a sample of a thread that is not watched. */
 static int read_sample(struct hfk_sampler *sampler, const struct hfk_raw_sample *sample,
 		       struct hfk_event *event)
 {

@@ -9,10 +9,10 @@ struct hfk_sampler;
 
 /* Readies the names of the kernel's functions, which takes a while, and samples nothing yet. */
 struct hfk_sampler *hfk_sampler_new(u32 hz);
-/* The backend must outlive it. */
+/* The backend must outlive the sampler. */
 int hfk_sampler_start(struct hfk_sampler *sampler, const struct hfk_backend_kind *backend,
 		      void *state, u64 ring_size, struct hfk_capture *capture);
-/* For a process that runs already. */
+/* Reads the mappings of a process that already runs. */
 int hfk_sampler_note_process(struct hfk_sampler *sampler, pid_t pid);
 /* Call once the backend has begun a pass up to @time. The @last takes no more samples. */
 int hfk_sampler_begin_pass(struct hfk_sampler *sampler, u64 time, bool last);

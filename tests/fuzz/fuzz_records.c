@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The records of a ring, on their way into a capture and out of it again. There is no
- * unwinder and no tracer, since those would open whatever files an input names.
+ * unwinder and no call probes, since those would open whatever files an input names.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -48,7 +48,10 @@ static void record(const u8 *data, u64 head, int fd, size_t choice)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	/* A real ring can be read anywhere. A run reads its last record, and then checks the head. */
+	/*
+	 * A real ring can be read anywhere. A batch reads its last record, and then checks the
+	 * head.
+	 */
 	u8 *ring = calloc(1, size + sizeof(struct hfk_record_fence_start));
 	int fd = empty_file();
 

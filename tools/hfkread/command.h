@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* COMMAND: forked and held, so that it can be watched from before its exec. */
+/* Starts COMMAND, and holds it before its exec until the recorder watches it. */
 #ifndef HFK_COMMAND_H
 #define HFK_COMMAND_H
 
@@ -20,7 +20,7 @@ int hold_command(struct command *command, char **argv, const struct user *user,
 int release_command(struct command *command);
 /* Whether it has ended, if need be after waiting for up to @timeout_ms. */
 bool reap_command(struct command *command, int timeout_ms);
-/* For one that has not been released, or not for long. */
+/* Kills a command that has not been released, or has only just been. */
 void kill_command(struct command *command);
 
 #endif

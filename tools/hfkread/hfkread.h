@@ -46,7 +46,7 @@ struct live_options {
 	const char *listen;
 	uint32_t max_labels;
 	struct hfk_flight_options flight;
-	bool shapes_captures; /* an option was given that takes --dir */
+	bool shapes_captures; /* an option was given that needs --dir */
 };
 
 /* By enum hfk_export_format and by enum hfk_order. Each list ends with NULL. */
@@ -104,7 +104,7 @@ extern const struct subcommand fences_command, events_command, export_command, d
 extern const struct subcommand merge_command, doctor_command;
 extern const struct subcommand top_command, monitor_command;
 
-/* Each prints one line on stderr. Those that return, return the exit status. */
+/* Each prints one line on stderr. Those that return an int return the exit status. */
 void notify(const char *format, ...) __printf(1, 2);
 int fail(const char *format, ...) __printf(1, 2);
 int fail_usage(const char *subcommand, const char *format, ...) __printf(2, 3);
@@ -116,13 +116,16 @@ void print_help(const struct subcommand *subcommand);
 
 typedef int (*capture_handler)(const struct options *options, int fd, const char *name);
 
-/* A descriptor to close, and a name for messages. -1 after a message. */
+/*
+ * These two return a descriptor to close and set a name for messages, or print why not and return
+ * -1.
+ */
 int open_capture(const char *file, const char **name);
 int open_seekable(const char *file, const char **name);
-/* The same, of that host's part if @file is merged, which @was_merged then tells. */
+/* The same, but only that host's part if @file is merged. @was_merged tells whether it was. */
 int open_host(const char *file, const char *host, const char **name, bool *was_merged);
 int fail_unmerged(const char *name);
-/* Each opens FILE, hands it to @handler, and returns the exit status. The second makes it seekable. */
+/* Each opens FILE, calls @handler, and returns the exit status. The second makes FILE seekable. */
 int read_capture(const struct options *options, capture_handler handler);
 int reread_capture(const struct options *options, capture_handler handler);
 int print_report(const struct options *options, int fd, const char *name);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Finds the subcommand and runs it. */
 #include <string.h>
 
 #include "progress.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Prints notices and failures on stderr. */
 #include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -6,7 +7,7 @@
 
 #include "hfkread.h"
 
-/* One line, whatever the names in it hold. */
+/* Escapes control characters, so that a message is one line whatever the names in it hold. */
 static __printf(1, 0) void print_line(const char *format, va_list arguments, const char *help)
 {
 	char line[4096];

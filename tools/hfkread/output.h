@@ -14,7 +14,7 @@ struct output {
 /* With no @path, a file without a name. Both return the exit status. */
 int open_output(struct output *output, const char *path, const struct user *owner);
 int publish_output(struct output *output);
-/* Due even after a failure. Removes a file that was never published. */
+/* Call this even after a failure. It removes a file that was never published. */
 void close_output(struct output *output);
 
 #endif

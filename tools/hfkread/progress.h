@@ -5,9 +5,11 @@
 
 #include "hfkread.h"
 
-/* For every capture that is read from here on. */
+/* Shows progress for every capture that is read from here on. */
 void show_progress_of_reads(void);
-/* The same, for results that come while it is read: not if those may reach the terminal. */
+/*
+ * For a subcommand that prints as it reads: shows no progress if its output may reach the terminal.
+ */
 void hide_progress_unless_redirected(void);
 void show_progress_of_recording(const struct hfk_recorder *recorder);
 void end_progress(void);

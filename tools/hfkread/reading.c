@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Opens the capture that a subcommand reads: a file, standard input, or one host of a merged file.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -50,7 +53,7 @@ static int spool(int from, const char *name, int to)
 	return STATUS_OK;
 }
 
-/* A file without a name. -1 after a message. */
+/* Opens a file without a name, for a copy of the input. Returns -1 after a message. */
 static int open_copy(const char *name)
 {
 	int copy = open(spool_folder(), O_TMPFILE | O_EXCL | O_RDWR | O_CLOEXEC, 0600);

@@ -28,7 +28,7 @@ struct state {
 	struct hfk_recorder *recorder;
 	struct command command;
 	struct pollfd fds[FD_COUNT];
-	int ending_signal; /* with which the recording was cut short, or 0 */
+	int ending_signal; /* the signal that cut the recording short, or 0 */
 	bool command_has_signal;
 };
 
@@ -159,13 +159,13 @@ static int follow(struct state *state)
 			end_progress();
 			return fail_in_library();
 		}
-		/* The terminal is COMMAND's. */
+		/* While COMMAND runs, the terminal belongs to it. */
 		if (!state->options->command)
 			show_progress_of_recording(state->recorder);
 	}
 }
 
-/* Returns COMMAND's own failure. Dying of the signal that ended the recording is none. */
+/* Returns COMMAND's own failure. Dying of the signal that ended the recording is no failure. */
 static int end_command(struct state *state)
 {
 	struct command *command = &state->command;
@@ -193,7 +193,7 @@ static int start(struct state *state, struct output *output, const char *path,
 	struct user user;
 	int status = find_user(&user, options->user);
 
-	/* First, so that the child never holds the capture or the rings. */
+	/* Fork first, so that the child never holds the capture or the rings. */
 	if (!status && options->command)
 		status = hold_command(&state->command, options->command, &user, child_mask,
 				      options->format == HFK_FORMAT_JSON);
@@ -230,7 +230,7 @@ static int record(struct state *state, struct recording *recording, const char *
 
 int divert_signals(int also, sigset_t *old_mask)
 {
-	/* The last two would kill where a failed write can be reported. */
+	/* SIGPIPE and SIGXFSZ would kill hfkread where it can report a failed write. */
 	static const int signals[] = { SIGINT, SIGTERM, SIGCHLD, SIGPIPE, SIGXFSZ };
 	struct sigaction hang_up;
 	sigset_t mask;
@@ -241,10 +241,10 @@ int divert_signals(int also, sigset_t *old_mask)
 		sigaddset(&mask, signals[i]);
 	if (also)
 		sigaddset(&mask, also);
-	/* Not under nohup. */
+	/* Under nohup, SIGHUP stays ignored. */
 	if (!sigaction(SIGHUP, NULL, &hang_up) && hang_up.sa_handler != SIG_IGN)
 		sigaddset(&mask, SIGHUP);
-	/* Were it ignored, COMMAND's status would be thrown away. */
+	/* If SIGCHLD were ignored, COMMAND's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, old_mask);
 	return signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);

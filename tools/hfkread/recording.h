@@ -9,7 +9,7 @@
 #include "output.h"
 
 struct recording {
-	struct output output; /* still open; close_output() is due even after a failure */
+	struct output output; /* still open; call close_output() even after a failure */
 	int command_status; /* COMMAND's own failure, or 0 */
 };
 
@@ -21,7 +21,9 @@ struct hfk_record_options recording_request(const struct options *options);
 int watch_chosen(struct hfk_recorder *recorder, const struct options *options, pid_t command);
 /* A descriptor that is readable once the process of -p has ended, or -1. */
 int open_chosen_process(const struct options *options);
-/* Returns a descriptor that the signals arrive on instead, and @also unless that is 0. */
+/*
+ * Blocks the signals that end a recording, and @also unless it is 0. Returns a signalfd for them.
+ */
 int divert_signals(int also, sigset_t *old_mask);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* top on a terminal. libhfk writes the lines, in which names are harmless; this places them. */
+/* libhfk writes the lines, with names already escaped. This file only places them on the screen. */
 #include "screen.h"
 
 #ifdef HFK_HAVE_NCURSES
@@ -80,7 +80,7 @@ static int count_lines(const char *text)
 	return count;
 }
 
-/* From the top down, so that what wraps around is drawn over. */
+/* Draw from the top down, so that a line that wraps is overwritten by the next. */
 static void draw_line(int y, const char *text, attr_t look)
 {
 	move(y, 0);

@@ -15,11 +15,11 @@
 /* Further clients wait in the socket's backlog. */
 #define MAX_CLIENTS 256
 #define CLIENT_MEMORY (16 << 10)
-/* For a connection's whole life, which is one request. */
+/* The limit on a connection's whole life, which is one request. */
 #define DEADLINE_MS 10000
 #define COMPLAINT_SPACING_MS 60000
 
-/* libmicrohttpd has renamed this one twice. */
+/* libmicrohttpd has twice renamed its constant for this status. */
 #define CONTENT_TOO_LARGE 413
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 #define SIGNPOST "hfk's metrics are at /metrics.\n"
@@ -56,7 +56,7 @@ static const char *const page_types[] = {
 	[PROMETHEUS] = "text/plain; version=0.0.4; charset=utf-8",
 };
 
-/* As it was at one time, which all who ask then share. */
+/* A page as it was rendered once, which all clients that ask at that time share. */
 struct page {
 	struct MHD_Response *response;
 	uint64_t elapsed_ns;
@@ -176,7 +176,7 @@ static enum page_kind format_for(struct MHD_Connection *connection)
 	return strstr(accepted, "application/openmetrics-text") ? OPENMETRICS : PROMETHEUS;
 }
 
-/* At the first call, so that a body is never read. */
+/* Answers at libmicrohttpd's first call, so that a request's body is never read. */
 static enum MHD_Result answer(void *server, struct MHD_Connection *connection, const char *path,
 			      const char *method, const char *version, const char *body,
 			      size_t *body_size, void **state)
@@ -208,13 +208,16 @@ static enum MHD_Result answer(void *server, struct MHD_Connection *connection, c
 			  refuse(connection, MHD_HTTP_SERVICE_UNAVAILABLE, "Out of memory.\n");
 }
 
-/* What is not even a request line gets no status from libmicrohttpd, and so this is the only word. */
+/*
+ * libmicrohttpd sends no status for what is not even a request line, so this message is the only
+ * sign.
+ */
 static void complain_if_malformed(struct server *server, const struct client *client)
 {
 	struct tcp_info info = { 0 };
 	socklen_t size = sizeof(info);
 
-	/* Its closing counts as one byte. */
+	/* The closing of the connection counts as one byte. */
 	if (client->is_answered || now_ms() < server->next_complaint_ms ||
 	    getsockopt(client->fd, IPPROTO_TCP, TCP_INFO, &info, &size) ||
 	    info.tcpi_bytes_received <= 1)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* /metrics, and the blind spots at /, over HTTP. It has no thread, and never waits for a client. */
+/* Serves /metrics, and the blind spots at /, over HTTP. It has no thread, and never waits. */
 #ifndef HFK_SERVER_H
 #define HFK_SERVER_H
 
@@ -11,11 +11,11 @@ struct server;
 int load_server(void);
 /* Takes the socket @fd. NULL after a message. */
 struct server *start_server(int fd, const struct hfk_monitor *monitor);
-/* serve() is due when this is readable, or after that many ms; -1 is never. */
+/* Call serve() when the descriptor is readable, or after the timeout; -1 is no timeout. */
 int server_fd(const struct server *server);
 int server_timeout_ms(const struct server *server);
 void serve(struct server *server);
-/* Due when the metrics have changed though the monitor has read nothing. */
+/* Call this when the metrics have changed though the monitor has read nothing. */
 void forget_pages(struct server *server);
 void stop_server(struct server *server);
 

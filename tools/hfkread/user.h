@@ -16,7 +16,7 @@ struct user {
 
 /* @name may be NULL. Returns the exit status. */
 int find_user(struct user *user, const char *name);
-/* For good, in a child. Returns -1 with errno set. */
+/* Switches user for good, in a child. Returns -1 with errno set. */
 int become_user(const struct user *user);
 
 #endif

@@ -11,7 +11,10 @@
 #include "recording.h"
 #include "watching.h"
 
-/* Less than a recording's, since they are held all day. They are read early when they fill. */
+/*
+ * A monitor's rings are smaller than a recording's, since they are held all day. They are read
+ * early when they fill.
+ */
 #define ALL_RINGS (16 << 20)
 #define LARGEST_RING (4 << 20)
 #define SMALLEST_RING (256 << 10)
@@ -43,7 +46,7 @@ static int start_recording(struct watching *watching, const struct hfk_monitor_o
 /* Each saved capture takes a writer of several MB, and touches little of it. */
 static void keep_memory_small(void)
 {
-	/* Left alone, glibc raises this, and each writer then leaves a hole in the heap. */
+	/* Otherwise glibc raises this threshold, and each writer then leaves a hole in the heap. */
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 }

@@ -9,13 +9,13 @@ struct watching {
 	const struct options *options;
 	struct hfk_monitor *monitor;
 	int signals;
-	int process; /* that -p names, or -1 */
+	int process; /* a descriptor of the process that -p names, or -1 */
 	uint64_t next_read_ms;
 	bool is_paced; /* a capture is replayed at its own speed */
 	bool has_ended; /* nothing more will be read */
 	bool must_stop;
 	bool wants_save; /* SIGUSR1 has come */
-	bool is_ready; /* the caller's own descriptor was, at the latest wait */
+	bool is_ready; /* the caller's descriptor was readable at the latest wait */
 };
 
 /* @fd is a capture to replay, or -1. Returns the exit status. */
@@ -28,7 +28,7 @@ int start_watching(struct watching *watching, const struct options *options, uin
 int keep_watching(struct watching *watching, int fd, int most_ms);
 /* Whether the interval that began at @since is over. If so, the next begins. */
 bool interval_is_over(const struct watching *watching, uint64_t *since);
-/* Due even after a failure. */
+/* Call this even after a failure. */
 void stop_watching(struct watching *watching);
 
 #endif

@@ -10,7 +10,7 @@
 
 static struct output output;
 
-/* The older file stays, and so the half-written one must go. */
+/* A signal leaves the older file in place, so the half-written draft must go. */
 static void remove_draft_and_die(int number)
 {
 	if (output.draft)

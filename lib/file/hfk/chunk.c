@@ -7,7 +7,7 @@ void hfk_chunk_begin(struct hfk_chunk *chunk, u64 time)
 {
 	for (; chunk->id_count; chunk->id_count--)
 		chunk->id_table[chunk->known_ids[chunk->id_count].place] = 0;
-	/* An id that is not known counts as one that has lost its slot. */
+	/* Entry 0 stands for an unknown id, which so looks like an id that has lost its slot. */
 	chunk->known_ids[0].turn = -HFK_FENCE_SLOTS;
 	chunk->number++;
 	chunk->at = chunk->bytes;

@@ -14,7 +14,7 @@
 /* A chunk ends at so many bytes of entries and times, or so many turns of the fence slots. */
 #define HFK_CHUNK_TARGET (1 << 20)
 #define HFK_CHUNK_TARGET_TURNS 65000
-/* More than one event with its names takes, or one fact, or one run of records. */
+/* Room past the target: enough for one event with its names, one fact, or one batch of records. */
 #define HFK_CHUNK_SLACK (32 << 10)
 #define HFK_CHUNK_MAX_TURNS UINT16_MAX
 #define HFK_CHUNK_IDS_SIZE (HFK_CHUNK_MAX_TURNS * (1 + sizeof(u64)))
@@ -24,21 +24,21 @@
 
 struct hfk_known_id {
 	u64 id;
-	u32 turn; /* at which it last took a slot */
+	u32 turn; /* when the id last took a slot */
 	u32 place; /* in the table */
 };
 
 struct hfk_chunk {
-	u64 number; /* from 1; names that are stamped with it are in this chunk */
+	u64 number; /* counts from 1; a name whose stamp.chunk equals it is in this chunk */
 	u8 *at;
 	u8 *times_at;
 	u8 *ids_at;
-	u32 cpu; /* these three are the context */
+	u32 cpu; /* this and the next two are the latest context entry */
 	u8 flags;
 	u32 task_number;
 	u32 id_count;
 	struct hfk_chunk_state state;
-	/* No hfk_map: that would be allocated, grown and faulted in again for each chunk. */
+	/* Not an hfk_map, which would be allocated, grown and faulted in again for each chunk. */
 	uint16_t id_table[1 << HFK_ID_TABLE_BITS]; /* numbers in @known_ids, from 1 */
 	struct hfk_known_id known_ids[1 + HFK_CHUNK_MAX_TURNS];
 	u8 times[HFK_CHUNK_TARGET + HFK_CHUNK_SLACK];
@@ -46,7 +46,7 @@ struct hfk_chunk {
 	u8 bytes[HFK_CHUNK_CAPACITY];
 };
 
-/* Empties it. @chunk is zeroed, or has been in use. */
+/* Empties @chunk, which is either zeroed or has been in use. */
 void hfk_chunk_begin(struct hfk_chunk *chunk, u64 time);
 /* Puts the columns after the entries, and returns the size of it all. */
 size_t hfk_chunk_end(struct hfk_chunk *chunk);

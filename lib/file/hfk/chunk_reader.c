@@ -38,7 +38,7 @@ static bool find_parts(struct hfk_chunk_reader *chunks, size_t length)
 	return true;
 }
 
-/* What a frame says that it holds. None if that is too much, or if it is no frame. */
+/* The size that a zstd frame claims to unpack to. 0 if that is too much, or if this is no frame. */
 static size_t room_for(const u8 *frame, size_t size)
 {
 	u64 room = ZSTD_getFrameContentSize(frame, size);
@@ -48,7 +48,9 @@ static size_t room_for(const u8 *frame, size_t size)
 	return room <= HFK_MAX_CHUNK_SIZE ? room : 0;
 }
 
-/* A search through damage tries whatever looks like a chunk, and each try may take long. */
+/*
+ * Limits the search through damage, in which each thing that looks like a chunk is costly to try.
+ */
 static enum chunk_result count_waste(struct hfk_stream *stream, size_t size)
 {
 	stream->wasted += size;

@@ -19,7 +19,7 @@ struct hfk_chunk_reader {
 	u8 *contents;
 };
 
-/* Returns the version. */
+/* Skips the header of a file up to version @highest, and returns the version or -1. */
 int hfk_skip_file_header(struct hfk_stream *stream, u32 highest);
 /* Reads the file's header. @chunks must be zeroed, and hfk_chunks_close() is due either way. */
 int hfk_chunk_reader_open(struct hfk_chunk_reader *chunks, struct hfk_stream *stream);

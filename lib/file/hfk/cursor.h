@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Takes the numbers and strings of a .hfk chunk, and never reads past its end. */
+/* Decodes the numbers and strings of a .hfk chunk, and never reads past its end. */
 #ifndef HFK_FILE_HFK_CURSOR_H
 #define HFK_FILE_HFK_CURSOR_H
 

@@ -33,11 +33,11 @@ enum hfk_entry_type {
 	HFK_ENTRY_TIMELINE = 0x86,
 	HFK_ENTRY_NOTE = 0x87,
 	HFK_ENTRY_LIMIT = 0x88,
-	HFK_ENTRY_LAST_NAME = 0x9f, /* from the task to here, each entry takes a number */
+	HFK_ENTRY_LAST_NAME = 0x9f, /* each entry from the task to here defines a name */
 	HFK_ENTRY_SKIP = 0xa0,
 };
 
-/* A fence event starts with its slot's age, shifted past these: what is given anew. */
+/* A fence event starts with its slot's age, shifted past two flags that say which fields follow. */
 #define HFK_FENCE_NEW_ID 0x1
 #define HFK_FENCE_NEW_NUMBERS 0x2
 #define HFK_FENCE_SLOT_SHIFT 2

@@ -92,7 +92,7 @@ static int is_damaged(const struct hfk_stream *stream)
 			stream->name);
 }
 
-/* Takes the directory off the stream, which keeps it in its buffer until the next look. */
+/* Takes the directory off the stream. @directory points into its buffer, until the next peek. */
 static int take_directory(struct hfk_stream *stream, struct cursor *directory)
 {
 	const u8 *bytes;

@@ -31,7 +31,7 @@ struct hfk_merged {
 	u64 span;
 };
 
-/* "a, b, c and 4 more". Ready for use when zeroed. */
+/* Collects names for a text such as "a, b, c and 4 more". Ready for use when zeroed. */
 struct hfk_host_names {
 	const char *first[4];
 	size_t count;
@@ -41,14 +41,19 @@ void hfk_host_names_add(struct hfk_host_names *names, const char *name);
 struct hfk_long_text hfk_host_names_text(const struct hfk_host_names *names);
 struct hfk_long_text hfk_merged_names(const struct hfk_merged *merged);
 
-/* Sets @merged, which is to be freed, if the stream begins with one. Otherwise it takes nothing. */
+/*
+ * If the stream holds a merged capture, reads its directory into @merged, which the caller frees.
+ * Otherwise it consumes nothing.
+ */
 int hfk_merged_read(struct hfk_stream *stream, struct hfk_merged **merged);
 /* Works out the origin, the span, and when each host begins. */
 void hfk_merged_place(struct hfk_merged *merged);
 /* Skips on to a host's capture, and has the stream end with it. */
 int hfk_merged_enter(struct hfk_stream *stream, const struct hfk_member *member);
 
-/* How far its times may be from true wall time. The kernel's bound says nothing of an offset. */
+/*
+ * How far a host's times may be from true wall time. The kernel's bound does not cover an offset.
+ */
 static inline u64 hfk_member_uncertainty(const struct hfk_member *member)
 {
 	return member->offset || member->error == HFK_UNKNOWN ? HFK_UNKNOWN :
@@ -60,7 +65,7 @@ static inline u64 hfk_member_until(const struct hfk_member *member)
 	return member->at + member->end - member->begin;
 }
 
-/* Between the times of any two hosts, or HFK_UNKNOWN. */
+/* The largest error between the times of any two hosts, or HFK_UNKNOWN. */
 u64 hfk_merged_uncertainty(const struct hfk_merged *merged);
 
 #endif

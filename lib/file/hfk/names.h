@@ -4,7 +4,7 @@
 
 #include "file/hfk/cursor.h"
 
-/* One of an unknown type is blank, and keeps the numbering. NULL if memory has run out. */
+/* An unknown type gives a blank name, which keeps the numbering. NULL for lack of memory. */
 void *hfk_decode_name(u8 entry_type, struct cursor *fields);
 
 #endif

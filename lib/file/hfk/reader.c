@@ -10,20 +10,20 @@
 #include "file/input.h"
 
 #define MAX_FACT_SIZE 4096
-/* More than a writer can put into a chunk. A name takes far more room here than there. */
+/* More than a writer can put into a chunk. A name takes far more room in memory than in a file. */
 #define MAX_NAMES (1U << 18)
 
 struct capture_reader {
 	struct hfk_capture *capture;
 	struct hfk_chunk_reader chunks;
-	u64 *known_ids; /* those that the chunk has spelled out so far */
+	u64 *known_ids; /* the fence ids that the chunk has spelled out so far */
 	size_t id_count;
 	struct hfk_chunk_state state;
 	struct hfk_event context; /* the CPU, flags and task of the events that follow */
 	struct hfk_name **names;
 	size_t name_count;
 	size_t name_capacity;
-	u64 events_read; /* those of unknown types and in damaged chunks included */
+	u64 events_read; /* counts events of unknown types and in damaged chunks too */
 	u64 latest;
 	bool ended;
 };
@@ -71,7 +71,7 @@ static void read_clock_pair(struct capture_reader *reader, struct cursor fields)
 		hfk_clock_pairs_add(&reader->capture->clock, monotonic, realtime, error - 1);
 }
 
-/* Yields a loss if the chunks before this one held events that could not be read. */
+/* Returns a loss event if the chunks before this one held events that could not be read. */
 static int read_chunk_start(struct capture_reader *reader, struct cursor *fields,
 			    struct hfk_event *event)
 {
@@ -415,7 +415,7 @@ static int open_file(struct hfk_input *input)
 	if (!reader || hfk_chunk_reader_open(&reader->chunks, &input->stream))
 		return -1;
 	reader->capture = input->capture;
-	/* Each takes more room in a chunk than it does here. */
+	/* An id takes more room in a chunk than in this array, so the array cannot overflow. */
 	reader->known_ids = malloc(HFK_MAX_CHUNK_SIZE);
 	if (!reader->known_ids)
 		return hfk_out_of_memory();

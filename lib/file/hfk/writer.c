@@ -102,7 +102,7 @@ static void encode_note(struct hfk_capture_writer *writer, const struct hfk_note
 				       strlen(note->text)));
 }
 
-/* Adds the name to the chunk if need be, so call it between entries. */
+/* Returns the name's number in the chunk. It may add an entry, so call it only between entries. */
 static inline u32 number_of(struct hfk_capture_writer *writer, void *named)
 {
 	struct hfk_name *name = named;
@@ -142,7 +142,7 @@ static u8 *encode_paging(struct hfk_chunk_state *state, u8 *to, const struct hfk
 	return encode_number(to, span - paging->ns);
 }
 
-/* Most faults have none of this, and leave it out. */
+/* Most faults have none of these fields, and leave them out. */
 static u8 *encode_long_paging(u8 *to, const struct hfk_event *event, u32 stack, u32 limit)
 {
 	const struct hfk_paging *paging = &event->paging;
@@ -305,7 +305,7 @@ static void encode_event(struct hfk_capture_writer *writer, const struct hfk_eve
 	writer->events++;
 }
 
-/* To place the capture in wall time. */
+/* A pair of clock readings places the capture in wall time. */
 static u8 *encode_clock_pair(u8 *to)
 {
 	u64 monotonic = hfk_clock_ns(CLOCK_MONOTONIC), realtime = hfk_clock_ns(CLOCK_REALTIME);

@@ -10,7 +10,7 @@ struct hfk_chunk;
 
 /* Writes the header and the facts at once, so that an unwritable output fails here. */
 struct hfk_capture_writer *hfk_capture_writer_new(int fd, const struct hfk_capture *capture);
-/* Those that have been noted since it last wrote any. */
+/* Writes the facts that have been noted since the writer last wrote any. */
 int hfk_capture_writer_add_facts(struct hfk_capture_writer *writer,
 				 const struct hfk_capture *capture);
 int hfk_capture_writer_add(struct hfk_capture_writer *writer, const struct hfk_event *event);
@@ -19,7 +19,7 @@ struct hfk_chunk *hfk_capture_writer_chunk(struct hfk_capture_writer *writer);
 int hfk_capture_writer_commit(struct hfk_capture_writer *writer, size_t events);
 /* Appends the events so far as a chunk, if there are any. */
 int hfk_capture_writer_flush(struct hfk_capture_writer *writer);
-/* For an excerpt: the whole chunks of another writer, after that one's first @events. */
+/* These two write an excerpt: skip another writer's first @events, then add its whole chunks. */
 int hfk_capture_writer_skip(struct hfk_capture_writer *writer, u64 events);
 int hfk_capture_writer_add_chunks(struct hfk_capture_writer *writer, const u8 *bytes, size_t size);
 int hfk_capture_writer_finish(struct hfk_capture_writer *writer, u64 end_time);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* trace-cmd's files. libtracecmd reads them, in place where it can, and otherwise from a copy. */
+/*
+ * Imports trace.dat files. libtracecmd reads one in place where it can, and otherwise from a copy.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,7 +12,7 @@
 #include "file/import/dat_copy.h"
 #include "file/import/import.h"
 
-/* libtracecmd parses a byte of the kernel's symbols in the time that these take to copy. */
+/* Copying this many bytes of events takes as long as libtracecmd needs for one byte of symbols. */
 #define BYTES_COPIED_PER_SYMBOL_BYTE 4
 
 struct dat_reader {
@@ -57,7 +59,7 @@ static void end_child(struct dat_reader *reader)
 	reader->child = 0;
 }
 
-/* 0 if libtracecmd cannot open it. */
+/* Starts a child that reads @fd. Returns 0 if libtracecmd cannot open the file. */
 static int try_file(struct dat_reader *reader, int fd, const struct hfk_dat_index *mended)
 {
 	struct hfk_dat_message begin;

@@ -17,7 +17,7 @@
 #include "ftrace/binary.h"
 #include "file/import/dat_child.h"
 
-/* Of CPU time without progress, after which the library is taken to be in a loop. */
+/* After this much CPU time without progress, libtracecmd is taken to be in a loop. */
 #define PATIENCE_S 10
 #define RECORDS_PER_HEARTBEAT 65536
 #define MAX_ID 0xffff
@@ -105,7 +105,7 @@ static void send_loss(struct child *child, const struct cursor *cursor)
 {
 	long long missed = cursor->record->missed_events;
 
-	/* It is negative where the page had no room for the count. */
+	/* The count is negative where the page had no room for it. */
 	if (missed)
 		post(child,
 		     (struct hfk_dat_message){ cursor->record->ts, missed > 0 ? missed : 1,
@@ -203,7 +203,7 @@ static void send_records(struct child *child)
 	post(child, end, NULL);
 }
 
-/* The program's own handlers have no business here, and the library's complaints none outside. */
+/* Resets the program's signal handlers, and keeps libtracecmd's messages from the terminal. */
 static void isolate(void)
 {
 	int complaints = memfd_create("complaints", 0), number;
@@ -227,7 +227,7 @@ static void run_child(int fd, const struct hfk_dat_index *mended, int to)
 
 	if (!child || lseek(fd, 0, SEEK_SET))
 		return;
-	/* Either may have the number of a standard stream, if that was closed. */
+	/* Either descriptor may have the number of a standard stream, if that was closed. */
 	child->out = fdopen(fcntl(to, F_DUPFD, STDERR_FILENO + 1), "w");
 	fd = fcntl(fd, F_DUPFD, STDERR_FILENO + 1);
 	isolate();
@@ -272,7 +272,10 @@ pid_t hfk_dat_child_start(int fd, const struct hfk_dat_index *mended, int *from)
 	return child;
 }
 
-/* It ends at its next write. A signal could hit another, if the program has reaped it. */
+/*
+ * The child dies at its next write. A signal could hit another process, if the program has reaped
+ * it.
+ */
 void hfk_dat_child_end(pid_t child, int from)
 {
 	close(from);

@@ -30,7 +30,7 @@ struct hfk_dat_message {
 	u32 size; /* of the payload that follows */
 };
 
-/* @mended is the index of what @fd is a mended copy of, or NULL. Sets @from to the pipe. */
+/* If @fd is a mended copy, @mended is the original's index, else NULL. Sets @from to the pipe. */
 pid_t hfk_dat_child_start(int fd, const struct hfk_dat_index *mended, int *from);
 void hfk_dat_child_end(pid_t child, int from);
 

@@ -6,13 +6,14 @@
 #include "file/import/dat_index.h"
 #include "file/stream.h"
 
-/* Refuses a file whose compressed parts pass a limit. Due before anything unpacks them. */
+/* Refuses a file whose compressed parts pass a limit. Call it before anything unpacks them. */
 int hfk_dat_check_sizes(const struct hfk_dat_index *index);
-/* As it is, since it must be read out of order. */
+/* Copies a stream unchanged, since a trace.dat must be read out of order. */
 int hfk_dat_spool(struct hfk_stream *stream);
 /*
- * In a form that libtracecmd reads: version 6, with whole pages, no symbols and only the options
- * that bear on time. Its CPUs are the index's buffers. Notes there what turns out to be missing.
+ * Copies the file into a form that libtracecmd reads: version 6, with whole pages, no symbols and
+ * only the options that bear on time. The copy has a CPU for each buffer of the index. Sets
+ * lacks_events in the index if events turn out to be missing.
  */
 int hfk_dat_mend(struct hfk_dat_index *index);
 

@@ -102,7 +102,7 @@ static bool has_room(struct walk *walk)
 	return !walk->at.is_past_end && walk->entries++ < MAX_ENTRIES;
 }
 
-/* "local [global] counter", or a bare name. Any instance's clock that is no time decides. */
+/* @text is "local [global] counter" or a bare name. A counting clock in any instance is noted. */
 static void note_clock(struct hfk_dat_index *index, const char *text)
 {
 	static const char *const counters[] = { "counter", "uptime", "x86-tsc", "ppc-tb" };
@@ -200,7 +200,10 @@ static int read_option(struct walk *walk, u32 id, struct hfk_dat_extent data)
 	struct hfk_dat_cursor at = { index, data.offset, false };
 	char text[MAX_STRING];
 
-	/* gpuvis gives its list of processes the id that trace-cmd later took for this. */
+	/*
+	 * gpuvis gives its list of processes the id that trace-cmd later took for the count of
+	 * CPUs.
+	 */
 	index->has_odd_option |= id == HFK_DAT_CPU_COUNT && data.size != 4;
 	if (id == HFK_DAT_CPU_COUNT && data.size == 4 &&
 	    hfk_dat_take_number(&at, 4) > HFK_MAX_TRACE_CPUS)

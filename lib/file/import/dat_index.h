@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
- * Where a trace.dat has what. libtracecmd tells neither the clock nor that a file is cut off, and
- * gives up on such a file and on an option that it mistakes. So the layout is looked at first.
+ * Indexes the parts of a trace.dat before libtracecmd opens it. libtracecmd tells neither the clock
+ * nor that a file is cut off, and gives up on a cut file and on an option that it mistakes.
  */
 #ifndef HFK_FILE_IMPORT_DAT_INDEX_H
 #define HFK_FILE_IMPORT_DAT_INDEX_H
@@ -9,10 +9,10 @@
 #include "base/base.h"
 
 #define HFK_DAT_MAGIC "\x17\x08\x44tracing"
-/* Of one part of the header, or one chunk of events, compressed or not. */
+/* The largest size of one part of the header, or one chunk of events, compressed or not. */
 #define HFK_MAX_DAT_PART (64 << 20)
 
-/* Of options, and of version 7's sections. */
+/* The ids of options, and of version 7's sections. */
 enum hfk_dat_id {
 	HFK_DAT_OPTIONS = 0,
 	HFK_DAT_DATE = 1,
@@ -51,7 +51,7 @@ struct hfk_dat_index {
 	u8 long_size;
 	u32 page_size;
 	char compression[16];
-	const char *counting_clock; /* its name, if it does not tell the time */
+	const char *counting_clock; /* the clock's name, if it counts and does not tell the time */
 	struct hfk_dat_extent parts[HFK_DAT_IDS]; /* a section, or else an option's data */
 	u64 symbol_bytes;
 	u64 event_bytes;
@@ -71,7 +71,7 @@ struct hfk_dat_cursor {
 	bool is_past_end;
 };
 
-/* hfk_dat_index_release() is due even if this fails. */
+/* Call hfk_dat_index_release() even if this fails. */
 int hfk_dat_index_read(struct hfk_dat_index *index, int fd, const char *name);
 void hfk_dat_index_release(struct hfk_dat_index *index);
 void hfk_dat_take(struct hfk_dat_cursor *cursor, void *bytes, size_t size);

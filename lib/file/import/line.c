@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Nothing here depends on the locale, which is why <ctype.h> is not used. */
+/* Parses a line of ftrace's text. It avoids <ctype.h>, which depends on the locale. */
 #include <string.h>
 
 #include "file/import/line.h"
@@ -7,7 +7,7 @@
 #define DIGITS "0123456789"
 #define WORD_LETTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
 #define MAX_FLAGS 6
-/* A thread's name, after the name of an instance. */
+/* Room for an instance's name and a thread's name, at the start of a line. */
 #define MAX_PREFIX 128
 
 static bool is_digit(char letter)
@@ -30,7 +30,7 @@ static int digit_value(char letter)
 	return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : 16;
 }
 
-/* These step @text on. False if there is no digit, or too many. */
+/* Each take_ function moves @text on. This one returns false for no digit, or too many. */
 static bool take_digits(const char **text, int base, u64 *number)
 {
 	const char *first = *text;
@@ -130,7 +130,10 @@ static bool take_time(const char **text, u64 *time, bool *is_counted)
 	return take(text, ":") || take(text, ")");
 }
 
-/* perf puts the system before it, and the kernel prints a system call as a call. */
+/*
+ * perf puts the system before the event's name, and the kernel prints a system call like a call in
+ * C.
+ */
 static void read_name(const char *text, struct hfk_trace_line *line)
 {
 	size_t length;
@@ -150,7 +153,7 @@ static void read_name(const char *text, struct hfk_trace_line *line)
 		line->name.length = 0;
 }
 
-/* What follows the thread's name. perf may print "pid/tid". */
+/* Reads the columns after the thread's name. perf may print "pid/tid". */
 static bool read_columns(const char *text, struct hfk_trace_event *event,
 			 struct hfk_trace_line *line)
 {
@@ -254,7 +257,7 @@ static struct hfk_trace_value read_value(const char *text, const char *end,
 	return value.present ? value : (struct hfk_trace_value){ 0 };
 }
 
-/* A key that comes again is for the next field that wants it. */
+/* A repeated key fills the next field that wants it. */
 static void read_pair(const char *text, const char *end, struct hfk_trace_event *event)
 {
 	struct hfk_trace_value key = { 0, text, key_length(text), true };

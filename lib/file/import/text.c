@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* ftrace's text, as people save it: from "trace", "trace_pipe", trace-cmd or perf. */
+/* Imports ftrace's text as people save it: from "trace", "trace_pipe", trace-cmd or perf. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +14,7 @@
 #define SHOWN_BYTES 80
 #define MAX_KINDS 8192
 
-/* What is kept for each name of an event. */
+/* What the importer remembers for each name of an event. */
 struct kind {
 	struct hfk_trace_match match;
 	size_t fewest_keys;
@@ -27,13 +27,13 @@ struct text_reader {
 	u64 line_number;
 	u64 preamble; /* bytes before the first event */
 	bool has_header;
-	bool is_last_line; /* and has no newline */
-	u64 promised; /* events, by the header */
+	bool is_last_line; /* the line is the last, and has no newline */
+	u64 promised; /* the number of events that the header announces */
 	bool kept_all; /* the header says that nothing was overwritten */
-	bool has_loss; /* which is told with the next event, since that is its end */
+	bool has_loss; /* a loss is pending until the next event, whose time ends it */
 	u64 lost;
 	u32 lost_cpu;
-	bool is_held; /* the event waits behind that loss */
+	bool is_held; /* the event has been read, and waits behind that loss */
 	struct hfk_trace_event event;
 	struct hfk_trace_line parts;
 	bool seen_cpus[HFK_MAX_TRACE_CPUS];
@@ -45,7 +45,7 @@ static bool recognises(const u8 *start, size_t length)
 	return !memchr(start, 0, min_u64(length, 64));
 }
 
-/* A colour, a movement of the cursor, or a window's title. Returns what follows it. */
+/* Skips a terminal's escape sequence: a colour, a movement of the cursor or a window's title. */
 static const u8 *skip_escape(const u8 *byte, const u8 *end)
 {
 	if (++byte == end)
@@ -206,7 +206,7 @@ static void read_other_line(struct text_reader *reader)
 		return;
 	if (!reader->import.events && !(strstr(text, ": ") && strstr(text, "seqno=")))
 		return;
-	/* So may a prompt after the last. */
+	/* A shell's prompt may also follow the last event. */
 	if (!strchr("$#>%", text[strlen(text) - 1]) || (!reader->is_last_line && strchr(text, '=')))
 		note_unreadable(reader);
 }
@@ -238,7 +238,10 @@ static size_t count_keys(const char *text)
 	return count;
 }
 
-/* A last line may lack only its newline. It is cut if it has less than its like had before. */
+/*
+ * A last line may lack only its newline. It is cut if it has fewer keys than earlier lines of its
+ * kind.
+ */
 static bool is_cut(const struct text_reader *reader, const struct kind *kind, size_t keys)
 {
 	return reader->is_last_line &&

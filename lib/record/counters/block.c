@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Whole block devices. */
+/* Counts the I/O of whole block devices. */
 #include <string.h>
 
 #include "record/counters/source.h"
 #include "record/host.h"
 
-/* In these files, whatever the device's own sectors are. */
+/* sysfs counts in sectors of this size, whatever the device's own are. */
 #define SECTOR_SIZE 512
 
 /* By their columns in the file "stat". */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* One cgroup's memory, pressure and block I/O. */
+/* Counts one cgroup's memory, pressure and block I/O. */
 #include <string.h>
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 struct cgroup {
 	struct hfk_path_text folder;
 	char name[HFK_CGROUP_SIZE];
-	bool has_all_devices; /* that io.stat listed in the last round */
+	bool has_all_devices; /* the last round read every line of io.stat */
 };
 
 static const struct hfk_counter_field sizes[] = {
@@ -18,7 +18,7 @@ static const struct hfk_counter_field sizes[] = {
 	{ "memory.swap.current", HFK_READS_LEVEL, HFK_UNIT_BYTES, 0, "swap" },
 };
 
-/* For each of those. */
+/* Why each of sizes[] may be absent. */
 static const char *const why_no_size[] = {
 	"the cgroup is the root, or has no memory controller",
 	"this kernel does not account for swap",
@@ -46,7 +46,7 @@ static const struct hfk_counter_field transfers[] = {
 	{ .key = " wios=", .name = "writes" },
 };
 
-/* NULL if it has none in the unified hierarchy. */
+/* The watched process's cgroup, or NULL if it has none in the unified hierarchy. */
 static const char *cgroup_of(const struct hfk_counted_host *host, char *text, size_t size)
 {
 	char *line;

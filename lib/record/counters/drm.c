@@ -12,7 +12,7 @@
 #include "record/counters/source.h"
 #include "record/host.h"
 
-/* Looking through every process's files gets at most one part in so many of a CPU. */
+/* The search through every process's files may take one part in this many of a CPU's time. */
 #define SEARCH_SHARE 50
 
 struct holder {
@@ -37,7 +37,7 @@ static const struct hfk_counter_field fields[] = {
 	{ .key = "memory-", .kind = HFK_READS_LEVEL, .unit = HFK_UNIT_BYTES },
 };
 
-/* By the link's text, since following it could hang on a dead server. */
+/* Judges by the link's text, since following the link could hang on a dead server. */
 static bool is_drm_file(int folder, const char *name)
 {
 	char target[16] = "";
@@ -84,7 +84,7 @@ static void search(struct clients *clients, const char *root)
 		if (hfk_parse_count(entry->d_name, &pid))
 			search_process(clients, root, (int)pid);
 	closedir(proc);
-	/* So that a shared client keeps the name of one holder. */
+	/* Sorted, so that a shared client is always named after the same holder. */
 	if (clients->count)
 		qsort(clients->holders, clients->count, sizeof(*clients->holders), compare_holders);
 	spent = hfk_clock_ns(CLOCK_THREAD_CPUTIME_ID) - spent;

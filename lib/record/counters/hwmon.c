@@ -22,7 +22,7 @@ static const struct hfk_counter_field sensors[] = {
 	{ "freq1_input", HFK_READS_LEVEL, HFK_UNIT_HERTZ, 0, "freq1" },
 };
 
-/* i915 has a monitor for the card and one for each of its tiles, so that is named too. */
+/* i915 has a monitor for the card and one for each tile, so the monitor's name is included. */
 static void add_monitor(struct hfk_round *round, const char *folder)
 {
 	const char *card = folder + strlen(round->root) + strlen(CARDS "/");

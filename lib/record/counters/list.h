@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* A choice of sources, such as "vmstat,pmu:cycles". */
+/* Parses a choice of counter sources, such as "vmstat,pmu:cycles". */
 #ifndef HFK_RECORD_COUNTERS_LIST_H
 #define HFK_RECORD_COUNTERS_LIST_H
 

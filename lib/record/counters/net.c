@@ -18,7 +18,7 @@ static const struct hfk_counter_field fields[] = {
 
 static void add_interface(struct hfk_round *round, const char *folder)
 {
-	/* A host of containers has hundreds of virtual ones. */
+	/* Virtual interfaces must be named, since a host of containers has hundreds. */
 	if (round->argument || !access(hfk_path_text("%s/device", folder).s, F_OK))
 		hfk_round_add_files(round, hfk_path_text("%s/statistics", folder).s,
 				    basename(folder), fields, ARRAY_SIZE(fields));

@@ -16,7 +16,10 @@ struct memory {
 	unsigned long long total, free, used;
 };
 
-/* Those that return a number return 0 for success. tests/host/vendors checks them. */
+/*
+ * NVML's functions, of which those that return an int return 0 for success. tests/host/vendors
+ * checks their types.
+ */
 struct nvml {
 	void *library;
 	bool is_started;

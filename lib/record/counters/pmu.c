@@ -73,7 +73,9 @@ static void read_event(void *state, struct hfk_round *round)
 	struct cpu *cpu;
 
 	for (cpu = event->cpus; cpu < event->cpus + event->count; cpu++) {
-		/* One that has had no turn is scaled over both rounds at the next. */
+		/*
+		 * An event that had no turn in this round is scaled over both rounds at the next.
+		 */
 		if (read(cpu->fd, &now, sizeof(now)) != sizeof(now) ||
 		    (now.running_ns == cpu->last.running_ns &&
 		     now.enabled_ns != cpu->last.enabled_ns)) {

@@ -11,7 +11,7 @@
 #include "record/counters/poller.h"
 #include "record/counters/series.h"
 
-/* Past this a round is dropped, and the next one's increases cover both. */
+/* With this many readings queued a round is dropped, and the next round's increases cover both. */
 #define MAX_QUEUED (32 * (size_t)HFK_MAX_ROUND)
 
 struct open_source {
@@ -24,18 +24,18 @@ struct hfk_poller {
 	pthread_t thread;
 	bool is_running;
 
-	/* The thread's, while it runs. */
+	/* Only the poller's thread uses these three, while it runs. */
 	struct open_source sources[HFK_MAX_COUNTER_SOURCES];
 	size_t source_count;
 	struct hfk_round round;
 
-	pthread_mutex_t lock; /* for these four */
+	pthread_mutex_t lock; /* guards the next four */
 	pthread_cond_t told_to_stop;
 	bool stops;
 	bool was_cut;
 	struct hfk_readings queued;
 
-	/* The caller's. */
+	/* Only the caller's thread uses the rest. */
 	struct hfk_capture *capture;
 	struct hfk_readings taken;
 	size_t used;
@@ -95,7 +95,7 @@ static void close_source(const struct open_source *source)
 	free(source->state);
 }
 
-/* NULL, or why it is absent. */
+/* Returns NULL, or why the source is absent. */
 static const char *open_source(struct hfk_round *round, const struct open_source *source,
 			       const struct hfk_counted_host *host)
 {
@@ -106,7 +106,7 @@ static const char *open_source(struct hfk_round *round, const struct open_source
 	return read_source(round, source) || round->is_cut ? NULL : kind->if_empty;
 }
 
-/* @counted gets the name that its counters have, or begin with. */
+/* Appends to @counted the name that the source's counters have, or begin with. */
 static int add_source(struct hfk_poller *poller, const struct hfk_counter_choice *choice,
 		      const struct hfk_counted_host *host, struct hfk_long_text *counted)
 {
@@ -174,7 +174,7 @@ struct hfk_poller *hfk_poller_new(const struct hfk_counter_list *list, u64 inter
 	return NULL;
 }
 
-/* False if it is told to stop. */
+/* Returns false if the poller is told to stop. */
 static bool sleep_until(struct hfk_poller *poller, u64 time)
 {
 	const struct timespec until = { (time_t)(time / NS_PER_S), (long)(time % NS_PER_S) };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The time for which some tasks, or all, were stalled. */
+/* Counts pressure stall information: the time for which some tasks, or all, were stalled. */
 #include <string.h>
 
 #include "record/counters/source.h"
@@ -19,7 +19,7 @@ bool hfk_round_add_pressure(struct hfk_round *round, const char *path, const cha
 	while ((line = strsep(&rest, "\n"))) {
 		total = strstr(line, " total=");
 		snprintf(name, sizeof(name), "%s_%.4s", resource, line);
-		/* For the whole machine that one has no meaning, and the kernel writes a zero. */
+		/* cpu_full has no meaning for the whole machine, and the kernel writes a zero. */
 		if (!*of && !strcmp(name, "cpu_full"))
 			continue;
 		if (total && hfk_parse_count(total + strlen(" total="), &us))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* RDMA ports. */
+/* Counts the traffic and the errors of RDMA ports. */
 #include <string.h>
 
 #include "record/counters/source.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The kinds of file that several sources read. */
+/* Adds readings to a round, from the kinds of file that several sources read. */
 #include <ctype.h>
 #include <errno.h>
 #include <glob.h>
@@ -10,7 +10,7 @@
 #include "record/counters/source.h"
 #include "record/host.h"
 
-/* The facts that come later need room too. */
+/* Absent counters may take only half of the facts, since later facts need room too. */
 #define MOST_FACTS (HFK_MAX_FACTS / 2)
 
 struct hfk_path_text hfk_path_text(const char *format, ...)

@@ -49,7 +49,9 @@ int hfk_series_add(struct hfk_series_set *set, const struct hfk_reading *reading
 		   struct hfk_event *event)
 {
 	u64 key = hfk_hash_string(hfk_hash_string(0, reading->name), reading->of);
-	/* Taken and put back, so that only those that have ended are forgotten. */
+	/*
+	 * Taking the series and putting it back renews it, so that only ended series are forgotten.
+	 */
 	struct series *series = hfk_recent_take(&set->series, key) ?: new_series(reading);
 	bool is_level = reading->kind == HFK_READS_LEVEL, is_start;
 	u64 value = reading->value;

@@ -13,7 +13,7 @@
 #define HFK_MAX_ROUND 1024
 
 enum hfk_reading_kind {
-	HFK_READS_TOTAL, /* one that falls was reset */
+	HFK_READS_TOTAL, /* a total that falls was reset */
 	HFK_READS_LAGGING_TOTAL, /* it may fall for a while, and then catches up */
 	HFK_READS_TOTAL_FROM_ZERO, /* it was zero for as long as it was not listed */
 	HFK_READS_LEVEL,
@@ -51,7 +51,7 @@ struct hfk_counted_host {
 /* One reading of every source. */
 struct hfk_round {
 	const char *root;
-	const char *source; /* whose turn it is */
+	const char *source; /* the name of the source that is being read */
 	const char *argument; /* what followed its name and a colon, or NULL */
 	struct hfk_readings readings;
 	bool is_cut; /* at HFK_MAX_ROUND */
@@ -63,11 +63,15 @@ struct hfk_counter_source {
 	const char *name;
 	const char *argument; /* what may follow a colon, for messages; NULL for nothing */
 	const char *const *default_arguments; /* for one whose argument names its only counter */
-	const char *if_empty; /* why it is absent if its first round is. NULL if more may come */
+	/* Why it is absent if its first round is empty; NULL if counters may come later. */
+	const char *if_empty;
 	size_t state_size;
 	/* Optional. A failure makes the source absent, with the error as the reason. */
 	int (*open)(void *state, const struct hfk_counted_host *host, const char *argument);
-	/* What cannot be read is left out. But for the first and the last, on a thread of its own. */
+	/*
+	 * Leaves out what cannot be read. It runs on the poller's thread, except in the first and
+	 * the last round.
+	 */
 	void (*read)(void *state, struct hfk_round *round);
 	void (*close)(void *state); /* optional; also after a failed open */
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Recording through hfkmod: a session's rings, read by the live input. */
+/* Recording through hfkmod: joins a session, its ring reader and its probes on calls. */
 #include <stdio.h>
 
 #include "record/backend.h"

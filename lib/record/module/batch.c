@@ -11,7 +11,9 @@ _Static_assert((HFK_CHUNK_MAX_TURNS - HFK_CHUNK_TARGET_TURNS) /
 		       1,
 	       "a batch could overflow the ids");
 
-/* The sizes of the records that a run takes: those of threads, and those of fences. */
+/*
+ * The sizes of the records that a batch takes: [0] for threads and [1] for fences. 0 for any other.
+ */
 static const uint16_t record_sizes[2][256] = {
 	[0][HFK_RECORD_SLEEP] = sizeof(struct hfk_record),
 	[0][HFK_RECORD_BLOCK] = sizeof(struct hfk_record),
@@ -29,7 +31,9 @@ struct encoded_fields {
 	size_t length;
 };
 
-/* No name changes during a run, so what it has looked up and encoded once can be repeated. */
+/*
+ * What a batch has looked up and encoded once. It can be reused, since no name changes in a batch.
+ */
 struct batch_cache {
 	struct hfk_chunk *chunk;
 	struct hfk_batch batch;
@@ -43,7 +47,10 @@ struct batch_cache {
 	struct encoded_fields start_fields[2];
 };
 
-/* What changes with each record. To the compiler, each byte written could change the desk. */
+/*
+ * What changes with each record. It is passed by value to stay in registers: the compiler must
+ * assume that each byte written to the chunk could change the cache.
+ */
 struct batch_cursor {
 	const u8 *from;
 	u8 *to;
@@ -59,7 +66,7 @@ static __always_inline u8 *copy_fields(u8 *to, const struct encoded_fields *fiel
 	return to + fields->length;
 }
 
-/* The thread and the flags, to compare at once. It is never zero. */
+/* A record's thread and flags as one word, for a single comparison. It is never zero. */
 static __always_inline u64 context_of(const struct hfk_record *record)
 {
 	static const struct hfk_record others = { .size = UINT16_MAX, .type = UINT8_MAX };
@@ -123,7 +130,9 @@ static __always_inline bool change_context(struct batch_cache *cache, struct bat
 	return true;
 }
 
-/* Writes its context and its time. False if it is past the run, steps back, or lacks a name. */
+/*
+ * Writes the record's context and time. False if it is past the batch, steps back, or lacks a name.
+ */
 static __always_inline bool begin_record(struct batch_cache *cache, struct batch_cursor *cursor,
 					 const struct hfk_record *record)
 {
@@ -173,7 +182,7 @@ static __always_inline void end_switch(struct batch_cache *cache, struct batch_c
 	cursor->count++;
 }
 
-/* Two loops, since one for threads and for fences runs out of registers. */
+/* Threads and fences have a loop each, since a single loop runs out of registers. */
 static noinline struct batch_cursor encode_thread_records(struct batch_cache *cache,
 							  struct batch_cursor cursor)
 {

@@ -91,7 +91,7 @@ static int place(struct placing *placing, const struct hfk_function *function, c
 	u64 key = function->offset * HFK_MAX_LIBRARIES + request.library;
 	struct probe *probe;
 
-	/* Of several names for one function, the first is kept. */
+	/* If a function has several symbols, the first names its probe. */
 	if (hfk_map_get(&call_probes->places, key))
 		return 0;
 	if (hfk_grow(&call_probes->probes, &call_probes->probe_capacity, call_probes->probe_count,
@@ -159,7 +159,7 @@ static bool may_be_rewritten(const struct library *library)
 	       !access("/sys/module/nvidia", F_OK);
 }
 
-/* What keeps calls from being traced goes into the library's flags. */
+/* Probes one library. Whatever keeps its calls from being traced goes into its flags. */
 static int probe_library(struct placing *placing)
 {
 	struct library *library = placing->library;
@@ -353,7 +353,9 @@ static int judge_resolution(const struct resolution *resolution, const char *lib
 			    0;
 }
 
-/* A request that is refused in any case, but first for want of the capability. */
+/*
+ * Sends an invalid request: hfkmod checks the capability first, so EPERM shows that it is missing.
+ */
 static bool may_probe(const struct hfk_call_probes *call_probes)
 {
 	struct hfk_call_probe request = { .library = HFK_MAX_LIBRARIES };

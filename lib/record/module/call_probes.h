@@ -8,10 +8,13 @@
 
 struct hfk_call_probes;
 
-/* The session must have the source "calls", and outlive the tracer. */
+/* The session must have the source "calls", and outlive the probes. */
 struct hfk_call_probes *hfk_call_probes_new(const struct hfk_session *session, bool built_in);
 void hfk_call_probes_free(struct hfk_call_probes *call_probes);
-/* Due between each flush and the reading of its records. Processes may be waiting for it. */
+/*
+ * Probes the libraries that hfkmod has found. Call it between each flush and the reading of its
+ * records. Processes may be waiting for it.
+ */
 int hfk_call_probes_update(struct hfk_call_probes *call_probes);
 /* Fails unless a copy of @library that has @symbol is in use, or can be found. */
 int hfk_call_probes_choose(struct hfk_call_probes *call_probes, const char *library,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* What hfkmod has taken from the drivers that are loaded, and what it found absent. */
+/* Lists hfkmod's hooks in the loaded drivers: those that attached, and those that are absent. */
 #ifndef HFK_RECORD_MODULE_HOOKS_H
 #define HFK_RECORD_MODULE_HOOKS_H
 
@@ -12,10 +12,10 @@ struct hfk_hooks {
 	size_t capacity;
 };
 
-/* hfk_hooks_release() is due even if this fails. */
+/* Call hfk_hooks_release() even if this fails. */
 int hfk_hooks_read(struct hfk_hooks *hooks, const struct hfk_session *session);
 void hfk_hooks_release(struct hfk_hooks *hooks);
-/* Whether it is absent, is needed, and has no alternative that attached. */
+/* Whether @hook is absent, is needed, and has no alternative that attached. */
 bool hfk_hook_is_missed(const struct hfk_hooks *hooks, const struct hfk_hook_status *hook);
 /* Notes the drivers, and what is missed, as facts. It may be called again. */
 int hfk_note_hooks(const struct hfk_session *session, struct hfk_capture *capture);

@@ -71,7 +71,9 @@ static void copy_string(char *to, const char *from, size_t size)
 	memcpy(to, from, strnlen(from, size - 1));
 }
 
-/* Whatever replaces a name must pass through one of these, even if it is NULL. */
+/*
+ * Whoever replaces a task or a timeline must update the cache with one of these two, even to NULL.
+ */
 static struct hfk_task *cache_task(struct hfk_records *records, u32 tid, struct hfk_task *task)
 {
 	records->cache.tasks[tid % ARRAY_SIZE(records->cache.tasks)] = task;
@@ -94,7 +96,10 @@ static struct hfk_task *define_task(struct hfk_records *records,
 	struct hfk_task *known = look_up(&records->names[TASKS], record->header.tid);
 	struct hfk_task *task;
 
-	/* Named again on its way out, when it no longer has pids. */
+	/*
+	 * An exiting task is named again when it no longer has pids, and the earlier name is
+	 * better.
+	 */
 	if (!record->inner_tgid && known && known->start_time == record->start_time)
 		return known;
 	task = hfk_name_new(HFK_RECORD_TASK, sizeof(*task));
@@ -226,7 +231,7 @@ static int read_name(struct hfk_records *records, const struct hfk_record *recor
 	return name ? 0 : -1;
 }
 
-/* These stand in for a name that was lost. */
+/* The lookups below invent a name if its record was lost. */
 static struct hfk_task *find_task(struct hfk_records *records, u32 tid)
 {
 	struct hfk_task *task = look_up(&records->names[TASKS], tid);
@@ -415,7 +420,7 @@ static int read_record(struct hfk_records *records, const struct hfk_record *rec
 		return hfk_call_probes_read(records->call_probes, record, event);
 	case HFK_SHAPE_RANGE:
 		return read_range(records, record, event);
-	case HFK_SHAPE_COUNTER: /* no record has their numbers */
+	case HFK_SHAPE_COUNTER: /* the recorder makes these, and no ring holds them */
 	case HFK_SHAPE_SAMPLE:
 	case HFK_SHAPE_SAMPLE_LOSS:
 	case HFK_SHAPE_UNKNOWN:

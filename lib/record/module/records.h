@@ -9,7 +9,7 @@
 
 struct hfk_records;
 
-/* Some of the names, where they take no search. They hold no references of their own. */
+/* A direct-mapped cache of tasks and timelines. It holds no references of its own. */
 struct hfk_name_cache {
 	struct hfk_task *tasks[1024];
 	struct {
@@ -18,7 +18,7 @@ struct hfk_name_cache {
 	} timelines[64];
 };
 
-/* These two give NULL if it is not at hand. */
+/* These two return NULL if the name is not in the cache. */
 static inline struct hfk_task *hfk_name_cache_task(const struct hfk_name_cache *names, u32 tid)
 {
 	struct hfk_task *task = names->tasks[tid % ARRAY_SIZE(names->tasks)];

@@ -78,7 +78,7 @@ static void step_over(struct hfk_ring_reader *reader, size_t size)
 
 	cursor->tail += size;
 	more = look_at_tail(reader, cursor);
-	/* The writer reads this line for every record, so give room back by sixteenths. */
+	/* hfkmod reads the tail's cache line for every record, so give room back by sixteenths. */
 	if (!more || (before ^ cursor->tail) >= reader->ring_size / 16)
 		__atomic_store_n(cursor->ring->tail, cursor->tail, __ATOMIC_RELEASE);
 	if (!more)
@@ -155,7 +155,7 @@ struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings,
 	reader->rings = rings;
 	reader->ring_count = count;
 	reader->ring_size = ring_size;
-	/* Its last record must end within the ring's second mapping. */
+	/* A batch's last record must end within the ring's second mapping. */
 	reader->batch_size = min_u64(HFK_BATCH_SIZE, ring_size / 2);
 	reader->names = hfk_records_name_cache(reader->records);
 	return reader;

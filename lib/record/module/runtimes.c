@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Copies that stay on the device are left out, since they touch no host memory. */
+/* The tables leave out copies that stay on the device, since those touch no host memory. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* The libraries whose calls are traced by themselves, and what those calls' arguments mean. */
+/* The libraries whose calls are traced by default, and what those calls' arguments mean. */
 #ifndef HFK_RECORD_MODULE_RUNTIMES_H
 #define HFK_RECORD_MODULE_RUNTIMES_H
 
@@ -25,7 +25,7 @@ struct hfk_signature {
 struct hfk_runtime {
 	const char *name;
 	const char *files[6]; /* how their names begin */
-	const struct hfk_signature *signatures; /* with none, it is only a blind spot */
+	const struct hfk_signature *signatures; /* NULL for a runtime that is only a blind spot */
 	size_t signature_count;
 };
 

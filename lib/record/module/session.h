@@ -26,7 +26,7 @@ struct hfk_session {
 	size_t ring_count;
 };
 
-/* hfk_session_close() is due even if this fails. */
+/* Call hfk_session_close() even if this fails. */
 int hfk_session_open(struct hfk_session *session);
 /* Adds the usual sources to @start, and "devices" if it has majors. 0 is the default size. */
 int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 ring_size);

@@ -21,7 +21,10 @@
 #include "record/tracefs/watch.h"
 
 #define KERNEL_TYPES "/sys/kernel/btf/vmlinux"
-/* A record is stamped before it can be read. One that is later than this is stamped anew. */
+/*
+ * A record is stamped before it can be read, so a pass ends this long before now. A record that
+ * comes even later is stamped anew.
+ */
 #define WRITING_NS (20 * NS_PER_MS)
 /* The inode numbers of the kernel's first namespaces are fixed. */
 #define FIRST_PID_NAMESPACE 0xeffffffcU
@@ -52,7 +55,7 @@ static bool is_in_first_namespace(const char *path, ino_t first)
 	return stat(path, &namespace) || namespace.st_ino == first;
 }
 
-/* All that can be known without tracing. */
+/* Makes every check that needs no tracing. */
 static int prepare(struct hfk_tracefs *tracefs, struct hfk_kernel_types *types)
 {
 	if (!is_in_first_namespace("/proc/self/ns/pid", FIRST_PID_NAMESPACE) ||
@@ -85,7 +88,10 @@ void hfk_tracefs_backend_sweep(void)
 	hfk_tracefs_close(&tracefs);
 }
 
-/* A filter on pids applies to a whole instance, and everyone's fences are wanted. So two. */
+/*
+ * A filter on pids applies to a whole instance, but everyone's fences are wanted. So a recording of
+ * chosen processes takes two instances.
+ */
 static int add_instances(struct recording *recording, const struct hfk_record_options *options)
 {
 	u64 size = hfk_choose_ring_size(min_u64(options->ring_size, 2ULL * HFK_MAX_RING_SIZE));
@@ -180,7 +186,10 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 	return result ? -1 : switch_on(recording);
 }
 
-/* In one write, since each waits for a grace period. The kernel adds their children itself. */
+/*
+ * Adds the new threads to the pid filter in one write, since each write waits for a grace period.
+ * The kernel adds their children itself.
+ */
 static int let_through(struct recording *recording)
 {
 	struct hfk_watch_list *watched = &recording->watched;
@@ -207,7 +216,10 @@ static int watch(void *state, pid_t pid)
 
 	if (hfk_host_watch_process(hfk_watch_list_add, watched, pid))
 		return -1;
-	/* Again, for those that were made before the kernel knew their creators. It may be gone. */
+	/*
+	 * Repeat, for threads made before their creators were in the filter. The process may be
+	 * gone.
+	 */
 	for (round = 0; round < WATCH_ROUNDS && recording->is_filtered && watched->new_count;
 	     round++) {
 		if (let_through(recording))
@@ -217,7 +229,9 @@ static int watch(void *state, pid_t pid)
 	return 0;
 }
 
-/* Who joins is learnt only afterwards, so the kernel must pass everyone's events on. */
+/*
+ * The recorder learns only afterwards who has joined, so the kernel must pass on everyone's events.
+ */
 static int watch_cgroup(void *state, const char *path)
 {
 	struct recording *recording = state;

@@ -5,7 +5,7 @@
 
 #include "event/event.h"
 
-/* Ready for use once the first two are set, and the rest is zero. */
+/* Ready for use once @source and @owner are set, and the rest is zero. */
 struct hfk_coalescer {
 	int (*source)(void *owner, struct hfk_event *event);
 	void *owner;

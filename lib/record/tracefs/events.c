@@ -28,7 +28,10 @@ int hfk_check_tracepoints(const struct hfk_tracefs *tracefs)
 	return 0;
 }
 
-/* Under its rule's name, and without the way to print it, which libtraceevent may not follow. */
+/*
+ * Parses a format under its rule's name, and without the print fmt, on which libtraceevent may
+ * fail.
+ */
 static struct tep_event *parse_format(struct tep_handle *parser, const char *text, const char *rule)
 {
 	const char *first = strchr(text, '\n'), *last = strstr(text, "\nprint fmt:");
@@ -106,7 +109,7 @@ static bool has_amd_or_intel_gpu(void)
 	char alias[128];
 	size_t i;
 
-	/* Its driver may be loaded during the recording. */
+	/* Look at the PCI devices too, since their driver may be loaded during the recording. */
 	glob("/sys/bus/pci/devices/*/modalias", 0, NULL, &devices);
 	for (i = 0; i < devices.gl_pathc && !found; i++)
 		found = hfk_read_text(devices.gl_pathv[i], alias, sizeof(alias)) &&
@@ -117,7 +120,7 @@ static bool has_amd_or_intel_gpu(void)
 }
 
 /*
- * The event asks a fence for its names. Before Linux 5.16, amdgpu and i915 may not be ready to
+ * dma_fence_init asks a fence for its names. Before Linux 5.16, amdgpu and i915 may not be ready to
  * answer so early, and follow a stray pointer.
  */
 static bool may_crash_in_fence_init(void)

@@ -17,12 +17,12 @@ struct hfk_enabled_events {
 
 /* Whether the kernel has the tracepoints that no recording can do without. */
 int hfk_check_tracepoints(const struct hfk_tracefs *tracefs);
-/* All that have a rule, and notes their sources in @capture. */
+/* Enables all tracepoints that have a rule, and notes their sources in @capture. */
 int hfk_enable_tracepoints(struct hfk_enabled_events *events, struct hfk_capture *capture);
 /* For hfk_probe_plan. */
 int hfk_enable_probe(void *events, const char *event, const char *rule, const char *filter,
 		     bool for_everyone);
-/* NULL if the record is none of theirs. */
+/* NULL if the record belongs to no enabled event. */
 const struct hfk_trace_layout *hfk_layout_of(const struct hfk_enabled_events *events,
 					     const void *record, size_t size);
 void hfk_enabled_events_release(struct hfk_enabled_events *events);

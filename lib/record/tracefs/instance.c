@@ -35,7 +35,7 @@ static bool find_mount(struct hfk_tracefs *tracefs)
 	return tracefs->path[0];
 }
 
-/* It is attached nowhere, and goes with its descriptor. Returns an errno. */
+/* The mount is attached nowhere, and goes with its descriptor. Returns an errno. */
 static int mount_privately(struct hfk_tracefs *tracefs)
 {
 	int context = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC), mount = -1, error;
@@ -120,7 +120,10 @@ static bool has_instance(const struct hfk_tracefs *tracefs, const char *group)
 	return tracefs_dir_exists(tracefs->top, name);
 }
 
-/* A recorder's first instance is there before its probes, and until it is done with them. */
+/*
+ * A probe without its instance is orphaned: a recorder's first instance outlives all use of its
+ * probes.
+ */
 static void remove_orphaned_probes(const struct hfk_tracefs *tracefs)
 {
 	char *list = tracefs_instance_file_read(tracefs->top, "kprobe_events", NULL);
@@ -146,7 +149,7 @@ void hfk_tracefs_sweep(const struct hfk_tracefs *tracefs)
 	for (i = 0; i < count; i++) {
 		const char *suffix = after_group(entries[i]->d_name);
 
-		/* This fails for those in use. */
+		/* Removal fails for an instance that is in use. */
 		if (suffix && (!*suffix || !strcmp(suffix, SECOND_SUFFIX)))
 			unlinkat(fd, entries[i]->d_name, AT_REMOVEDIR);
 		free(entries[i]);
@@ -220,7 +223,7 @@ struct tracefs_instance *hfk_tracefs_add_instance(struct hfk_tracefs *tracefs, u
 	}
 	snprintf(name, sizeof(name), "%s%s", tracefs->group,
 		 tracefs->instance_count ? SECOND_SUFFIX : "");
-	/* Until it is locked, another recorder may sweep it away. */
+	/* Until the instance is locked, another recorder may sweep it away. */
 	for (tries = 0; tries < TRIES && (error == ENOENT || error == ENODEV); tries++)
 		error = create(tracefs, instance, name);
 	if (error) {

@@ -34,9 +34,9 @@ struct hfk_tracefs {
 int hfk_tracefs_open(struct hfk_tracefs *tracefs);
 /* Removes what recorders that were killed have left. */
 void hfk_tracefs_sweep(const struct hfk_tracefs *tracefs);
-/* It is switched off, and has @ring_size bytes for each CPU. */
+/* The new instance is switched off, and has @ring_size bytes for each CPU. */
 struct tracefs_instance *hfk_tracefs_add_instance(struct hfk_tracefs *tracefs, u64 ring_size);
-/* Removes its instances, whose other files must be closed, and its probes. */
+/* Removes the recording's probes and instances. The instances' other files must be closed. */
 void hfk_tracefs_close(struct hfk_tracefs *tracefs);
 
 int hfk_tracefs_set(struct tracefs_instance *instance, const char *file, const char *value);

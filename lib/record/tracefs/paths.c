@@ -80,7 +80,7 @@ struct hfk_paths *hfk_paths_new(void)
 	return paths;
 }
 
-/* Not by device, which overlayfs and btrfs give differently in each place. */
+/* The key leaves out the device, which overlayfs and btrfs give differently in each place. */
 static u64 key_of(u64 inode, const char *path)
 {
 	char name[HFK_PATH_SIZE], *suffix;
@@ -136,7 +136,7 @@ int hfk_paths_update(struct hfk_paths *paths)
 	return 0;
 }
 
-/* /proc is ahead of the rings, so another file may lie there by now. */
+/* /proc shows a later state than the rings, so another file may be mapped there by now. */
 static bool is_still_there(const struct hfk_mapping *place, const struct hfk_mapping *listed)
 {
 	if (place->inode)
@@ -164,7 +164,7 @@ static const char *find_in_proc(struct hfk_paths *paths, const struct hfk_mappin
 			path = NULL;
 	}
 	fclose(maps);
-	/* It only saves the next search. */
+	/* A failure does not matter, since this only saves the next search. */
 	if (path && place->inode)
 		remember(paths, place->inode, path);
 	return path;

@@ -19,7 +19,7 @@
 enum {
 	NEEDED = 1 << 0, /* no recording without it */
 	TELLS_A_CAUSE = 1 << 1,
-	IF_BUILT = 1 << 2, /* a kernel without the function lacks what it does, too */
+	IF_BUILT = 1 << 2, /* a kernel without the function lacks the feature too */
 	FOR_EVERYONE = 1 << 3,
 	IN_DRM = 1 << 4,
 	FOR_DEVICES = 1 << 5,
@@ -28,7 +28,7 @@ enum {
 };
 
 struct probe {
-	const char *functions; /* the first of them that the kernel has */
+	const char *functions; /* alternatives: the first that the kernel has is probed */
 	const char *entry; /* the rule that reads each event; either may be NULL */
 	const char *exit;
 	const char *arguments;

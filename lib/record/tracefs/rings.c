@@ -29,9 +29,9 @@ struct hfk_trace_rings {
 	size_t count;
 	size_t capacity;
 	u64 limit;
-	struct ring **due; /* those with more for this pass, the earliest last */
+	struct ring **due; /* the rings with records left in this pass, the earliest last */
 	size_t due_count;
-	bool was_taken; /* the record of the earliest */
+	bool was_taken; /* the caller has the earliest ring's record */
 };
 
 struct hfk_trace_rings *hfk_trace_rings_new(void)
@@ -95,7 +95,10 @@ int hfk_trace_rings_fd(const struct hfk_trace_rings *rings)
 	return rings->poller;
 }
 
-/* A page has the count only if it had room to spare, so the ring's own is asked for. */
+/*
+ * A page holds the count of lost events only if it had room to spare, so read the ring's
+ * statistics.
+ */
 static u64 count_new_losses(struct ring *ring)
 {
 	static const char key[] = "\noverrun:";
@@ -134,7 +137,9 @@ static u64 rank(const struct ring *ring)
 	return ring->follows_gap ? 0 : ring->time;
 }
 
-/* Few rings are busy at once, and the one just read is often the earliest again. */
+/*
+ * Insertion beats a heap: few rings are busy at once, and the one just read is often first again.
+ */
 static int queue(struct hfk_trace_rings *rings, struct ring *ring)
 {
 	size_t place;

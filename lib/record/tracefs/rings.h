@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Merges the rings of tracefs's instances into one stream of records in time order. */
+/* Reads the rings of tracefs's instances as one stream of records in time order. */
 #ifndef HFK_RECORD_TRACEFS_RINGS_H
 #define HFK_RECORD_TRACEFS_RINGS_H
 
@@ -8,7 +8,7 @@
 struct hfk_trace_rings;
 struct tracefs_instance;
 
-/* Its data lasts until the next is taken. */
+/* A record's data lasts until the next record is taken. */
 struct hfk_raw_record {
 	const void *data; /* NULL for a loss, which comes before its gap */
 	size_t size;
@@ -19,7 +19,7 @@ struct hfk_raw_record {
 
 struct hfk_trace_rings *hfk_trace_rings_new(void);
 int hfk_trace_rings_add(struct hfk_trace_rings *rings, struct tracefs_instance *instance);
-/* Polls as readable when one of them fills. */
+/* The descriptor polls as readable when a ring fills. */
 int hfk_trace_rings_fd(const struct hfk_trace_rings *rings);
 /* Starts a pass over the records that are stamped before @time. */
 int hfk_trace_rings_begin(struct hfk_trace_rings *rings, u64 time);

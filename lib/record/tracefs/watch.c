@@ -24,7 +24,7 @@ static bool read_proc(u32 tid, const char *file, char *text, size_t size)
 	return hfk_read_text(path, text, size);
 }
 
-/* The last number on that line, or 0. */
+/* The last number on the line of @status that has @key, or 0. */
 static u32 status_number(const char *status, const char *key)
 {
 	const char *line = strstr(status, key);
@@ -38,7 +38,10 @@ static bool is_listed(const struct hfk_watch_list *list, u32 pid)
 	return hfk_recent_get(&list->processes, pid);
 }
 
-/* It ran before the recording began, or its fork was lost. If it is gone, only its id is known. */
+/*
+ * Describes a thread that is older than the recording, or whose fork was lost. If the thread is
+ * gone, only its id is known.
+ */
 static void describe_task(void *own_list, struct hfk_traced_task *traced)
 {
 	const struct hfk_watch_list *list = own_list;
@@ -56,7 +59,7 @@ static void describe_task(void *own_list, struct hfk_traced_task *traced)
 	parent = status_number(status, "\nPPid:");
 	read_proc(task->host_tid, "comm", task->comm, sizeof(task->comm));
 	read_proc(task->host_pid, "comm", task->process_comm, sizeof(task->process_comm));
-	/* Not its cgroup, which its children would seem to keep wherever they moved. */
+	/* The cgroup is left out, since children would seem to keep it wherever they moved. */
 	traced->is_kernel =
 		(task->pid == KTHREADD || parent == KTHREADD) && !strstr(status, "\nVmSize:");
 	ancestor = hfk_translator_find_task(list->translator,
@@ -92,7 +95,7 @@ int hfk_watch_list_note(struct hfk_watch_list *list, u32 pid, u64 time)
 	return hfk_recent_put(&list->processes, pid, when);
 }
 
-/* One that began later has only reused the pid, or takes after its creator anyway. */
+/* A thread that began after its pid was listed has reused the pid, or inherits from its creator. */
 void hfk_watch_list_apply(const struct hfk_watch_list *list, u32 tid)
 {
 	struct hfk_traced_task *traced = hfk_translator_find_task(list->translator, tid);
@@ -104,7 +107,7 @@ void hfk_watch_list_apply(const struct hfk_watch_list *list, u32 tid)
 	traced->is_watched = when && traced->task->start_time <= *when;
 }
 
-/* Now, while /proc still has it. */
+/* Describes the thread at once, while /proc still has it. */
 static int add_thread(struct hfk_watch_list *list, u32 tid)
 {
 	const struct hfk_traced_task *known = hfk_translator_find_task(list->translator, tid);

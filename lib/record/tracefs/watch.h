@@ -25,7 +25,7 @@ void hfk_watch_list_release(struct hfk_watch_list *list);
 /* An hfk_watch_fn. */
 int hfk_watch_list_add(void *list, pid_t pid);
 int hfk_watch_list_add_cgroup(struct hfk_watch_list *list, const char *path);
-/* Adds those who are now in the cgroup. */
+/* Adds the threads that are now in the cgroup. */
 int hfk_watch_list_update(struct hfk_watch_list *list);
 /* Adds a process that is known from its events, and may have ended. */
 int hfk_watch_list_note(struct hfk_watch_list *list, u32 pid, u64 time);

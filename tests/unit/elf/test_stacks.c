@@ -57,10 +57,10 @@ static int teardown(void **state)
 	return scene_teardown(state);
 }
 
-/* Through a copy of that build of relay.c, named lib.so. */
+/* Through a copy of that build of callback.c, named lib.so. */
 static void call_through(const char *build, int (*back)(void))
 {
-	int (*relay)(int (*back)(void), struct call_site *sites);
+	int (*call_back)(int (*back)(void), struct call_site *sites);
 	char text[PATH_MAX + 32];
 
 	snprintf(text, sizeof(text), "cp \"$R/%s.so\" lib.so", build);
@@ -68,8 +68,8 @@ static void call_through(const char *build, int (*back)(void))
 	snprintf(text, sizeof(text), "%s/lib.so", folder);
 	library = dlopen(text, RTLD_NOW);
 	assert_non_null(library);
-	relay = dlsym(library, "relay");
-	relay(back, sites);
+	call_back = dlsym(library, "call_back");
+	call_back(back, sites);
 }
 
 /* Names this process's code as the rings would, but for a process that no longer exists. */
@@ -136,7 +136,7 @@ static const char *last(const char *key)
 	return string_at("/s/%zu/%s", count_at("/s") - 1, key) ?: "";
 }
 
-static void assert_relayed(size_t first)
+static void assert_library_frames(size_t first)
 {
 	size_t i;
 
@@ -166,8 +166,8 @@ static void running_process(void **state)
 	call_through("plain", copy_stack);
 	unwind();
 	assert_string_equal(string_at("/s/0/function"), "copy_stack");
-	assert_relayed(1);
-	snprintf(row, sizeof(row), "    gpu::forward at relay.c:%d\n", sites[2].line);
+	assert_library_frames(1);
+	snprintf(row, sizeof(row), "    gpu::forward at callback.c:%d\n", sites[2].line);
 	assert_non_null(strstr(scene.text, row));
 }
 
@@ -176,7 +176,7 @@ static void exited_process(void **state)
 	call_through("plain", copy_stack);
 	pretend_gone();
 	unwind();
-	assert_relayed(1);
+	assert_library_frames(1);
 	tell(HFK_RECORD_EXIT, GONE, 0);
 	unwind();
 	assert_int_equal(count_at("/s"), 1);
@@ -191,7 +191,7 @@ static void fork_and_exec(void **state)
 	tell(HFK_RECORD_EXIT, GONE, 0);
 	record->tgid = GONE_CHILD;
 	unwind();
-	assert_relayed(1);
+	assert_library_frames(1);
 	tell(HFK_RECORD_EXEC, GONE_CHILD, 0);
 	unwind();
 	assert_int_equal(count_at("/s"), 1);
@@ -205,7 +205,7 @@ static void chosen_process(void **state)
 	assert_int_equal(hfk_unwinder_note_process(unwinder, getpid()), 0);
 	record->tgid = GONE;
 	render(hfk_unwind(unwinder, record, &task), 100);
-	assert_relayed(1);
+	assert_library_frames(1);
 }
 
 static void on_signal(int number)
@@ -228,7 +228,7 @@ static void signal_handler(void **state)
 	while (strcmp(string_at("/s/%zu/function", i) ?: "", "inlined") != 0)
 		i++;
 	assert_string_equal(string_at("/s/1/function"), "on_signal");
-	assert_relayed(i);
+	assert_library_frames(i);
 }
 
 /* Its frame is found through a pointer that it has saved. */
@@ -245,7 +245,7 @@ static void realigned_stack(void **state)
 {
 	call_through("plain", realign_stack);
 	unwind();
-	assert_relayed(2);
+	assert_library_frames(2);
 }
 
 static void rebuilt_or_removed_before_the_report(void **state)
@@ -268,7 +268,7 @@ static void rebuilt_or_removed_before_the_report(void **state)
 	snprintf(search_path, sizeof(search_path), "%s/none:%s/old", folder, folder);
 	setenv("HFK_SYMBOL_PATH", search_path, 1);
 	render(stack, 100);
-	assert_relayed(1);
+	assert_library_frames(1);
 }
 
 static void replaced_before_the_recorder_reads(void **state)
@@ -302,7 +302,7 @@ static void separate_debug_file(void **state)
 	assert_null(json_at("/s/1/function"));
 	assert_null(json_at("/s/1/problem"));
 	assert_string_equal(string_at("/s/2/function"), "gpu::forward(void*)");
-	assert_says("relay in lib.so+0x");
+	assert_says("call_back in lib.so+0x");
 
 	id = string_at("/s/1/build_id");
 	snprintf(command, sizeof(command),
@@ -311,7 +311,7 @@ static void separate_debug_file(void **state)
 	shell(command);
 	setenv("HFK_SYMBOL_PATH", folder, 1);
 	unwind();
-	assert_relayed(1);
+	assert_library_frames(1);
 }
 
 static void no_build_id(void **state)

@@ -529,7 +529,7 @@ static void newer_version_is_refused(void **state)
 	assert_refused(file.data, file.length, "upgrade hfk");
 }
 
-static void empty_and_foreign_files_are_refused(void **state)
+static void empty_and_unsupported_files_are_refused(void **state)
 {
 	assert_refused("", 0, "scene.hfk is empty");
 	assert_refused("\x89PNG\r\n\x1a\n", 8, "scene.hfk is not a");
@@ -583,7 +583,7 @@ int main(void)
 		SCENE_TEST(many_fences_round_trip),
 		SCENE_TEST(longer_header_is_skipped),
 		SCENE_TEST(newer_version_is_refused),
-		SCENE_TEST(empty_and_foreign_files_are_refused),
+		SCENE_TEST(empty_and_unsupported_files_are_refused),
 		SCENE_TEST(mutated_chunks_never_crash),
 	};
 

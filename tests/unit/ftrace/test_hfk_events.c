@@ -143,7 +143,7 @@ static void leaves_out_a_quick_invalidation(void **state)
 	assert_string_equal(string_at("/stalls/0/causes/0/reason"), "unmap");
 }
 
-/* By the tracer's clock, the sleep begins 0.1 ms before the fault that it is in. */
+/* By ftrace's clock, the sleep begins 0.1 ms before the fault that it is in. */
 static void allows_for_drift_between_the_clocks(void **state)
 {
 	switches(9.9, APP_TID, "D", 0);

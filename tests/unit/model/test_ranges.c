@@ -79,15 +79,15 @@ static void call_does_nothing_unheard(void **state)
 	assert_int_equal(errno, EXDEV);
 }
 
-static void beacon_shows_while_it_is_held(void **state)
+static void recorder_shows_while_it_holds_the_lock(void **state)
 {
-	int beacon;
+	int lock;
 
 	if (hfk_presence_detect())
 		skip();
-	beacon = hfk_presence_announce();
+	lock = hfk_presence_announce();
 	assert_true(hfk_presence_detect());
-	close(beacon);
+	close(lock);
 	assert_false(hfk_presence_detect());
 }
 
@@ -191,7 +191,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(text_is_read_as_atrace_does),
 		cmocka_unit_test(call_does_nothing_unheard),
-		cmocka_unit_test(beacon_shows_while_it_is_held),
+		cmocka_unit_test(recorder_shows_while_it_holds_the_lock),
 		SCENE_TEST(job_takes_what_is_open_at_its_submit),
 		SCENE_TEST(no_label_outlives_a_doubt),
 		SCENE_TEST(deeper_ranges_are_only_counted),

@@ -334,7 +334,9 @@ static void put_switch(int ring, u32 from, u32 to, u64 time)
 	put(ring, &run, sizeof(run));
 }
 
-/* Of any kind that a run takes, and of those that change or lack what it needs. */
+/*
+ * Adds a random record: of a type that a batch takes, or one that changes or lacks a name it needs.
+ */
 static void put_any(u64 *seed, u64 time)
 {
 	static const u8 types[] = { HFK_RECORD_SLEEP,	     HFK_RECORD_RUN,
@@ -342,7 +344,7 @@ static void put_any(u64 *seed, u64 time)
 				    HFK_RECORD_FENCE_INIT,   HFK_RECORD_FENCE_EMIT,
 				    HFK_RECORD_FENCE_SIGNAL, HFK_RECORD_WAIT_END };
 	u64 choice = next_random(seed), more = next_random(seed);
-	u32 tid = 41 + (choice >> 8) % 3 * 512; /* two of them share a place at hand */
+	u32 tid = 41 + (choice >> 8) % 3 * 512; /* two of them share a slot of the name cache */
 	int ring = (int)(time / 7000 + !(more % 9)) % RINGS;
 	u8 type = types[choice % ARRAY_SIZE(types)];
 	struct hfk_record_fence_start record = {

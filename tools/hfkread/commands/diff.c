@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread diff compares the paging in two captures. */
 #include <string.h>
 #include <unistd.h>
 
@@ -23,7 +24,7 @@ static int diff(const struct options *options)
 	after = open_side(options->second_file, options->second_host ?: options->host, &after_name,
 			  &was_merged[1]);
 	status = after < 0 ? STATUS_FAILURE : STATUS_OK;
-	/* One --host is for whichever is merged. */
+	/* A single --host applies to whichever capture is merged. */
 	if (!status && options->host && was_merged[0] + was_merged[1] < 1 + !!options->second_host)
 		status = fail_unmerged(was_merged[0] ? after_name : before_name);
 	if (!status &&

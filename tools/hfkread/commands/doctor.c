@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread doctor checks what can be recorded on this machine. */
 #include "../hfkread.h"
 
 static int doctor(const struct options *options __attribute__((unused)))

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread events lists every event in a capture. */
 #include "../progress.h"
 
 static int print_events(const struct options *options, int fd, const char *name)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread explain shows one job's critical path. */
 #include "../hfkread.h"
 
 static int print_explanation(const struct options *options, int fd, const char *name)

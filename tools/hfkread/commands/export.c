@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread export writes a capture in another tool's format. */
 #include "shared/exports.h"
 
 #include "../values.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread fences lists every fence in a capture. */
 #include "../progress.h"
 
 static int print_fences(const struct options *options, int fd, const char *name)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread merge puts the captures of several hosts into one file. */
 #include <unistd.h>
 
 #include "../whole_file.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread monitor serves metrics, and saves captures of long stalls. */
 #include <unistd.h>
 
 #include "../listen_socket.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread record saves a capture. */
 #include "../recording.h"
 
 #define DEFAULT_OUTPUT "capture.hfk"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread report says which paging delayed which jobs. */
 #include "../hfkread.h"
 
 int print_report(const struct options *options, int fd, const char *name)

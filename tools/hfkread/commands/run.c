@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread run records a command, and then reports on it. */
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* hfkread top shows each process's jobs and paging, on a screen or as plain lines. */
 #include <unistd.h>
 
 #include "../screen.h"

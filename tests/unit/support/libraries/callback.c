@@ -2,7 +2,7 @@
 /* A library that calls back through a C++ name and an inlined function. */
 #include "../../../guest/workloads/common/call_site.h"
 
-int relay(int (*back)(void), struct call_site *sites);
+int call_back(int (*back)(void), struct call_site *sites);
 int forward(int (*back)(void), struct call_site *sites) __asm__("_ZN3gpu7forwardEPv");
 
 #ifdef REBUILT
@@ -29,7 +29,7 @@ OWN_FRAME int forward(int (*back)(void), struct call_site *sites)
 	return NOTE_CALL(sites[2], hidden(back, sites)) + 1;
 }
 
-int relay(int (*back)(void), struct call_site *sites)
+int call_back(int (*back)(void), struct call_site *sites)
 {
 	return NOTE_CALL(sites[3], forward(back, sites)) + 1;
 }
