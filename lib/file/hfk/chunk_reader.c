@@ -62,6 +62,18 @@ static enum chunk_result count_waste(struct hfk_stream *stream, size_t size)
 	return CHUNK_FAILED;
 }
 
+/* The old contents are lost. */
+static int make_room(struct hfk_chunk_reader *chunks, size_t size)
+{
+	if (size <= chunks->capacity)
+		return 0;
+	free(chunks->contents);
+	size = min_u64(2 * size, HFK_MAX_CHUNK_SIZE);
+	chunks->contents = malloc(size);
+	chunks->capacity = chunks->contents ? size : 0;
+	return chunks->contents ? 0 : hfk_out_of_memory();
+}
+
 static enum chunk_result try_chunk(struct hfk_chunk_reader *chunks, struct hfk_stream *stream)
 {
 	const u8 *bytes;
@@ -85,6 +97,8 @@ static enum chunk_result try_chunk(struct hfk_chunk_reader *chunks, struct hfk_s
 
 	bytes += HFK_CHUNK_HEADER_SIZE;
 	room = room_for(bytes, size);
+	if (make_room(chunks, room))
+		return CHUNK_FAILED;
 	length = ZSTD_decompressDCtx(chunks->zstd, chunks->contents, room, bytes, size);
 	if (ZSTD_isError(length) || !length || chunks->contents[0] != HFK_ENTRY_CHUNK ||
 	    !find_parts(chunks, length))
@@ -139,8 +153,7 @@ int hfk_chunk_reader_open(struct hfk_chunk_reader *chunks, struct hfk_stream *st
 		return -1;
 	chunks->has_columns = version >= 2;
 	chunks->zstd = ZSTD_createDCtx();
-	chunks->contents = malloc(HFK_MAX_CHUNK_SIZE);
-	return chunks->zstd && chunks->contents ? 0 : hfk_out_of_memory();
+	return chunks->zstd ? 0 : hfk_out_of_memory();
 }
 
 void hfk_chunk_reader_close(struct hfk_chunk_reader *chunks)

@@ -17,6 +17,7 @@ struct hfk_chunk_reader {
 
 	struct ZSTD_DCtx_s *zstd;
 	u8 *contents;
+	size_t capacity;
 };
 
 /* Skips the header of a file up to version @highest, and returns the version or -1. */

@@ -18,6 +18,7 @@ struct capture_reader {
 	struct hfk_chunk_reader chunks;
 	u64 *known_ids; /* the fence ids that the chunk has spelled out so far */
 	size_t id_count;
+	size_t id_capacity;
 	struct hfk_chunk_state state;
 	struct hfk_event context; /* the CPU, flags and task of the events that follow */
 	struct hfk_name **names;
@@ -368,8 +369,17 @@ static void forget_chunk(struct capture_reader *reader)
 
 static int load_chunk(struct capture_reader *reader, struct hfk_stream *stream)
 {
+	const struct cursor *ids = &reader->chunks.ids;
+	int result;
+
 	forget_chunk(reader);
-	return hfk_chunk_reader_next(&reader->chunks, stream, &reader->capture->damaged_chunks);
+	result = hfk_chunk_reader_next(&reader->chunks, stream, &reader->capture->damaged_chunks);
+	/* Room for as many ids as the column could spell out, so that decoding needs no check. */
+	while (result > 0 && reader->id_capacity < (ids->end - ids->at) / sizeof(u64))
+		if (hfk_grow(&reader->known_ids, &reader->id_capacity, reader->id_capacity,
+			     sizeof(u64)))
+			return -1;
+	return result;
 }
 
 static int next_event(struct hfk_input *input, struct hfk_event *event)
@@ -415,10 +425,6 @@ static int open_file(struct hfk_input *input)
 	if (!reader || hfk_chunk_reader_open(&reader->chunks, &input->stream))
 		return -1;
 	reader->capture = input->capture;
-	/* An id takes more room in a chunk than in this array, so the array cannot overflow. */
-	reader->known_ids = malloc(HFK_MAX_CHUNK_SIZE);
-	if (!reader->known_ids)
-		return hfk_out_of_memory();
 	loaded = load_chunk(reader, &input->stream);
 	if (!loaded)
 		return hfk_fail(
