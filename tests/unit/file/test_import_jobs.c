@@ -149,7 +149,9 @@ static void unfinished_only_while_every_cpu_recorded(void **state)
 static void open_capture(const char *path)
 {
 	if (access(CAPTURES, F_OK)) {
-		print_message("# %s is absent\n", CAPTURES);
+		print_message(
+			"# %s is absent: it holds real GPUs' traces, which the project may not ship\n",
+			CAPTURES);
 		skip();
 	}
 	if (scene.fd >= 0)
