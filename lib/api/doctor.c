@@ -13,7 +13,10 @@
 #include "record/host.h"
 #include "output/print.h"
 
-#define PURPOSE(id, symbol, name, by_default, purpose) [HFK_SOURCE_##id] = purpose,
+/* clang-format off */
+#define PURPOSE(id, symbol, name, by_default, purpose) \
+	[HFK_SOURCE_##id] = purpose,
+/* clang-format on */
 
 static const char *const purposes[] = { HFK_FOR_EACH_SOURCE(PURPOSE) };
 

@@ -6,9 +6,10 @@
 
 typedef int export_fn(const struct hfk_export *export);
 
-#define EXPORT_CASE(id, name, passes) \
-	case HFK_EXPORT_##id:         \
-		return hfk_export_##name;
+#define EXPORT_CASE(id, name, ...)        \
+	case HFK_EXPORT_##id: {           \
+		return hfk_export_##name; \
+	}
 
 /* A switch, so that a format without a row does not compile. NULL for a later release's format. */
 static export_fn *find_export(enum hfk_export_format format)

@@ -7,7 +7,10 @@
 
 #include "event/event.h"
 
-#define CAUSE_NAME(id, name) [HFK_CAUSE_##id] = name,
+/* clang-format off */
+#define CAUSE_NAME(id, name) \
+	[HFK_CAUSE_##id] = name,
+/* clang-format on */
 
 const char *hfk_cause_name(unsigned int cause)
 {

@@ -156,7 +156,10 @@ static const char *add_offset(struct merge_options *merge, char *value)
 	return NULL;
 }
 
-#define EXPORT_NAME(id, name, passes) [HFK_EXPORT_##id] = #name,
+/* clang-format off */
+#define EXPORT_NAME(id, name, ...) \
+	[HFK_EXPORT_##id] = #name,
+/* clang-format on */
 
 const char *const export_names[] = { HFK_FOR_EACH_EXPORT(EXPORT_NAME) NULL };
 

@@ -5,7 +5,10 @@
 #include "../values.h"
 #include "../whole_file.h"
 
-#define PASSES(id, name, count) [HFK_EXPORT_##id] = (count),
+/* clang-format off */
+#define PASSES(id, name, count) \
+	[HFK_EXPORT_##id] = (count),
+/* clang-format on */
 
 static const int passes[] = { HFK_FOR_EACH_EXPORT(PASSES) };
 
