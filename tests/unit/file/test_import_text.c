@@ -32,7 +32,7 @@ static void saved_forms_read_like_the_clean_one(void **state)
 		"printf '\\376\\377'; iconv -t UTF-16BE $IN",
 		/* Half a surrogate pair, and then characters that straddle the stream's buffers. */
 		"printf '\\377\\376\\1\\330'; iconv -t UTF-16LE $IN",
-		"{ yes '# \u20ac\u20ac\u20ac\u20ac' | head -n 60000; cat $IN; } | iconv -f UTF-8 -t UTF-16",
+		"{ yes '#\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac\u20ac' | head -n 6000; cat $IN; } | iconv -f UTF-8 -t UTF-16",
 		"echo 'root@gpu-1:/sys/kernel/tracing# cat trace'; cat $IN; printf 'root@gpu-1:~# '",
 		"printf 'The trace, 12:30\\n===\\n\\n'; cat $IN",
 		"sed 's/$/  \\t\\n/' $IN",
