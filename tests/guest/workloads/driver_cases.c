@@ -102,6 +102,14 @@ static void retries(void)
 	print_job(&job);
 }
 
+/* An unmap while the restore's worker is still returning would make one pause of two, for hfk. */
+static void await_restore(void)
+{
+	struct timergpu_totals totals;
+
+	REQUIRE(!timer_ioctl(TIMERGPU_IOCTL_TOTALS, &totals));
+}
+
 /*
  * Each from its own mapping: by registering that, or else through @staging. The time printed is
  * the quickest tensor's, which a busy host spoils least. The first follows no unmap.
@@ -125,6 +133,7 @@ static void load_tensors(const char *role, const struct buffer *staging)
 		else
 			map_resident(&tensors[i], RESTORE_MS);
 		submit_and_await(&job);
+		await_restore();
 		REQUIRE(!munmap(tensors[i].bytes, TENSOR_SIZE));
 		took_ns = now_ns() - begin;
 		if (i)

@@ -72,6 +72,7 @@ static int totals_ioctl(struct drm_device *device, void *data, struct drm_file *
 	struct client *client = file->driver_priv;
 	struct timergpu_totals *totals = data;
 
+	flush_work(&client->restore.work);
 	spin_lock_irq(&timergpu_lock);
 	*totals = client->totals;
 	spin_unlock_irq(&timergpu_lock);

@@ -80,6 +80,7 @@ struct timergpu_region {
 
 #define TIMERGPU_IOCTL_SUBMIT _IOWR('d', 0x40, struct timergpu_submit)
 #define TIMERGPU_IOCTL_JOB_TRUTH _IOWR('d', 0x41, struct timergpu_job_truth)
+/* It first waits for a restore that is running. */
 #define TIMERGPU_IOCTL_TOTALS _IOR('d', 0x42, struct timergpu_totals)
 /* Looks at a fence without asking for its interrupt. Fails with EBUSY until it has signalled. */
 #define TIMERGPU_IOCTL_POLL _IOW('d', 0x43, struct timergpu_sync)

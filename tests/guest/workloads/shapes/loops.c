@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loops of many jobs, which print a truth for each round. */
 #include <inttypes.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -11,11 +13,47 @@
 #define SCANS 3
 #define SCAN_TIMEOUT_MS 1500
 
+/* The frame whose sleep is under way, or -1. */
+static atomic_int sleeping_frame = -1;
+static struct {
+	uint64_t first_ns, last_ns;
+} seen_asleep[FRAMES];
+
+/*
+ * A thread cannot tell by its own clock how long it slept: where the host stops the CPU while the
+ * timer runs, the thread never leaves that CPU. This thread gets the CPU only while it has.
+ */
+static void witness_sleeps(void)
+{
+	run_on_cpu(1);
+	answer();
+	while (!has_flag()) {
+		int frame = sleeping_frame;
+		uint64_t now = now_ns();
+
+		if (frame < 0 || frame != sleeping_frame)
+			continue;
+		seen_asleep[frame].first_ns = seen_asleep[frame].first_ns ?: now;
+		seen_asleep[frame].last_ns = now;
+	}
+}
+
+static void start_witness(void)
+{
+	struct sched_param realtime = { .sched_priority = 1 };
+
+	run_on_cpu(1);
+	start_helper();
+	await_answer();
+	REQUIRE(!sched_setscheduler(0, SCHED_FIFO, &realtime));
+	end_set_up();
+}
+
 static void run_frames(bool allocate_first)
 {
 	struct buffer slice = shared->buffer;
 	struct truth truths[FRAMES];
-	uint64_t slept_ns[FRAMES], deadline = now_ns(), asleep;
+	uint64_t deadline = now_ns(), asleep;
 	int frame;
 
 	slice.size /= FRAMES;
@@ -30,18 +68,21 @@ static void run_frames(bool allocate_first)
 		asleep = now_ns();
 		while (deadline < asleep + MS)
 			deadline += shape->ms * MS;
+		sleeping_frame = frame;
 		usleep((deadline - asleep) / 1000);
-		slept_ns[frame] = deadline - asleep;
+		sleeping_frame = -1;
 	}
+	set_flag();
 	run_job();
 	for (frame = 0; frame < FRAMES; frame++)
 		print_truth_and(&truths[frame], &shared->buffer, "\"slept_ns\": %" PRIu64,
-				slept_ns[frame]);
+				seen_asleep[frame].last_ns - seen_asleep[frame].first_ns);
 	exit(0);
 }
 
 static void allocate_after_submit(void)
 {
+	start_witness();
 	run_frames(false);
 }
 
@@ -105,8 +146,8 @@ static void exist(void)
 }
 
 const struct shape loop_shapes[] = {
-	{ .name = "after-60hz", .main = allocate_after_submit, .ms = 16 },
-	{ .name = "after-144hz", .main = allocate_after_submit, .ms = 7 },
+	{ .name = "after-60hz", .main = allocate_after_submit, .thread = witness_sleeps, .ms = 16 },
+	{ .name = "after-144hz", .main = allocate_after_submit, .thread = witness_sleeps, .ms = 7 },
 	{ .name = "before-60hz", .main = allocate_before_submit, .ms = 16 },
 	{ .name = "before-144hz", .main = allocate_before_submit, .ms = 7 },
 	{ .name = "dispatch", .main = dispatch, .thread = exist },

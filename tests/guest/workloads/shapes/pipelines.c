@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Data that reaches the submitter in pieces, or through other hands. */
+#include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "shape.h"
@@ -11,7 +14,7 @@
 
 static struct truth loads[BATCHES];
 static sem_t links[RELAYS];
-static int pipe_ends[2];
+static int pipe_ends[2], submitter_status;
 
 static struct buffer load_batch(int i)
 {
@@ -68,14 +71,26 @@ static void start_relays(void)
 {
 	int i;
 
+	submitter_status = open("/proc/thread-self/stat", O_RDONLY | O_CLOEXEC);
 	for (i = 0; i < RELAYS; i++) {
 		sem_init(&links[i], false, 0);
 		start_small_thread(relay, &links[i]);
 	}
 }
 
+static bool submitter_sleeps(void)
+{
+	char status[128] = "";
+
+	REQUIRE(pread(submitter_status, status, sizeof(status) - 1, 0) > 0);
+	return strstr(status, ") S ");
+}
+
+/* Paging before the submitter has begun to wait is not on its path, and the truth would count it. */
 static void page_and_pass_on(void)
 {
+	while (!submitter_sleeps())
+		sched_yield();
 	page();
 	sem_post(&links[0]);
 }

@@ -32,7 +32,7 @@ struct shared_state {
 extern struct shared_state *shared;
 extern const struct shape *shape;
 /* Each ends with a shape that has no name. */
-extern const struct shape lone_shapes[], helper_shapes[], lock_shapes[], pipeline_shapes[],
+extern const struct shape single_thread_shapes[], helper_shapes[], lock_shapes[], pipeline_shapes[],
 	loop_shapes[];
 
 /* Touches the buffer, and measures that into the shared truth. */

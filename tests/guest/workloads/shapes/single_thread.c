@@ -133,7 +133,7 @@ static void second_epoch(void)
 	staging();
 }
 
-const struct shape lone_shapes[] = {
+const struct shape single_thread_shapes[] = {
 	{ .name = "staging", .main = staging },
 	{ .name = "renamed", .main = renamed },
 	{ .name = "populate", .main = populate_first },

@@ -72,7 +72,7 @@ void spin_for_flag(void)
 static const struct shape *find_shape(const char *name)
 {
 	static const struct shape *const families[] = {
-		lone_shapes, helper_shapes, lock_shapes, pipeline_shapes, loop_shapes,
+		single_thread_shapes, helper_shapes, lock_shapes, pipeline_shapes, loop_shapes,
 	};
 	const struct shape *candidate;
 	size_t i;

@@ -165,18 +165,27 @@ static void map_behind_sibling(struct sample *sample)
 	}
 }
 
-/* Filled on one node and used from the other, so each hint fault moves its page. */
+/*
+ * Filled on one node and used from the other, so each hint fault moves its page. The last page
+ * shows by faulting that a scan has passed over this buffer: vmstat counts every process's scans.
+ */
 static void await_scan(struct sample *sample, size_t size)
 {
 	uint64_t timeout = now_ns() + TIMEOUT_MS * MS;
-	long target = vmstat("numa_pte_updates") + (long)size / getpagesize() * 9 / 10;
+	struct buffer last_byte = { .size = 1 };
+	struct truth read;
 
 	run_on_cpu(0);
 	sample->buffer = make_buffer("warm", size);
+	last_byte.bytes = sample->buffer.bytes + size - 1;
 	bind_all_but(&sample->buffer);
 	run_on_cpu(1);
-	while (vmstat("numa_pte_updates") < target)
-		REQUIRE(now_ns() < timeout);
+	do {
+		begin_truth(&read);
+		touch(&last_byte);
+		end_truth(&read);
+		REQUIRE(read.begin_ns < timeout);
+	} while (!read.faults);
 }
 
 const struct trial motion_trials[] = {
