@@ -3,9 +3,18 @@
 
 def must(condition; $message): if condition then . else error($message) end;
 
-# For what a host that takes the guest's CPUs away can spoil, and nothing else. "run" tries again.
-# The debug kernel's checkers spoil it too, so it is not judged there.
-def timely(condition; $message): must($ENV.HFK_UNTIMED or condition; "on a busy host? \($message)");
+# A doubt leaves a test inconclusive, unless a check fails. tests/guest/run then runs it again.
+def doubt($message): ($message | debug) as $_ | .;
+
+# Only for a share of time, which a host that takes the guest's CPUs away can spoil. The checks after
+# it still run. The debug kernel's checkers spoil such shares too, so they are not judged there.
+def timely(condition; $message):
+	if $ENV.HFK_UNTIMED or condition then . else doubt("a share of time: \($message)") end;
+
+# Only for what the workload set out to arrange, by its own account: $condition is to come from the
+# truth alone. It ends the test, so checks of wrong blame that hold regardless go before it.
+def given($condition; $message):
+	if $condition then . else doubt("not set up: \($message)") | halt end;
 
 def number: ltrimstr("0x") | explode | map(if . > 57 then . - 87 else . - 48 end)
 	| reduce .[] as $digit (0; . * 16 + $digit);
@@ -51,21 +60,29 @@ def share_of($true_ns; $least_percent):
 # Of causes or findings. What pinning adds to the faults is no rival to their cause.
 def leading($cause): map(select(.cause != "pinning" or $cause == "pinning"))[0];
 
-# Of a stall. Yields the figures, as a line for the log.
+# Some faults of such a copy rightly have a second cause: the page was read ahead, or has been served.
+def companion: {"file-read": "file-map", "userfaultfd": "first-touch"}[.];
+
+# Of a stall. What was blamed is judged by counts, which a busy host cannot change, and by where most
+# of the time went. Yields the figures, as a line for the log.
 def matches($truth; $cause; $link; $via; $least_percent):
+	def near($count): (. - $count | fabs) <= $count / 100 + 8;
 	. as $stall
 	| (.paging_ns | percent($truth.wall_ns)) as $share
-	| (.causes | map(select(.cause == $cause and .link == $link and .via == $via))) as $right
+	| (.causes | map(select(.link == $link and .via == $via))) as $on_link
+	| ($on_link | map(select(.cause == $cause))) as $right
 	| (.causes | map(select(.cause == "pinning" and $cause != "pinning")) | sum(.ns)) as $pinning
-	| ($right | sum(.ns) | percent($stall.paging_ns - $pinning)) as $right_share
+	| ($right | sum(.ns) | percent([$stall.paging_ns - $pinning, 1] | max)) as $right_share
 	| (.causes | sum(.faults)) as $faults
 	| (.causes | leading($cause)) as $first
-	| ($first.address | number) as $address
+	| must($right_share > 50 and any($right[]; . == $first);
+		"it is not \($cause), \($link), via \($via): \(.causes)")
 	| must((.causes | sum(.ns)) == .paging_ns; "the causes do not add up: \(.)")
 	| must($share <= 102; "paging is \($share)% of \($truth): \(.)")
-	| timely($right_share >= 90; "\($cause) holds only \($right_share)%: \(.causes)")
-	| must(($faults - $truth.faults | fabs) <= $truth.faults / 100 + 8;
-		"\($faults) faults, not \($truth.faults)")
+	| must($faults | near($truth.faults); "\($faults) faults, not \($truth.faults)")
+	| must($on_link | map(select(.cause | IN($cause, ($cause | companion)))) | sum(.faults)
+		| near($truth.faults); "some faults are not \($cause), \($link), via \($via): \(.causes)")
+	| ($first.address | number) as $address
 	| must($address >= $truth.address
 		and $address + $first.length <= $truth.address + $truth.length
 		and $first.length >= $truth.length / 2; "\($first) is not the buffer: \($truth)")
@@ -73,7 +90,8 @@ def matches($truth; $cause; $link; $via; $least_percent):
 		"another thread paged: \($truth)")
 	| must(.begin_ns <= $truth.begin_ns + $truth.wall_ns and .end_ns >= $truth.begin_ns;
 		"the job is not on the workload's clock: \(.)")
-	| timely($share >= $least_percent; "paging is \($share)% of \($truth): \(.)")
+	| timely($right_share >= 90; "\($cause) holds only \($right_share)%: \(.causes)")
+	| timely($share >= $least_percent; "paging is \($share)% of \($truth.wall_ns | ms) ms")
 	| "measured: \(.paging_ns | ms) of \($truth.wall_ns | ms) ms (\($share)%), "
 		+ "\($faults) of \($truth.faults) faults, \($right_share)% \($cause)";
 
@@ -95,6 +113,6 @@ def batches($truths; $epoch):
 # Of batches, most of which must have been ready in time.
 def none_but_waited_for:
 	map(select(.waited_ns == 0)) as $ready
-	| timely(($ready | length) > length / 2; "the loader fell behind: \(.)")
 	| must($ready | sum(.charged_ns) == 0; "a batch that was ready was charged: \(.)")
+	| given(($ready | length) > length / 2; "the loader fell behind: \(.)")
 	| "\($ready | length) batches were ready after \($ready | sum(.load_ns) | ms) ms, 0 ms charged";

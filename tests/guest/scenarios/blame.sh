@@ -1,25 +1,41 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2016
+# shellcheck shell=bash disable=SC2016,SC2154
 # Causes, links, and the shapes of program that must not be blamed. On vgem and the test driver.
 
+# What the advice on each cause must name.
+declare -gA REMEDIES=(
+	[swap-in]=mlock [file-read]=MADV_WILLNEED [file-map]='keep it mapped' [first-touch]=MAP_POPULATE
+	[copy-on-write]='MADV_DONTFORK|read-only' [huge-page]=MADV_NOHUGEPAGE
+	[device-map]='persistent mapping' [userfaultfd]='handler fill'
+)
+
 # SHAPE BUFFER MIB CAUSE LINK VIA PERCENT MAPPING. Where faults wait for I/O, paging must come to
-# 80% of the copy's time. A minor fault's share depends on the cost of emulating the exception.
+# 80% of the copy's time. A minor fault is so short that its exception and the probe, which lie
+# outside it, weigh more. Its floor is a tenth below what it gets, and tracefs's dearer probes take
+# a third off that.
 stalls() {
+	local percent=$7
+	[[ $boot != counted || -z ${through_tracefs:-} ]] || percent=$((percent * 2 / 3))
 	expect_report '(.findings | leading($cause) | must(.cause == $cause and .mapping == $mapping
-			and .pid == $truth.pid and (.advice | length > 40); "wrong finding: \(.)")) as $_
+			and .pid == $truth.pid and (.advice | test($remedy)); "wrong finding: \(.)")) as $_
 		| only_stall | must(.causes[0].mapping == $mapping; "wrong mapping: \(.causes[0])")
 		| matches($truth; $cause; $link; $via; $percent)' --arg cause "$4" --arg link "$5" \
-		--arg via "$6" --argjson percent "$7" --arg mapping "${8:-[anon]}"
+		--arg via "$6" --argjson percent "$percent" --arg mapping "${8:-[anon]}" \
+		--arg remedy "${REMEDIES[$4]}"
 }
 
 stall() {
 	scenario "$1" trace stalls "${@:2}"
 }
 
+minor_stall() {
+	counted_scenario "$1" trace stalls "${@:2}"
+}
+
 file=/run/hfk/disk/weights.bin
-stall swap-cache staging swap-cache 4 swap-in staging cpu 10
-long stall huge-after-read staging huge-after-read 8 first-touch staging cpu 10
-stall after-fork staging forked 8 copy-on-write staging cpu 10
+minor_stall swap-cache staging swap-cache 4 swap-in staging cpu 55
+long minor_stall huge-after-read staging huge-after-read 8 first-touch staging cpu 72
+minor_stall after-fork staging forked 8 copy-on-write staging cpu 40
 stall gup populate swap 2 swap-in staging pin 80
 long stall submit-pin pin swap 2 swap-in submit pin 80
 stall submit-hmm hmm swap 2 swap-in submit hmm 80
@@ -49,8 +65,8 @@ trace_throttled_writes() {
 # The faults that were not throttled are file-map, so writeback need not hold 90%.
 blames_writeback() {
 	expect_report 'only_stall | must(all(.causes[]; .cause != "file-read"); "\(.causes)")
-		| timely(any(.causes[]; .cause == "file-write" and .ns > 10e6); "\(.causes)")
-		| "measured: \(.paging_ns | share_of($truth.wall_ns; 30))"'
+		| must(any(.causes[]; .cause == "file-write" and .ns > 10e6); "\(.causes)")
+		| "measured: \(.paging_ns | share_of($truth.wall_ns; 55))"'
 }
 scenario file-write trace_throttled_writes blames_writeback
 

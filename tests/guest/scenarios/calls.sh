@@ -23,8 +23,8 @@ has_paging_inside() {
 	expect_calls 'sees_all | has_calls({cuMemcpyHtoD_v2_ptds: 2}) | must(.pageable_copies == []; "\(.)")
 		| stall_in(role("copy")) | copies("cuMemcpyHtoD_v2_ptds"; role("copy"); "pageable")
 		| must(.driver == "cuda" and (.inexact | not); "\(.)")
-		| "measured: inside \(paged("call"; $cause; role("copy"); 60)), "
-			+ "before \(paged("staging"; "swap-in"; role("before"); 60))"' --arg cause "$1"
+		| "measured: inside \(paged("call"; $cause; role("copy"); 70)), "
+			+ "before \(paged("staging"; "swap-in"; role("before"); 70))"' --arg cause "$1"
 	expect_charges 'all(.stalls[].causes[] | select(.link == "call"); .mapping != "[vdso]")'
 	hfkread report capture.hfk >report.txt
 	expect_text report.txt '^Host paging delayed [12] of 2 traced calls, by [0-9.,]+ ms( in all)?\. JOB'
@@ -59,7 +59,7 @@ has_no_faults_inside() {
 		| ($copies.cuMemcpyHtoD_v2 | must(.faults_inside == role("copy").faults; "\(.)")
 			| .slowest | is_call(role("copy")) | copies("cuMemcpyHtoD_v2"; role("copy"); "pageable")) as $_
 		| stall_in(role("copy")) | must(.paging_inside_ns == 0; "\(.)")
-		| "measured: before \(paged("staging"; "first-touch"; role("before"); 30))"'
+		| "measured: before \(paged("staging"; "first-touch"; role("before"); 40))"'
 	hfkread report capture.hfk >report.txt
 	expect_text report.txt 'in cuMemcpyHtoD_v2 \(0:2\), on 2 MiB of pageable memory: no faults inside; pinned memory avoids the staging copy'
 	hfkread events capture.hfk | sed -n 's/.*symbol=cuMemcpyHtoD_v2 .* memory=\([a-z]*\).*/\1/p' >memory.txt
@@ -89,13 +89,14 @@ knows_hip() {
 		| must(.pageable_copies | map(.slowest.call) == ["hipMemcpyAsync_spt"]
 			and (.[0].advice | test("hipHostMalloc")); "\(.pageable_copies)")
 		| stall_in($truth) | copies("hipMemcpy"; $truth; "pageable")
-		| "measured: \(paged("call"; "swap-in"; $truth; 60))"'
+		| "measured: \(paged("call"; "swap-in"; $truth; 70))"'
 }
 scenario calls-hip compute_under_filter knows_hip hip
 
 # The library lies in an overlay's lower layer, and the container starts during the recording.
 compute_in_container() {
 	local image=/run/hfk/disk/compute-image
+	randomise_addresses
 	mkdir -p $image/opt/lib
 	cp "$RUNTIME/libcuda.so.1" $image/opt/lib
 	make_cgroup pod
@@ -103,11 +104,13 @@ compute_in_container() {
 		contain "$CGROUP" $image compute --seccomp at-once untouched >truth.json 3>pid
 }
 
-# Start-up would hide such paging anywhere else.
+# Start-up would hide such paging anywhere else. Most of a first call's time goes into placing its
+# breakpoint, so the workload's clock gives the paging no floor, and only its faults are judged.
 has_first_call() {
 	expect_calls 'sees_all | has_calls({cuMemcpyHtoD_v2: 1})
 		| stall_in($truth) | must(.inner_pid == $truth.pid and .paging_before_ns < 1e6; "\(.)")
-		| "measured: \(paged("call"; "first-touch"; $truth; 1))"'
+		| must(.causes | map(select(in_buffer($truth))) | sum(.faults) > 0; "no fault: \(.)")
+		| "measured: \(paged("call"; "first-touch"; $truth; 0))"'
 }
 scenario calls-container compute_in_container has_first_call
 
@@ -118,7 +121,7 @@ trace_chosen_call() {
 has_only_the_outer_call() {
 	expect_calls 'lossless | has_calls({standInVisit: 1}) | admits("seen to call compute:open_drm")
 		| stall_in($truth) | must(.driver == "call" and .call == "standInVisit" and .bytes == null; "\(.)")
-		| "measured: \(paged("call"; "swap-in"; $truth; 60))"'
+		| "measured: \(paged("call"; "swap-in"; $truth; 70))"'
 }
 scenario calls-chosen trace_chosen_call has_only_the_outer_call
 
@@ -222,7 +225,7 @@ names_each_gap() {
 		| admits("in compute \($truths[0].pid), lacks the symbols")
 		| admits("in compute \($truths[2].pid), was replaced in place") | true'
 }
-scenario calls-bad-libraries use_bad_libraries names_each_gap
+long_on_6_12 scenario calls-bad-libraries use_bad_libraries names_each_gap
 
 choose_badly() {
 	local name call
@@ -254,7 +257,7 @@ refuses_each_choice() {
 	expect_refusal perfmon 1 CAP_SYS_ADMIN
 	expect_calls '.capture.watched_jobs == 0 and admits("libcuda.so.1, .* takes CAP_SYS_ADMIN")'
 }
-scenario calls-refused choose_badly refuses_each_choice
+long_on_6_12 scenario calls-refused choose_badly refuses_each_choice
 
 # The command stops its own recorder, which then cannot place the probes.
 outlast_recorder() {

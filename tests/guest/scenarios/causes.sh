@@ -8,10 +8,11 @@ trace_trial() {
 	trace_in_cgroup trial "$1" "$2" "$3"
 }
 
-# CAUSE. The control's paging is in the capture, beside a job in flight, and no job is charged it.
+# CAUSE [COUNTER]. The control's paging is in the capture, beside a job in flight, and no job is
+# charged it. By COUNTER, the kernel saw such paging both times.
 control_is_free() {
-	expect_charges 'must(all(.stalls[].causes[]; .tid != $truths[1].tid); "the control was charged")
-		| true'
+	expect_charges "must(all(.stalls[].causes[]; .tid != \$truths[1].tid); \"the control was charged\")
+		| given(all(\$truths[]; ${2:-.faults} > 0); \"the kernel counted none: \(\$truths)\") | true"
 	expect_fences '[.fences[].faults[] | select(.tid == $truths[1].tid and .cause == $cause)]
 		| must(sum(.ns) > 0; "the control had no \($cause): \($truths[1])")
 		| "measured: \(sum(.ns) | ms) ms off the path, 0 charged"' --arg cause "$1"
@@ -35,11 +36,15 @@ fault_cause swap-shared-disk shared-on-disk 2 touch swap-in 80 '/dev/zero (delet
 fault_cause file-read cold-file 3 touch file-read 80 $weights
 fault_cause userfaultfd served 2 touch userfaultfd 80
 fault_cause huge-page huge 8 touch huge-page 80
-# A minor fault is so short that its exception and the probe, which lie outside, weigh more.
-fault_cause first-touch untouched 8 populate first-touch 50
-fault_cause copy-on-write private-file 4 populate copy-on-write 50 $weights
-fault_cause file-map cached-file 8 touch file-map 10 $weights
-fault_cause device-map device 4 touch device-map 10 /dev/dri/card1
+
+minor_cause() {
+	counted_scenario "$1" trace_trial is_charged_on_the_path_only "${@:2}"
+}
+
+minor_cause first-touch untouched 8 populate first-touch 72
+minor_cause copy-on-write private-file 4 populate copy-on-write 75 $weights
+minor_cause file-map cached-file 8 touch file-map 70 $weights
+minor_cause device-map device 4 touch device-map 45 /dev/dri/card1
 
 trace_on_zram() {
 	modprobe zram
@@ -58,16 +63,15 @@ came_from_zram() {
 	((reads >= $2 * 256))
 	is_charged_on_the_path_only "$@"
 }
-lifecycle_scenario swap-zram trace_on_zram came_from_zram compressed 2 populate swap-in 50
+lifecycle_scenario swap-zram trace_on_zram came_from_zram compressed 2 populate swap-in 75
 
-# CAUSE COUNTER REFERENCE [CHECK]. The kernel counted the event both times. REFERENCE is the true
-# delay, from the truth, and CHECK holds of each of the stall's entries for the cause.
+# CAUSE COUNTER REFERENCE [CHECK]. REFERENCE is the true delay, from the truth, and CHECK holds of
+# each of the stall's entries for the cause.
 measures() {
-	control_is_free "$1"
-	expect_report "must(all(\$truths[]; $2 > 0); \"the kernel counted none: \(\$truths)\")
-		| only_stall | must(.paging_ns <= 1.02 * \$truth.wall_ns; \"more than all: \(.)\")
+	control_is_free "$1" "$2"
+	expect_report "only_stall | must(.paging_ns <= 1.02 * \$truth.wall_ns; \"more than all: \(.)\")
 		| [.causes[] | select(.cause == \$cause)]
-		| must(all(.[]; .tid == \$truth.tid and .link == \"staging\" and (${4:-true})); \"\(.)\")
+		| must(length > 0 and all(.[]; .tid == \$truth.tid and .link == \"staging\" and (${4:-true})); \"\(.)\")
 		| \"measured: \(sum(.ns) | share_of(\$truth | $3; 80))\"" --arg cause "$1"
 }
 
@@ -160,4 +164,4 @@ trace_balanced() {
 takes_hint_faults() {
 	measures numa .counters.numa_hint_faults .delay_ns
 }
-lifecycle_scenario numa trace_balanced takes_hint_faults scanned 4 touch
+counted_scenario numa trace_balanced takes_hint_faults scanned 4 touch

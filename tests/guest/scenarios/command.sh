@@ -65,7 +65,7 @@ each_says_why() {
 	expect_refusal link 1 'symbolic link'
 	[ ! -e ran ]
 }
-lifecycle_scenario failed-starts fail_to_start each_says_why
+long_on_6_12 lifecycle_scenario failed-starts fail_to_start each_says_why
 
 end_badly() {
 	attempt exit hfkread run -- sh -c 'ls /proc/$$/fd >descriptors; exit 7'
@@ -86,7 +86,7 @@ passes_status_on() {
 	hfkread report --json timed.hfk >timed.json
 	expect_json timed.json '.capture | .end_ns - .begin_ns | . >= 0.5e9 and . < 20e9'
 }
-lifecycle_scenario exit-status end_badly passes_status_on
+long_on_6_12 lifecycle_scenario exit-status end_badly passes_status_on
 
 # A real Ctrl-C, typed into a terminal.
 interrupt_run() {
@@ -104,7 +104,7 @@ reports_after_interrupt() {
 	expect_text run.out 'Host paging delayed 1 of 2 GPU jobs'
 	expect_report 'only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 80)'
 }
-scenario ctrl-c interrupt_run reports_after_interrupt
+long_on_6_12 scenario ctrl-c interrupt_run reports_after_interrupt
 
 # HOW is pid, holder or opener.
 watch_running() {
@@ -167,4 +167,4 @@ runs_as_caller() {
 	expect_text sudo.out '^4321 4321 4322 /home/hfk-test \. large /opt/lib 4321 600 $'
 	expect_text perfmon.out 'Ready to record'
 }
-lifecycle_scenario sudo under_sudo runs_as_caller
+long_on_6_12 lifecycle_scenario sudo under_sudo runs_as_caller

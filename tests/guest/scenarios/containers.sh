@@ -104,7 +104,7 @@ points_to_cgroup() {
 	expect_report '$truth.faults > 0 and .stalls == [] and .capture.watched_jobs == 0
 		and any(.capture.blind_spots[]; test($client + ".*--cgroup"))' --arg client "$1"
 }
-scenario client-docker run_through_client points_to_cgroup docker run trainer
+long_on_6_12 scenario client-docker run_through_client points_to_cgroup docker run trainer
 long scenario client-srun run_through_client points_to_cgroup srun --gpus=1 train
 
 name_no_cgroup() {

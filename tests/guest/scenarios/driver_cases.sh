@@ -21,15 +21,15 @@ cures_pinned_file() {
 		| "measured: \(explain($before; "\($cause) submit pin")); \($after | ms) ms once cured"' \
 		--arg cause "$2" --arg advice "$3" --arg mode "$4"
 }
-scenario case-2 trace_driver_case cures_pinned_file private-file copy-on-write read-only rw-p
-scenario case-3 trace_driver_case cures_pinned_file paged-out-file file-read MADV_WILLNEED r--p
+scenario pinned-private-file trace_driver_case cures_pinned_file private-file copy-on-write read-only rw-p
+scenario pinned-paged-out-file trace_driver_case cures_pinned_file paged-out-file file-read MADV_WILLNEED r--p
 
 counts_retries() {
 	expect_jobs 'stall_of("stalled") | (.causes | sum(.retries // 0)) as $retries
 		| must($retries == $truth.retries and $retries > 0; "not \($truth.retries) retries: \(.)")
 		| "measured: \([.] | explain($truth.pin_ns; "pinning submit hmm")), \($retries) retries"'
 }
-scenario case-4 trace_driver_case counts_retries retries
+scenario hmm-retries trace_driver_case counts_retries retries
 
 sums_pauses() {
 	expect_jobs 'advises("invalidation"; "stag(ed|ing)") | job("cured") as $cured
@@ -39,12 +39,11 @@ sums_pauses() {
 		| .stalls | explain($truth.paused_ns; "invalidation execution device") as $_
 		| map(.causes[] | select(.cause == "invalidation" and .via == "device"))
 		| must(all(.reason == "unmap" and .by.pid == $truth.pid); "wrong origin: \(.)")
-		| "\(sum(.calls)) pauses, not \($truth.pauses)" as $count
-		| must(sum(.calls) <= $truth.pauses; $count) | timely(sum(.calls) == $truth.pauses; $count)
+		| must(sum(.calls) == $truth.pauses; "\(sum(.calls)) pauses, not \($truth.pauses)")
 		| "measured: \($found | measures($truth.paused_ns)) in \($truth.pauses) pauses; a tensor "
 			+ "takes \($truth.wall_ns | ms) ms, and \($cured.wall_ns | ms) ms once cured"'
 }
-scenario case-5 trace_driver_case sums_pauses register-and-unmap
+scenario unmap-pauses-queues trace_driver_case sums_pauses register-and-unmap
 
 names_migrator() {
 	expect_jobs 'must(.stalls | length == 1; "more stalls: \(.stalls)") | stall_of("stalled")
@@ -52,13 +51,13 @@ names_migrator() {
 			and .by.comm == "migrator"; "wrong origin: \(.)")) as $_
 		| "measured: \([.] | explain($truth.paused_ns; "invalidation execution device"))"'
 }
-scenario case-6 trace_driver_case names_migrator migration-hits
+scenario migration-pauses-queues trace_driver_case names_migrator migration-hits
 
 spares_missed_buffer() {
 	expect_jobs 'must(job("totals").pauses == 0; "it was hit: \($truths)") | no_stall(2)
 		| must(all(.findings[]; .cause != "invalidation"); "blamed: \(.findings)")'
 }
-scenario case-6-control trace_driver_case spares_missed_buffer migration-misses
+scenario migration-pauses-queues-control trace_driver_case spares_missed_buffer migration-misses
 
 # With no job in flight, the faults are jobs themselves, and most are too short to be stalls.
 charges_buffer_owner() {
@@ -71,7 +70,7 @@ charges_buffer_owner() {
 		| .findings | must(all(.pid == $truth.pid); "not the owner: \(.)")
 		| "measured: \(sum(.ns) | measures($truth.fault_ns)); \($cured.wall_ns | ms) ms once cured"'
 }
-scenario case-9 trace_driver_case charges_buffer_owner first-use
+scenario device-first-use trace_driver_case charges_buffer_owner first-use
 
 blames_device_not_paging() {
 	expect_jobs 'no_stall(2)
@@ -83,4 +82,4 @@ blames_device_not_paging() {
 	hfkread report capture.hfk >report.txt
 	expect_text report.txt 'delayed none of .* Slow, but not host paging'
 }
-scenario case-11 trace_driver_case blames_device_not_paging slow-device
+scenario slow-device trace_driver_case blames_device_not_paging slow-device

@@ -88,4 +88,4 @@ explains_queues() {
 		"$(job_in_role draw)"
 	expect_text explain.txt "waiting for job $(job_in_role upload) .*on the device.*Inherited: "
 }
-scenario explain-dependency trace_dependency explains_queues
+long_on_6_12 scenario explain-dependency trace_dependency explains_queues

@@ -40,7 +40,7 @@ names_file_and_offsets() {
 	advises file-read MADV_WILLNEED
 	stall_is_gone 2
 }
-scenario case-1 load_model names_file_and_offsets
+scenario cold-model-file load_model names_file_and_offsets
 
 # A buffer of huge pages is allocated after memory has become fragmented.
 allocate_when_fragmented() {
@@ -64,7 +64,7 @@ gives_order_and_outcome() {
 	in_fixed expect_charges 'must(all(.findings[]; .cause != "compaction")
 		and $truth.counters.compact_stall == 0; "still compacting: \($truth)")'
 }
-scenario case-7 allocate_when_fragmented gives_order_and_outcome
+scenario huge-page-compaction allocate_when_fragmented gives_order_and_outcome
 
 # NUMA balancing scans a process whose jobs touch next to none of its memory.
 dispatch_while_balanced() {
@@ -82,12 +82,12 @@ time_is_in_the_scan() {
 			| {ns: sum(.ns), pause_ns: $pause.wall_ns}]
 		| must(length == 3 and all(.[]; .ns > 0); "not three scans: \(.)")
 		| map(select(.ns <= 1.02 * .pause_ns)) | max_by(.ns / .pause_ns) as $scan
-		| "measured: a scan, \($scan.ns | share_of($scan.pause_ns; 25))"'
+		| "measured: a scan, \($scan.ns | share_of($scan.pause_ns; 50))"'
 	advises numa 'kernel.numa_balancing=0.*kernel.numa_balancing is 1'
 	[ "$(wc -l <fixed/truth.json)" = 1 ]
 	stall_is_gone 2
 }
-lifecycle_scenario case-8 dispatch_while_balanced time_is_in_the_scan
+lifecycle_scenario numa-scan dispatch_while_balanced time_is_in_the_scan
 
 # A loader's data is larger than its container's limit.
 thrash_under_limit() {
@@ -114,4 +114,4 @@ names_cgroup_and_limit() {
 	advises memory-limit '/loader.* 3 MiB|3 MiB.*/loader'
 	stall_is_gone 2
 }
-scenario case-10 thrash_under_limit names_cgroup_and_limit
+scenario thrash-under-limit thrash_under_limit names_cgroup_and_limit

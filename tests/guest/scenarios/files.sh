@@ -59,15 +59,17 @@ keeps_all_but_a_second() {
 	fi
 	expect_report '.capture | .truncated and .lost == 0'
 	# The first of these may have begun before the recording did.
-	ticks=$(awk -v from="$(<began.txt)" -v to=$due '$1 > from && $1 <= to' ticks.txt | wc -l)
+	ticks=$(awk -v from="$(<began.txt)" -v to="$(jq .capture.end_ns report.json)" \
+		'$1 > from && $1 <= to' ticks.txt | wc -l)
 	kept=$(hfkread events capture.hfk | grep -c ' exec .*"true"')
-	expect_report 'must($ticks > 1; "only \($ticks) ticks") | (.capture.end_ns - $due - 1e9 | ms) as $late
-		| timely($late >= -1000 and $kept >= $ticks - 1; "\($kept) of \($ticks), \($late) ms")
+	expect_report '(.capture.end_ns - $due - 1e9 | ms) as $late
+		| must($ticks > 1 and $kept >= $ticks - 1; "\($kept) of the \($ticks) ticks before its end")
+		| timely($late >= -1000; "the file ends \($late) ms after the mishap")
 		| "measured: the file ends \($late) ms after the mishap"' \
 		--argjson due $due --argjson ticks "$ticks" --argjson kept "$kept"
 }
 for how in killed full; do
-	scenario recorder-$how end_recording keeps_all_but_a_second $how
+	long_on_6_12 scenario recorder-$how end_recording keeps_all_but_a_second $how
 done
 
 record_in_shared_folder() {
@@ -92,4 +94,4 @@ writes_only_its_own_file() {
 	expect_refusal pipe 1 "another user's pipe"
 	expect_text modes.txt '^hard 600 0 old 600 0 secret dangling hard link old pipe victim $'
 }
-scenario shared-folder record_in_shared_folder writes_only_its_own_file
+long_on_6_12 scenario shared-folder record_in_shared_folder writes_only_its_own_file

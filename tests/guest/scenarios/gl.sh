@@ -2,18 +2,28 @@
 # shellcheck shell=bash disable=SC2016
 # An ordinary OpenGL program, on Mesa and the stock virtio-gpu driver.
 
+# The driver's own count.
+count_fences() {
+	awk '{ print $3; exit }' /sys/kernel/debug/dri/*/virtio-gpu-irq-fence
+}
+
 # ARGUMENTS [OPTION]
 run_upload() {
+	local before
+	mount -t debugfs debugfs /sys/kernel/debug
+	defer umount /sys/kernel/debug
+	before=$(count_fences)
 	hfkread run -o capture.hfk "${@:2}" -- sh -c "exec upload $1 >truth.json" >report.txt
+	echo $(($(count_fences) - before)) >fences.txt
 }
 
 # Each upload is a call, and then a fence. Only the call is charged.
 names_the_call() {
-	expect_calls 'sees_all | has_calls({controlq: (.rings[] | select(.ring == "controlq").jobs), glTexSubImage2D: 6})
+	expect_calls 'sees_all | has_calls({controlq: $fences, glTexSubImage2D: 6})
 		| must(.capture.watched_jobs == 12 and .capture.watched_calls == 6
 			and all(.stalls[]; .call and .seqno == 6); "\(.)")
 		| stall_in($truths[5]) | copies("glTexSubImage2D"; $truths[5]; "pageable")
-		| matches($truths[5]; "swap-in"; "call"; "cpu"; 80)'
+		| matches($truths[5]; "swap-in"; "call"; "cpu"; 80)' --argjson fences "$(<fences.txt)"
 	expect_text report.txt '^Host paging delayed 1 of 6 traced calls and 0 of 6 GPU jobs'
 	expect_text report.txt 'glTexSubImage2D of 16 MiB took [0-9,]+ ms; paging: [0-9,]+ ms inside'
 	expect_text report.txt 'read 16 MiB back from swap .* inside glTexSubImage2D.* mlock it'

@@ -1,31 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What scenarios share.
-
-# $1 is the function, and $2 its log. Sets $result, since testing a status disarms "set -e".
-run_logged() {
-	local function=$1 log=$2
-	shift 2
-	set +e
-	(
-		set -eE
-		trap 'echo "failed: $BASH_COMMAND" >&2' ERR
-		"$function" "$@"
-	) >"$log" 2>&1
-	result=$?
-	set -e
-}
-
-# NAME LOG, after run_logged. A line "measured: ..." in the log joins the verdict.
-# "part: ok NAME" and "part: FAIL NAME" are results of their own.
-print_result() {
-	sed -n -e "s|^part: ok |ok   $1/|p" -e "s|^part: FAIL |FAIL $1/|p" "$2"
-	if [ "$result" = 0 ]; then
-		echo "ok   $1$(sed -n 's/^measured: /; /p' "$2" | tr -d '\n' | sed 's/^;/:/')"
-	else
-		echo "FAIL $1, in ${PWD#"$TOP"/}"
-		tail -n 25 "$2" | cut -c 1-600 | sed 's/^/     /'
-	fi
-}
+# shellcheck source=tests/support/checks.bash
+. "$TOP/tests/support/checks.bash"
 
 # In the guest: records a workload, which prints its ground truth.
 trace() {
@@ -55,6 +31,11 @@ read_setting() {
 change_setting() {
 	defer write_setting "$1" "$(read_setting "$1")"
 	write_setting "$@"
+}
+
+# In the guest, which otherwise loads each program at the same addresses.
+randomise_addresses() {
+	change_setting /proc/sys/kernel/randomize_va_space 2
 }
 
 # In the guest: the file that the buffer "model" maps, of at least that many MiB.
@@ -104,14 +85,6 @@ share_hfkread() {
 	install -m 755 "$INSTALLED/usr/bin/hfkread" /usr/local/bin
 }
 
-# In the guest: runs a command that may fail, and keeps NAME.out, NAME.err and NAME.status.
-attempt() {
-	local name=$1 status=0
-	shift
-	"$@" >"$name.out" 2>"$name.err" || status=$?
-	echo $status >"$name.status"
-}
-
 # In the guest: waits until a command succeeds.
 await() {
 	local tries
@@ -122,16 +95,6 @@ await() {
 		sleep 0.1
 	done
 	return 1
-}
-
-# Applies a jq filter to FILE, with expect.jq, the first line of the truth as $truth and all of it
-# as $truths. A result of false fails too.
-expect_json() {
-	local file=$1 filter=$2 truth=truth.json
-	shift 2
-	[ -f $truth ] || truth=/dev/null
-	jq -er -L "$TOP/tests/support" -L "$TOP/tests/guest/scenarios" --slurpfile truths $truth "$@" \
-		"include \"expect\"; \$truths[0] as \$truth | $filter" "$file"
 }
 
 expect_report() {
@@ -148,31 +111,6 @@ expect_charges() {
 expect_fences() {
 	hfkread fences --json capture.hfk >fences.json
 	expect_json fences.json "$@"
-}
-
-# Of a paragraph, wherever its lines break.
-expect_text() {
-	if ! tr -s '\n ' ' ' <"$1" | grep -qE -- "$2"; then
-		echo "$1 lacks '$2':"
-		cat "$1"
-		return 1
-	fi
-}
-
-expect_status() {
-	if [ "$(<"$1.status")" != "$2" ]; then
-		echo "$1 exited with $(<"$1.status"), not $2:"
-		cat "$1.err"
-		return 1
-	fi
-}
-
-# NAME STATUS PATTERN: one line on stderr, with the cause and then a next step.
-expect_refusal() {
-	expect_status "$1" "$2"
-	expect_text "$1.err" "^hfkread: .*$3"
-	expect_text "$1.err" '; .'
-	[ "$(wc -l <"$1.err")" = 1 ]
 }
 
 # For a scenario whose guest side holds the assertions.

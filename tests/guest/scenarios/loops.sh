@@ -2,15 +2,15 @@
 # shellcheck shell=bash disable=SC2016
 # Programs that submit in a loop: frames, and batches from a loader.
 
-# A frame that a loaded host made late has less time to spare than it paged, and may be charged.
+# A frame that slept for less time than it paged has no time to spare, and may be charged.
 spare_time_hides_paging() {
 	expect_charges 'lossless | . as $report
 		| [range($truths | length) as $i | $truths[$i] | select(.slept_ns > .wall_ns)
 			| . as $frame | $report
 			| stalls_between($frame.begin_ns; $truths[$i + 1].begin_ns // infinite)
 			| charged_for($frame)]
-		| timely(length >= ($truths | length) / 2; "only \(length) frames were on time")
-		| must(add == 0; "frames with time to spare were charged \(.) ns")
+		| must(all(. == 0); "frames with time to spare were charged \(.) ns")
+		| given(length >= ($truths | length) / 2; "only \(length) frames were on time")
 		| must($report.capture.uncharged_ns - $report.capture.startup_ns > 1e6; "nothing paged")
 		| "measured: \(length) frames on time, 0 ms charged"'
 }
@@ -22,12 +22,12 @@ each_frame_is_charged() {
 			| [.[].causes[] | select(in_buffer($frame) and .link == "staging")]
 			| must(sum(.faults) == $frame.faults and sum(.ns) <= $frame.wall_ns;
 				"\(.) for \($frame)") | sum(.ns)]
-		| "measured: \(add | share_of($truths | sum(.wall_ns); 10)) in \(length) frames"'
+		| "measured: \(add | share_of($truths | sum(.wall_ns); 65)) in \(length) frames"'
 }
 
 for rate in 60hz 144hz; do
 	scenario allocate-after-$rate trace spare_time_hides_paging after-$rate untouched 4
-	scenario allocate-before-$rate trace each_frame_is_charged before-$rate untouched 4
+	counted_scenario allocate-before-$rate trace each_frame_is_charged before-$rate untouched 4
 done
 
 keeps_ahead() {
@@ -38,8 +38,8 @@ keeps_ahead() {
 
 falls_behind() {
 	expect_charges 'lossless | batches($truths; "") | . as $batches
-		| timely(sum(.waited_ns) < 0.9 * sum(.load_ns); "the jobs hid nothing: \(.)")
 		| must(all(.[]; .charged_ns <= 1.02 * .waited_ns + 1e6); "too much was charged: \(.)")
+		| given(sum(.waited_ns) < 0.9 * sum(.load_ns); "the jobs hid nothing: \(.)")
 		| "measured: \(sum(.charged_ns) | share_of($batches | sum(.waited_ns); 80))"'
 }
 
@@ -61,7 +61,7 @@ trace_data_loader() {
 charges_what_the_loop_waited_for() {
 	expect_charges 'lossless | batches($truths; " behind") as $behind
 		| must(all($behind[]; .charged_ns <= .wait_ns); "too much was charged: \($behind)")
-		| ($behind | sum([.charged_ns, .waited_ns] | min) | share_of($behind | sum(.waited_ns); 40))
+		| ($behind | sum([.charged_ns, .waited_ns] | min) | share_of($behind | sum(.waited_ns); 50))
 			as $share
 		| "measured: behind, \($share); ahead, \(batches($truths; " ahead")[4:] | none_but_waited_for)"'
 }

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2016
-# top and monitor while they record. tests/guest/monitor has all that a replay can show.
+# top and monitor while they record. tests/host has all that a replay can show.
 # shellcheck source=tests/guest/scenarios/monitor.bash
 . "$TOP/tests/guest/scenarios/monitor.bash"
 
@@ -16,9 +16,9 @@ screen_shows() {
 	grep -qE -- "$2" "$1.txt"
 }
 
-# Of the workload's own time, in %: from MS.
+# MS, of the workload's own time.
 expect_most_of_truth() {
-	expect_json truth.json '$ms * 1e6 | percent($truth.wall_ns) | . >= 50 and . <= 102' \
+	expect_json truth.json '$ms * 1e6 | share_of($truth.wall_ns; 80)' \
 		--argjson ms "${1//,/}"
 }
 
@@ -41,7 +41,7 @@ monitor_saw_the_stall() {
 	cp captures/hfk-*.hfk capture.hfk
 	expect_report '(.findings | map(select(.cause == "swap-in")) | sum(.ns)) as $ns
 		| must($ns == ($seconds * 1e9 | round); "\($ns) ns were saved, and \($seconds) s served")
-		| only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 50)' --argjson seconds "$seconds"
+		| only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 80)' --argjson seconds "$seconds"
 	expect_text metrics.txt 'hfk_lost_events_total 0 .*hfk_source_attached\{source="paging"\} 1'
 }
 
@@ -90,10 +90,18 @@ long scenario monitor-trouble monitor_through_trouble went_on_recording
 monitor_calls() {
 	start_monitor hfkread monitor --user nobody
 	upload swap >truth.json
-	await has_metric 'hfk_job_latency_seconds_count{driver="gl"'
+	await has_metric 'hfk_paging_seconds_total{process="upload",.*cause="swap-in"} [1-9]'
 	stop_monitor
 }
-long lifecycle_scenario monitor-calls monitor_calls nothing_more
+
+served_the_call() {
+	local seconds
+	seconds=$(sed -n 's/^hfk_paging_seconds_total{process="upload",.*cause="swap-in"} //p' metrics.txt)
+	expect_text metrics.txt 'hfk_job_latency_seconds_count\{driver="gl"[^}]*\} 6 '
+	expect_json truth.json '$seconds * 1e9 | "measured: \(share_of($truths[5].wall_ns; 80))"' \
+		--null-input --argjson seconds "$seconds"
+}
+long lifecycle_scenario monitor-calls monitor_calls served_the_call
 
 monitor_through_tracefs() {
 	install -d -o nobody /tmp/captures
@@ -106,12 +114,17 @@ monitor_through_tracefs() {
 	mkdir /tmp/tracing
 	mount -t tracefs tracefs /tmp/tracing
 	defer umount /tmp/tracing
-	! grep hfk /tmp/tracing/kprobe_events <(ls /tmp/tracing/instances)
+	cat /tmp/tracing/kprobe_events >left.txt
+	ls /tmp/tracing/instances >>left.txt
 }
 
 tracefs_served() {
 	expect_capabilities 80002 # CAP_SYS_PTRACE and CAP_DAC_OVERRIDE
-	expect_text metrics.txt 'backend="tracefs".*'
+	[ ! -s left.txt ]
+	expect_text metrics.txt 'backend="tracefs"'
+	cp captures/hfk-*.hfk capture.hfk
+	expect_report 'must(.capture.source == "tracefs"; "\(.capture)")
+		| only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 80)'
 	expect_most_of_truth "$(awk '/^hfk_host_paging.*swap-in/ { print $2 * 1000 }' metrics.txt)"
 }
 long lifecycle_scenario monitor-tracefs monitor_through_tracefs tracefs_served

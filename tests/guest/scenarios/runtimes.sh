@@ -8,7 +8,7 @@ trace_openmp() {
 
 # SLOWER LINK
 only_the_slower_thread() {
-	expect_report 'timely($truth | overlap($truths[1]) > $truth.wall_ns / 4; "not side by side")
+	expect_report 'given($truth | overlap($truths[1]) > $truth.wall_ns / 4; "not side by side")
 		| only_stall | matches($truth; "swap-in"; $link; "cpu"; 80)' --arg link "$2"
 }
 scenario openmp-first-slower trace_openmp only_the_slower_thread 0 staging

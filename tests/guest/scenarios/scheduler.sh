@@ -123,25 +123,38 @@ trace_mixed_run() {
 	trace_jobs mixed "$1" "$2"
 }
 
-# A pause that ends before the submit is a job of its own, and no other stall may lack a truth.
+# Every stalled job is charged its own cause, and no job a cause that it did not have. Among a job's
+# true causes, a busy host can change which takes longest. A pause that ends before the submit is a
+# job of its own, and no other stall may lack a truth.
 judges_mixed_run() {
-	expect_jobs '(.stalls | INDEX(key)) as $stalls | ($truths | INDEX(key)) as $jobs
+	expect_charges "$(<"$TOP/tests/guest/scenarios/jobs.jq")"'
+		def true_causes: ., sub("^[^ ]+"; "pinning"),
+			(select(test("submit (hmm|cpu)")) | "first-touch submit hmm", "pinning submit hmm",
+				"invalidation submit cpu"),
+			(select(. == "invalidation execution device") | "first-touch execution device",
+				"invalidation staging cpu");
+		def listed: map("\(key) \(.role), \(.true_ns | ms) ms: \(.charged)");
+		lossless | (.stalls | INDEX(key)) as $stalls | ($truths | INDEX(key)) as $jobs
 		| ($truths | map(.true_ns = .waited_ns + .pin_ns + .fault_ns + .paused_ns
-			| .found = ($stalls[key].causes // [] | main_cause))) as $all
+			| ($stalls[key].causes // []) as $causes | .main = ($causes | main_cause)
+			| .charged = ($causes | map("\(.cause) \(.link) \(.via)") | unique))) as $all
 		| ($all | map(select(.role == "healthy"))) as $healthy
 		| ($all | map(select(.role != "healthy" and .true_ns > 5e6))) as $stalled
-		| ($stalled | map(select(.found != .role))) as $missed
-		| ($healthy | map($stalls[key] // empty)) as $blamed
-		| must(($all | length) == 1000 and ($healthy | length) >= 300
-			and ($stalled | length) >= 300 and all($healthy[]; .true_ns == 0);
-			"a poor run: \($healthy | length) healthy, \($stalled | length) stalled")
-		| must($blamed == []; "\($blamed | length) healthy jobs were blamed: \($blamed)")
-		| must(all(.stalls[]; $jobs[key] or .driver == "[device]"); "a stall is of no job")
-		| timely(($missed | length) * 100 <= ($stalled | length);
-			"\($missed | length) of \($stalled | length) missed: \($missed
-				| map("\(key) \(.role), \(.true_ns | ms) ms: \(.found)"))")
-		| "measured: \(($stalled | length) - ($missed | length)) of \($stalled | length) stalls "
-			+ "over 5 ms have the right cause, of \($stalled | unique_by(.role) | length) kinds; "
+		| ($all | map(select(.charged - [.role | true_causes] != []))) as $wrong
+		| ($stalled | map(select(.role as $role | .charged | index($role) | not))) as $missed
+		| ($stalled | map(select(.main != .role))) as $outweighed
+		| must($wrong == []; "charged with a cause that they did not have: \($wrong | listed)")
+		| must($missed == []; "not charged with their cause: \($missed | listed)")
+		| must(all(.stalls[]; $jobs[key] or .driver == "[device]" or .paging_ns < 1e6);
+			"a stall is of no job")
+		| must(($all | length) == 1000 and all($healthy[]; .true_ns == 0); "a wrong truth")
+		| given(($healthy | length) >= 300 and ($stalled | length) >= 300;
+			"\($healthy | length) healthy, \($stalled | length) stalled")
+		| timely(($outweighed | length) * 100 <= ($stalled | length);
+			"another true cause took longer: \($outweighed | listed)")
+		| "measured: all \($stalled | length) stalls over 5 ms have their cause, of "
+			+ "\($stalled | unique_by(.role) | length) kinds, and it leads in "
+			+ "\(($stalled | length) - ($outweighed | length)); "
 			+ "0 of \($healthy | length) healthy jobs are blamed"'
 }
 scenario mixed-run trace_mixed_run judges_mixed_run 1 1

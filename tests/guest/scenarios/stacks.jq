@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 # Checks of stacks against what workloads/callers.c says of itself.
-include "expect";
 
 # The stack of the worst cause of the stall that the workload timed as $job.
 def stack_of($job):

@@ -5,16 +5,13 @@
 # SHAPE JOBS RING-SIZE. With one CPU and the recorder stopped, no flush renews a stack by chance,
 # and every process has exited when its stack is read.
 trace_callers() {
+	randomise_addresses
 	hfkread record --stacks --ring-size "$3" -o capture.hfk -- taskset 1 \
 		sh -c 'kill -STOP $PPID; callers "$0"; kill -CONT $PPID' "$1" >truth.json
 }
 
 expect_stacks() {
-	local filter=$1
-	shift
-	hfkread report --json capture.hfk >report.json
-	jq -er -L "$TOP/tests/guest/scenarios" --slurpfile jobs truth.json "$@" \
-		"include \"expect\"; include \"stacks\"; lossless | $filter" report.json
+	expect_report "$(<"$TOP/tests/guest/scenarios/stacks.jq") lossless | $1" "${@:2}"
 }
 
 # SHAPE JOBS
@@ -22,7 +19,7 @@ each_job_has_its_callers() {
 	export HFK_SYMBOL_PATH=$TOP/build/tests/bin
 	[ "${series:?}" != arm64 ] ||
 		HFK_SYMBOL_PATH=$TOP/build/arm64/build/tests/bin:$("$TOP/tests/rig/arm64/fetch-root")
-	expect_stacks '[$jobs[] as $job | stack_of($job) | has_callers($job)
+	expect_stacks '[$truths[] as $job | stack_of($job) | has_callers($job)
 			| must(any(.[]; .kernel) | not; "a plain fault has kernel frames: \(.)")]
 		| must(length == $count; "\(length) jobs") | true' \
 		--argjson count "$2"
@@ -80,7 +77,7 @@ trace_contained() {
 }
 
 only_the_same_build_gives_names() {
-	local nameless='stack_of($jobs[0]) | has_no_names("/mnt/callers"; $problem) | true'
+	local nameless='stack_of($truths[0]) | has_no_names("/mnt/callers"; $problem) | true'
 	expect_stacks "$nameless" --arg problem missing
 	mkdir -p root/mnt
 	cp "$TOP/build/tests/bin/callers-rebuilt" root/mnt/callers
@@ -94,7 +91,7 @@ scenario stacks-container-rebuilt trace_contained only_the_same_build_gives_name
 
 # The program offers several rings of stacks.
 stacks_give_way() {
-	expect_stacks 'stack_of($jobs[0]) | must((.[0] | in_libc) and .[-1].problem == "ring-full";
+	expect_stacks 'stack_of($truths[0]) | must((.[0] | in_libc) and .[-1].problem == "ring-full";
 		"not cut short: \(.)") | true'
 }
 long scenario stacks-flood trace_callers stacks_give_way flood 1 1M
@@ -136,6 +133,6 @@ trace_without_stacks() {
 }
 
 has_no_stacks() {
-	expect_stacks 'stack_of($jobs[0]) == null and all(.stalls[].causes[]; .stack == null)'
+	expect_stacks 'stack_of($truths[0]) == null and all(.stalls[].causes[]; .stack == null)'
 }
 scenario stacks-off trace_without_stacks has_no_stacks

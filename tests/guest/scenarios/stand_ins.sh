@@ -33,7 +33,7 @@ follows_graphics() {
 		advises("buffer-move"; "do not fit")
 		| charges("move"; is_move and .link == "submit"; "move_call_ns"),
 			charges("move"; is_move and .link == "execution"; "move_wait_ns")'
-	expect_of_stand_ins 'timely(job("behind").lock_ns > 2e7; "the submit missed the notifier")
+	expect_of_stand_ins 'given(job("behind").lock_ns > 2e7; "the submit missed the notifier")
 		| charges("behind"; .cause == "invalidation" and .trigger == "notifier-lock"
 			and .link == "submit" and .by.pid == job("invalidator").pid; "lock_ns")'
 }

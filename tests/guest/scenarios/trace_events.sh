@@ -209,7 +209,7 @@ filter_and_trigger() {
 lets_through_the_chosen() {
 	expect_events filter 'must(all(.cause == "swap-in" and .ns > 1e6); "\(unique_by(.cause))")
 		| during($truth) | must(length > 0; "none passed")
-		| "measured: \(length) slow swap-ins hold \(sum(.ns) | share_of($truth.wall_ns; 50))"'
+		| "measured: \(length) slow swap-ins hold \(sum(.ns) | share_of($truth.wall_ns; 60))"'
 	expect_events name 'must(length > 0 and all(.name == "/tmp/odd?name"); "\(.)") | true'
 }
 long lifecycle_scenario trace-events-filter filter_and_trigger lets_through_the_chosen

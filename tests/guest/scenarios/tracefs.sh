@@ -13,23 +13,26 @@ record_through_tracefs() {
 }
 
 judge_as_on_the_module() {
+	local through_tracefs=1
 	"$2" "${@:3}"
 	[ ! -e capture.hfk ] || expect_report '.capture.source == "tracefs"
 		and any(.capture.blind_spots[]; test("through tracefs"))'
 }
 
 declare_on_tracefs() {
-	local action=$outer_action boot=$outer_boot pattern=$outer_pattern when=long
+	local declare=lifecycle_scenario when=long
+	[ "$boot" != counted ] || declare=counted_scenario
+	local action=$outer_action boot=$outer_boot pattern=$outer_pattern
 	[[ ! $1 =~ ^(swap-cache|producer-thread|signaller-process|bystander-thread)$ ]] ||
 		when=quick_on_6_12
-	$when lifecycle_scenario "tracefs-$1" record_through_tracefs judge_as_on_the_module "${@:2}"
+	$when $declare "tracefs-$1" record_through_tracefs judge_as_on_the_module "${@:2}"
 }
 
 # FILE PATTERN. It reads FILE as "run" does, and declares each scenario that matches anew.
 again_on_tracefs() {
 	local outer_action=$action outer_boot=$boot outer_pattern=$pattern
 	local action=declare_on_tracefs boot pattern=$2
-	for boot in steady lifecycle; do
+	for boot in steady lifecycle counted; do
 		# shellcheck disable=SC1090
 		. "$here/scenarios/$1"
 	done
