@@ -7,20 +7,17 @@ WORKLOAD_COMMON := $(WORKLOADS)/common/common.c $(WORKLOADS)/common/buffers.c
 SCHEDULED_PROGRAMS := $(addprefix build/tests/bin/, queues driver_cases mixed)
 GUEST_PROGRAMS := $(addprefix build/tests/bin/, upload workload device_checks) $(SCHEDULED_PROGRAMS)
 
-.PHONY: demo test test-full guest-programs guest-modules test-driver other-schedulers lint format
+.PHONY: demo check test lint test-kernel test-fuzz test-full format
+.PHONY: guest-programs guest-modules test-driver other-schedulers
 
 demo:
 	tests/rig/demo
 
-test:
-	tests/run
+check test lint:
+	tests/run $@
 
-test-full:
-	HFK_FULL=1 HFK_TIME_LIMIT=1800 tests/run
-
-lint:
-	tests/support/install-packages test
-	tests/lint/run
+test-kernel test-fuzz test-full:
+	tests/run $(@:test-%=%)
 
 format:
 	git ls-files -zco --exclude-standard '*.[ch]' | xargs -0 clang-format -i

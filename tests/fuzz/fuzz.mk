@@ -7,7 +7,7 @@ FUZZ_OBJECTS := $(FUZZ_SHARED) $(FUZZ_PROGRAMS:build/%=build/libfuzzer/%.o)
 
 .PHONY: fuzz fuzz-programs
 fuzz:
-	tests/support/install-packages test
+	tests/support/install-packages fuzz
 	tests/fuzz/run long
 
 fuzz-programs: tools $(FUZZ_PROGRAMS) build/tests/fuzz/seed build/tests/bin/generate

@@ -18,9 +18,11 @@ die() {
 	exit 1
 }
 
-# A make of its own, on every CPU, whatever make this runs under.
+# A make of its own, on every CPU, whatever make this runs under. Tests that run side by side take turns.
 build() {
-	env -u MAKEFLAGS -u MAKELEVEL make -s -j"$(nproc)" -C "$TOP" "$@" >/dev/null
+	mkdir -p "$TOP/build"
+	flock -o "$TOP/build/make.lock" env -u MAKEFLAGS -u MAKELEVEL \
+		make -s -j"$(nproc)" -C "$TOP" "$@" >/dev/null
 }
 
 # NAME ARGUMENT...: the same, with another compiler. The Makefile writes beside itself, so it runs
