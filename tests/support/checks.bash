@@ -53,6 +53,18 @@ attempt() {
 	echo $status >"$name.status"
 }
 
+# Waits until a command succeeds.
+await() {
+	local tries
+	for ((tries = 0; tries < 300; tries++)); do
+		if "$@"; then
+			return
+		fi
+		sleep 0.1
+	done
+	return 1
+}
+
 # Applies a jq filter to FILE, with expect.jq, the first line of the truth as $truth and all of it
 # as $truths. A result of false fails too.
 expect_json() {

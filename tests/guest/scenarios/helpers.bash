@@ -85,18 +85,6 @@ share_hfkread() {
 	install -m 755 "$INSTALLED/usr/bin/hfkread" /usr/local/bin
 }
 
-# In the guest: waits until a command succeeds.
-await() {
-	local tries
-	for ((tries = 0; tries < 300; tries++)); do
-		if "$@"; then
-			return
-		fi
-		sleep 0.1
-	done
-	return 1
-}
-
 expect_report() {
 	hfkread report --json capture.hfk >report.json
 	expect_json report.json "$@"
