@@ -336,9 +336,12 @@ static bool offer_with_traps(struct fixture *fixture, size_t words, unsigned int
 	compose(fixture, TASK, words);
 	fixture->traps = traps;
 	fixture->head_before = *ring_head(&fixture->ring);
+	/* Interrupts that came while another task ran would otherwise count as nested. */
+	preempt_disable();
 	WRITE_ONCE(fixture->writing, true);
 	written = send(fixture, TASK);
 	WRITE_ONCE(fixture->writing, false);
+	preempt_enable();
 	return written;
 }
 
@@ -419,10 +422,7 @@ static enum hrtimer_restart on_timer(struct hrtimer *timer)
 #define WANTED_IRQS 100
 #define WANTED_NMIS 50
 
-/*
- * None of these implies another. On a slow host the timer fires again as soon as it returns, so
- * all the interrupts can fall into a few of the task's writes, each of which allows two NMIs.
- */
+/* None implies another: many interrupts may fall into one write, which allows only two NMIs. */
 static bool has_nested_and_overflowed(const struct fixture *fixture)
 {
 	return READ_ONCE(fixture->nested[IRQ]) >= WANTED_IRQS &&
