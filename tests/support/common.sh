@@ -27,7 +27,7 @@ build() {
 
 # NAME ARGUMENT...: the same, with another compiler. The Makefile writes beside itself, so it runs
 # in build/NAME, among links to the sources.
-build_aside() {
+build_in() {
 	mkdir -p "$TOP/build/$1"
 	find "$TOP/build/$1" -path "$TOP/build/$1/build" -prune -o -type l -exec rm {} +
 	cp -rs "$TOP"/{Makefile,Kbuild,include,kmod,lib,tools,tests} "$TOP/build/$1"

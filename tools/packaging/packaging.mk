@@ -46,7 +46,7 @@ dist:
 		$(SOURCES) -C $(PACKAGES) hfk.spec
 
 # Each builds in a copy, with the distribution's own flags.
-ASIDE := env -u MAKEFLAGS -u MAKELEVEL
+OWN_MAKE := env -u MAKEFLAGS -u MAKELEVEL
 DEB_TREE := $(PACKAGES)/hfk-$(RELEASE)
 
 deb: dist
@@ -55,14 +55,14 @@ deb: dist
 	tar -xf $(TARBALL) -C $(PACKAGES)
 	cp -r $(DEB_TREE)/tools/packaging/debian $(DEB_TREE)
 	$(call fill,changelog.in,$(DEB_TREE)/debian/changelog)
-	cd $(DEB_TREE) && $(ASIDE) dpkg-buildpackage --no-sign
+	cd $(DEB_TREE) && $(OWN_MAKE) dpkg-buildpackage --no-sign
 	rm -rf $(DEB_TREE)
 	ls $(PACKAGES)/*_$(RELEASE)_*.deb
 
 # Where rpm does not manage the machine, it cannot tell what is installed.
 rpm: dist
 	command -v rpmbuild >/dev/null || { echo 'make rpm needs rpmbuild' >&2; exit 1; }
-	$(ASIDE) rpmbuild -ta --define '_topdir $(abspath $(PACKAGES))/rpm' \
+	$(OWN_MAKE) rpmbuild -ta --define '_topdir $(abspath $(PACKAGES))/rpm' \
 		$$(test -f /etc/debian_version && echo --nodeps) $(TARBALL)
 	mv $(PACKAGES)/rpm/RPMS/*/*.rpm $(PACKAGES)/rpm/SRPMS/*.rpm $(PACKAGES)
 	rm -rf $(PACKAGES)/rpm

@@ -86,7 +86,7 @@ quick scenario eight-sessions crowd_out_recorder ninth_is_refused
 
 quick device_scenario steady readers readers 1
 longest device_scenario steady readers-long readers 30
-longest device_scenario lifecycle readers-alone lone-readers 5
+longest device_scenario lifecycle readers-alone readers-alone 5
 
 # JOBS, by a process that is not watched, so that there are no other events.
 overflow_with_jobs() {

@@ -133,7 +133,7 @@ static void check_readers(void)
 }
 
 /* The same with no other session, so that each reader's end detaches the probes. */
-static void check_lone_readers(void)
+static void check_readers_alone(void)
 {
 	start_load(LOAD_ON_VGEM);
 	befall_readers();
@@ -174,7 +174,7 @@ static void check_crowd(void)
 
 const struct check reader_checks[] = {
 	{ "readers", check_readers },
-	{ "lone-readers", check_lone_readers },
+	{ "readers-alone", check_readers_alone },
 	{ "crowd", check_crowd },
 	{ NULL, NULL },
 };
