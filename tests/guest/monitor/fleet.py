@@ -122,7 +122,9 @@ def check_dashboard(prometheus: Prometheus) -> int:
 
 def test_rules() -> None:
     output_of(debian_program("promtool"), "check", "rules", DASHBOARDS / "alerts.yml")
-    output_of(debian_program("promtool"), "test", "rules", TOP / "tests/guest/monitor/alert_cases.yml")
+    output_of(
+        debian_program("promtool"), "test", "rules", TOP / "tests/guest/monitor/alert_cases.yml"
+    )
 
 
 def test_two_guests() -> str:
