@@ -169,6 +169,9 @@ int hfk_unwinder_note_event(struct hfk_unwinder *unwinder, const struct hfk_even
 	const struct hfk_task *task = event->task;
 	struct process *process;
 
+	/* A ring does not name a mapping again if an exec puts the same file at the same address. */
+	if (event->type == HFK_RECORD_PAGING)
+		return hfk_unwinder_note_mapping(unwinder, event->paging.mapping);
 	if (!task || !changes_code(event))
 		return 0;
 	trim(unwinder);

@@ -103,9 +103,7 @@ static int learn_from(struct hfk_sampler *sampler, const struct hfk_event *event
 {
 	struct hfk_task *task = event->task;
 
-	if ((event->type == HFK_RECORD_PAGING &&
-	     hfk_unwinder_note_mapping(sampler->unwinder, event->paging.mapping)) ||
-	    hfk_unwinder_note_event(sampler->unwinder, event))
+	if (hfk_unwinder_note_event(sampler->unwinder, event))
 		return -1;
 	if (!task)
 		return 0;

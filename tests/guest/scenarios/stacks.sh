@@ -28,6 +28,13 @@ each_job_has_its_callers() {
 }
 scenario stacks-callers trace_callers each_job_has_its_callers several 6 8M
 
+# As under gdb or "setarch -R": after the exec, the C library lies where the shell had it.
+trace_at_fixed_addresses() {
+	hfkread record --stacks -o capture.hfk -- setarch -R taskset 1 \
+		sh -c 'kill -STOP $PPID; sh -c "exec callers one"; kill -CONT $PPID' >truth.json
+}
+scenario stacks-fixed-addresses trace_at_fixed_addresses each_job_has_its_callers one 1
+
 # The process runs before the recording, and exits before the recorder reads its stack. This
 # shell is not watched, and invalidates the buffer that the process has given to the device.
 trace_late() {
