@@ -121,17 +121,11 @@ static bool merge(struct hfk_cpu *cpu, unsigned int sessions,
 }
 
 /* @record is stamped with the end of a fault or call, just now. Its size tells short from long. */
-void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *record, bool retry)
+void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *record)
 {
 	struct hfk_record_paging *paging = &record->paging;
 	struct hfk_cpu *cpu = this_cpu_ptr(&hfk_cpus);
 	unsigned int left;
-
-	/* The retry of a read finds the page cached, and may lack FAULT_FLAG_TRIED. */
-	if (cpu->open_sessions && cpu->open.paging.cause == HFK_CAUSE_FILE_READ &&
-	    paging->cause == HFK_CAUSE_FILE_MAP && paging->address == cpu->retried_address)
-		paging->cause = HFK_CAUSE_FILE_READ;
-	cpu->retried_address = retry ? paging->address : U64_MAX;
 
 	if (merge(cpu, sessions, record))
 		return;

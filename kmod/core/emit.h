@@ -52,7 +52,6 @@ struct hfk_cpu {
 	u64 open_until;
 	u64 open_begin; /* with open_end_address, gives the record's span and length */
 	u64 open_end_address;
-	u64 retried_address; /* of the last fault, if that asked for a retry */
 	struct hfk_record_long_paging open;
 };
 
@@ -67,7 +66,7 @@ void hfk_emit(unsigned int sessions, struct hfk_record *record);
 void hfk_emit_stamped(unsigned int sessions, const struct hfk_record *record);
 void hfk_emit_about(unsigned int sessions, struct hfk_record_target *record,
 		    struct task_struct *target);
-void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *record, bool retry);
+void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *record);
 void hfk_emit_name(unsigned int sessions, u64 key, struct hfk_record *name);
 void hfk_emit_flush(struct hfk_writer *writer);
 void hfk_write_open_paging(struct hfk_cpu *cpu);

@@ -207,18 +207,15 @@ __flatten void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *v
 static enum hfk_cause cause_of_wait(const struct hfk_fault *fault, vm_fault_t result)
 {
 	bool slept = current->nvcsw != fault->switches;
-	bool waited_before = fault->flags & FAULT_FLAG_TRIED;
 	bool may_write = fault->candidates & HFK_MAY_WRITE_FILE;
 
 	if (fault->candidates & HFK_MAY_READ_FILE &&
-	    (result & VM_FAULT_MAJOR || waited_before ||
-	     (slept && !may_write && !fault->was_cached) ||
+	    (result & VM_FAULT_MAJOR || (slept && !may_write && !fault->was_cached) ||
 	     task_io_get_inblock(current) != fault->blocks_read))
 		return HFK_CAUSE_FILE_READ;
 	if (may_write && slept)
 		return HFK_CAUSE_FILE_WRITE;
-	if (fault->candidates & HFK_MAY_BE_SERVED &&
-	    (waited_before || (slept && result & VM_FAULT_RETRY)))
+	if (fault->candidates & HFK_MAY_BE_SERVED && slept && result & VM_FAULT_RETRY)
 		return HFK_CAUSE_USERFAULTFD;
 	return fault->cause;
 }
@@ -254,4 +251,20 @@ void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns)
 	} else if (may_have_spun && met_migration(fault, pmd)) {
 		fault->cause = HFK_CAUSE_MIGRATION;
 	}
+}
+
+/*
+ * A retry finds the page in place, and no longer shows why it was absent. FAULT_FLAG_TRIED does not
+ * tell either: a wait for the lock of a cached page sets it too.
+ */
+void hfk_fault_track_retry(struct hfk_fault *fault, vm_fault_t result, struct hfk_retry *latest)
+{
+	if (hfk_fault_is_retry(fault, latest) && current->nvcsw == fault->switches &&
+	    (latest->cause == HFK_CAUSE_FILE_READ || latest->cause == HFK_CAUSE_USERFAULTFD))
+		fault->cause = latest->cause;
+	*latest = (struct hfk_retry){
+		.address = fault->address,
+		.tid = result & VM_FAULT_RETRY ? current->pid : 0,
+		.cause = fault->cause,
+	};
 }

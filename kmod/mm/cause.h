@@ -4,6 +4,7 @@
 #define HFK_MM_CAUSE_H
 
 #include <linux/mm_types.h>
+#include <linux/sched.h>
 
 /* A fault that takes this long can afford a second look at its page table entry. */
 #define HFK_LONG_FAULT_NS 10000
@@ -29,7 +30,14 @@ struct hfk_fault {
 	bool was_cached; /* so a sleep was for the page's lock, and not for a read */
 };
 
-/* Call all three functions with interrupts off. */
+/* A CPU's latest fault, if that asked for a retry. The retry may lack FAULT_FLAG_TRIED. */
+struct hfk_retry {
+	unsigned long address;
+	pid_t tid; /* 0 if it did not */
+	u8 cause;
+};
+
+/* Call all of these functions with interrupts off. */
 void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *vma, unsigned long address,
 		     unsigned int flags);
 void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns);
@@ -39,5 +47,13 @@ static inline void hfk_fault_return(struct hfk_fault *fault, vm_fault_t result, 
 	if (fault->candidates || ns >= HFK_LONG_FAULT_NS)
 		hfk_fault_refine(fault, result, ns);
 }
+
+static inline bool hfk_fault_is_retry(const struct hfk_fault *fault, const struct hfk_retry *latest)
+{
+	return latest->tid == current->pid && latest->address == fault->address;
+}
+
+/* After hfk_fault_return(). It may be left out while @latest->tid is 0 and no retry is asked. */
+void hfk_fault_track_retry(struct hfk_fault *fault, vm_fault_t result, struct hfk_retry *latest);
 
 #endif

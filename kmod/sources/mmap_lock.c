@@ -32,7 +32,7 @@ static void on_end(void *data, void *lock, int result)
 		return;
 	local_irq_save(irq_flags);
 	if (hfk_timed_begin(&wait, HFK_SOURCE_MMAP_LOCK, HFK_CAUSE_MMAP_LOCK, NULL))
-		hfk_end_paging(wait.sessions, &wait.record, begin, false);
+		hfk_end_paging(wait.sessions, &wait.record, begin);
 	local_irq_restore(irq_flags);
 }
 

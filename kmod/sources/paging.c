@@ -22,6 +22,8 @@ struct call {
 	u8 via;
 };
 
+static DEFINE_PER_CPU(struct hfk_retry, retries);
+
 static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned int watchers,
 			       pid_t owner_tgid)
 {
@@ -85,15 +87,16 @@ static __always_inline struct hfk_record_paging describe(const struct call *call
 	};
 }
 
-static noinline void emit_call(unsigned int sessions, const struct call *call, vm_fault_t result,
-			       u64 end)
+static noinline void emit_call(unsigned int sessions, struct call *call, vm_fault_t result, u64 end)
 {
-	struct hfk_record_long_paging record = { .paging = describe(call, result, end) };
+	struct hfk_record_long_paging record;
 
+	hfk_fault_track_retry(&call->fault, result, this_cpu_ptr(&retries));
+	record = (struct hfk_record_long_paging){ .paging = describe(call, result, end) };
 	if (sessions & hfk_listeners(HFK_SOURCE_STACKS))
-		hfk_end_paging(sessions, &record, call->begin, result & VM_FAULT_RETRY);
+		hfk_end_paging(sessions, &record, call->begin);
 	else
-		hfk_emit_paging(sessions, &record, result & VM_FAULT_RETRY);
+		hfk_emit_paging(sessions, &record);
 }
 
 /* Most faults have no stack and no retry, and just join the open record. */
@@ -106,7 +109,7 @@ static __always_inline void end_call(unsigned int sessions, struct call *call, v
 	end = max(hfk_now(), call->begin);
 	hfk_fault_return(&call->fault, result, end - call->begin);
 	cpu = this_cpu_ptr(&hfk_cpus);
-	if (hfk_fault_counts(result) && cpu->retried_address == U64_MAX &&
+	if (hfk_fault_counts(result) && !this_cpu_read(retries.tid) &&
 	    !(sessions & hfk_listeners(HFK_SOURCE_STACKS))) {
 		paging = describe(call, result, end);
 		if (hfk_merge_paging(cpu, sessions, &paging))

@@ -33,7 +33,7 @@ void hfk_timed_end(struct hfk_timed *call)
 	local_irq_save(irq_flags);
 	sessions = call->sessions & hfk_listeners(call->source);
 	if (sessions)
-		hfk_end_paging(sessions, &call->record, call->begin, false);
+		hfk_end_paging(sessions, &call->record, call->begin);
 	local_irq_restore(irq_flags);
 }
 

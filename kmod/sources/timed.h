@@ -37,7 +37,7 @@ static inline bool hfk_timed_slept(const struct hfk_timed *call)
 }
 
 static inline void hfk_end_paging(unsigned int sessions, struct hfk_record_long_paging *record,
-				  u64 begin, bool retry)
+				  u64 begin)
 {
 	unsigned int with_stacks = sessions & hfk_listeners(HFK_SOURCE_STACKS);
 
@@ -46,7 +46,7 @@ static inline void hfk_end_paging(unsigned int sessions, struct hfk_record_long_
 		hfk_add_stack(with_stacks, record, begin);
 	record->paging.header.time = max(hfk_now(), begin);
 	record->paging.span = record->paging.header.time - begin;
-	hfk_emit_paging(sessions, record, retry);
+	hfk_emit_paging(sessions, record);
 }
 
 #endif

@@ -3,14 +3,7 @@
 #include "mm/mapping.h"
 #include "tracepoints/hfk_trace.h"
 
-/* The last call on this CPU, if it asked for a retry. The retry may lack FAULT_FLAG_TRIED. */
-struct retry {
-	unsigned long address;
-	pid_t tid;
-	u8 cause;
-};
-
-static DEFINE_PER_CPU(struct retry, retries);
+static DEFINE_PER_CPU(struct hfk_retry, retries);
 
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -18,16 +11,11 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	struct hfk_traced_fault *call = (struct hfk_traced_fault *)instance->data;
 	unsigned long address = hfk_argument(regs, HFK_FAULT_ADDRESS_ARG), irq_flags;
 	unsigned int flags = hfk_argument(regs, HFK_FAULT_FLAGS_ARG);
-	const struct retry *retry = this_cpu_ptr(&retries);
-	bool follows = retry->tid == current->pid && retry->address == address;
 
 	local_irq_save(irq_flags);
 	hfk_fault_enter(&call->fault, vma, address, flags);
-	/* The retry of a read finds the page cached. */
-	if (follows && retry->cause == HFK_CAUSE_FILE_READ &&
-	    call->fault.cause == HFK_CAUSE_FILE_MAP)
-		call->fault.cause = HFK_CAUSE_FILE_READ;
-	call->again = follows || flags & FAULT_FLAG_TRIED;
+	call->again = flags & FAULT_FLAG_TRIED ||
+		      hfk_fault_is_retry(&call->fault, this_cpu_ptr(&retries));
 	call->via = hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG));
 	hfk_mapping_describe(&call->mapping.record, HFK_EVENT_NAME_SIZE, vma, 0);
 	hfk_traced_begin(&call->timing, vma->vm_mm);
@@ -44,11 +32,7 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	local_irq_save(irq_flags);
 	hfk_traced_end(&call->timing, &hfk_event_fault);
 	hfk_fault_return(&call->fault, result, call->timing.ns);
-	*this_cpu_ptr(&retries) = (struct retry){
-		.address = call->fault.address,
-		.tid = result & VM_FAULT_RETRY ? current->pid : 0,
-		.cause = call->fault.cause,
-	};
+	hfk_fault_track_retry(&call->fault, result, this_cpu_ptr(&retries));
 	trace_hfk_fault(call, result);
 	local_irq_restore(irq_flags);
 	return 0;

@@ -23,6 +23,7 @@ struct pretence {
 };
 
 static struct hfk_fault last;
+static struct hfk_retry retry;
 
 static int exchange_entry(pte_t *entry, unsigned long address, void *other)
 {
@@ -58,6 +59,7 @@ static enum hfk_cause classify(unsigned long address, unsigned int flags,
 	result = pretence ? pretence->result : handle_mm_fault(vma, address, flags, NULL);
 	local_irq_disable();
 	hfk_fault_return(&last, result, HFK_LONG_FAULT_NS);
+	hfk_fault_track_retry(&last, result, &retry);
 	local_irq_enable();
 	mmap_read_unlock(current->mm);
 	return last.cause;
@@ -176,6 +178,22 @@ static void sleep_on_a_file_is_told_by_its_page(struct kunit *test)
 	EXPECT_PRETENDED(test, address, WRITE_FAULT, HFK_CAUSE_FILE_MAP);
 }
 
+static void retry_has_the_cause_of_its_wait(struct kunit *test)
+{
+	struct file *file = cold_file(test);
+	unsigned long address = map(test, file, PAGE_SIZE, MAP_PRIVATE);
+
+	/* A plain read stands in for the one that the first try waits for. */
+	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FILE_READ, VM_FAULT_RETRY, true);
+	KUNIT_ASSERT_EQ(test, kernel_read(file, &(char){ 0 }, 1, &(loff_t){ 0 }), 1);
+	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FILE_READ);
+	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FILE_MAP);
+
+	/* The page is cached now, so this sleep is for its lock. */
+	EXPECT_PRETENDED(test, address, WRITE_FAULT, HFK_CAUSE_COPY_ON_WRITE, VM_FAULT_RETRY, true);
+	EXPECT_PRETENDED(test, address, WRITE_FAULT | FAULT_FLAG_TRIED, HFK_CAUSE_COPY_ON_WRITE);
+}
+
 static void userfaultfd_takes_a_wait(struct kunit *test)
 {
 	unsigned long address = map(test, NULL, PAGE_SIZE, MAP_PRIVATE);
@@ -184,7 +202,8 @@ static void userfaultfd_takes_a_wait(struct kunit *test)
 	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FIRST_TOUCH, VM_FAULT_RETRY, false,
 			 VM_UFFD_MISSING);
 	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_USERFAULTFD, VM_FAULT_RETRY, true);
-	EXPECT_PRETENDED(test, address, FAULT_FLAG_TRIED, HFK_CAUSE_USERFAULTFD);
+	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_USERFAULTFD);
+	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FIRST_TOUCH);
 }
 
 static int map_device(struct file *file, struct vm_area_struct *vma)
@@ -262,6 +281,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(shared_memory_in_swap),
 	KUNIT_CASE(file_cold_cached_and_copied),
 	KUNIT_CASE(sleep_on_a_file_is_told_by_its_page),
+	KUNIT_CASE(retry_has_the_cause_of_its_wait),
 	KUNIT_CASE(userfaultfd_takes_a_wait),
 	KUNIT_CASE(device_memory),
 	KUNIT_CASE(swap_entry),

@@ -15,7 +15,6 @@ struct step {
 	struct hfk_record_long_paging record;
 	unsigned int sessions;
 	unsigned int repeats;
-	bool retry;
 };
 
 static struct hfk_session *sessions[SESSIONS];
@@ -63,7 +62,7 @@ static struct step other_record(void)
 static void emit(struct step step)
 {
 	if (step.record.paging.header.type == HFK_RECORD_PAGING)
-		hfk_emit_paging(step.sessions, &step.record, step.retry);
+		hfk_emit_paging(step.sessions, &step.record);
 	else
 		hfk_emit(step.sessions, &step.record.paging.header);
 }
@@ -195,21 +194,6 @@ static void counts_do_not_overflow(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, found[0].calls + found[1].calls, U16_MAX + 1);
 }
 
-static void retry_of_a_read_is_that_read(struct kunit *test)
-{
-	struct step steps[] = { fault(0, 0, 500), fault(0, 501, 510), fault(1, 511, 520) };
-
-	steps[0].record.paging.cause = HFK_CAUSE_FILE_READ;
-	steps[0].record.paging.faults = 0;
-	steps[0].retry = true;
-	steps[1].record.paging.cause = HFK_CAUSE_FILE_MAP;
-	steps[2].record.paging.cause = HFK_CAUSE_FILE_MAP;
-	KUNIT_ASSERT_EQ(test, PLAY(test, steps), 2);
-	KUNIT_EXPECT_EQ(test, found[0].paging.cause, HFK_CAUSE_FILE_READ);
-	KUNIT_EXPECT_EQ(test, found[0].paging.faults, 1);
-	KUNIT_EXPECT_EQ(test, found[1].paging.cause, HFK_CAUSE_FILE_MAP);
-}
-
 static void each_session_gets_only_its_own(struct kunit *test)
 {
 	struct step steps[] = { fault(0, 0, 10), fault(1, 11, 20), fault(2, 21, 30) };
@@ -270,7 +254,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(enclosing_call_stays_apart),
 	KUNIT_CASE(other_record_closes_it_first),
 	KUNIT_CASE(counts_do_not_overflow),
-	KUNIT_CASE(retry_of_a_read_is_that_read),
 	KUNIT_CASE(each_session_gets_only_its_own),
 	KUNIT_CASE(fault_from_before_the_session_is_dropped),
 	{},

@@ -60,8 +60,8 @@ def share_of($true_ns; $least_percent):
 # Of causes or findings. What pinning adds to the faults is no rival to their cause.
 def leading($cause): map(select(.cause != "pinning" or $cause == "pinning"))[0];
 
-# Some faults of such a copy rightly have a second cause: the page was read ahead, or has been served.
-def companion: {"file-read": "file-map", "userfaultfd": "first-touch"}[.];
+# Some faults of such a copy rightly have a second cause, since the page was read ahead.
+def companion: {"file-read": "file-map"}[.];
 
 # Of a stall. What was blamed is judged by counts, which a busy host cannot change, and by where most
 # of the time went. Yields the figures, as a line for the log.
