@@ -139,10 +139,11 @@ judges_mixed_run() {
 			| ($stalls[key].causes // []) as $causes | .main = ($causes | main_cause)
 			| .charged = ($causes | map("\(.cause) \(.link) \(.via)") | unique))) as $all
 		| ($all | map(select(.role == "healthy"))) as $healthy
-		| ($all | map(select(.role != "healthy" and .true_ns > 5e6))) as $stalled
+		| ($all | map(select(.role != "healthy" and .true_ns > 0))) as $stalled
+		| ($stalled | map(select(.true_ns > 5e6))) as $long
 		| ($all | map(select(.charged - [.role | true_causes] != []))) as $wrong
 		| ($stalled | map(select(.role as $role | .charged | index($role) | not))) as $missed
-		| ($stalled | map(select(.main != .role))) as $outweighed
+		| ($long | map(select(.main != .role))) as $outweighed
 		| must($wrong == []; "charged with a cause that they did not have: \($wrong | listed)")
 		| must($missed == []; "not charged with their cause: \($missed | listed)")
 		| must(all(.stalls[]; $jobs[key] or .driver == "[device]" or .paging_ns < 1e6);
@@ -150,11 +151,11 @@ judges_mixed_run() {
 		| must(($all | length) == 1000 and all($healthy[]; .true_ns == 0); "a wrong truth")
 		| given(($healthy | length) >= 300 and ($stalled | length) >= 300;
 			"\($healthy | length) healthy, \($stalled | length) stalled")
-		| timely(($outweighed | length) * 100 <= ($stalled | length);
+		| timely(($outweighed | length) * 100 <= ($long | length);
 			"another true cause took longer: \($outweighed | listed)")
-		| "measured: all \($stalled | length) stalls over 5 ms have their cause, of "
+		| "measured: all \($stalled | length) stalls have their cause, of "
 			+ "\($stalled | unique_by(.role) | length) kinds, and it leads in "
-			+ "\(($stalled | length) - ($outweighed | length)); "
+			+ "\(($long | length) - ($outweighed | length)) of the \($long | length) over 5 ms; "
 			+ "0 of \($healthy | length) healthy jobs are blamed"'
 }
 scenario mixed-run trace_mixed_run judges_mixed_run 1 1
