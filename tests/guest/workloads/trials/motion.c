@@ -178,6 +178,8 @@ static void await_scan(struct sample *sample, size_t size)
 	run_on_cpu(0);
 	sample->buffer = make_buffer("warm", size);
 	last_byte.bytes = sample->buffer.bytes + size - 1;
+	/* A scan skips the latest pages while they wait in this CPU's batch. This empties it. */
+	REQUIRE(!madvise(sample->buffer.bytes, 1, MADV_COLD));
 	bind_all_but(&sample->buffer);
 	run_on_cpu(1);
 	do {
