@@ -13,6 +13,7 @@
 #include "compat/compat.h"
 #include "compat/swap.h"
 #include "mm/cause.h"
+#include "probe/helpers.h"
 #include "uapi/hfk.h"
 
 enum entry {
@@ -257,14 +258,19 @@ void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns)
  * A retry finds the page in place, and no longer shows why it was absent. FAULT_FLAG_TRIED does not
  * tell either: a wait for the lock of a cached page sets it too.
  */
-void hfk_fault_track_retry(struct hfk_fault *fault, vm_fault_t result, struct hfk_retry *latest)
+bool hfk_fault_track_retry(struct hfk_fault *fault, vm_fault_t result, struct hfk_retries *retries)
 {
-	if (hfk_fault_is_retry(fault, latest) && current->nvcsw == fault->switches &&
-	    (latest->cause == HFK_CAUSE_FILE_READ || latest->cause == HFK_CAUSE_USERFAULTFD))
-		fault->cause = latest->cause;
-	*latest = (struct hfk_retry){
-		.address = fault->address,
-		.tid = result & VM_FAULT_RETRY ? current->pid : 0,
-		.cause = fault->cause,
-	};
+	u64 *slot = &retries->slots[(u32)current->pid % ARRAY_SIZE(retries->slots)];
+	u64 key = hfk_key_add(fault->address, current->pid) << BITS_PER_BYTE;
+	u64 earlier = READ_ONCE(*slot), next;
+	u8 earlier_cause = earlier;
+	bool is_retry = earlier - earlier_cause == key;
+
+	if (is_retry && current->nvcsw == fault->switches &&
+	    (earlier_cause == HFK_CAUSE_FILE_READ || earlier_cause == HFK_CAUSE_USERFAULTFD))
+		fault->cause = earlier_cause;
+	next = result & VM_FAULT_RETRY ? key | fault->cause : 0;
+	if (next != earlier)
+		WRITE_ONCE(*slot, next);
+	return is_retry;
 }

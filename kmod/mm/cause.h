@@ -4,7 +4,6 @@
 #define HFK_MM_CAUSE_H
 
 #include <linux/mm_types.h>
-#include <linux/sched.h>
 
 /* A fault that takes this long can afford a second look at its page table entry. */
 #define HFK_LONG_FAULT_NS 10000
@@ -30,11 +29,12 @@ struct hfk_fault {
 	bool was_cached; /* so a sleep was for the page's lock, and not for a read */
 };
 
-/* A CPU's latest fault, if that asked for a retry. The retry may lack FAULT_FLAG_TRIED. */
-struct hfk_retry {
-	unsigned long address;
-	pid_t tid; /* 0 if it did not */
-	u8 cause;
+/*
+ * The faults that have asked for a retry, by thread: the retry may run on another CPU,
+ * and may lack FAULT_FLAG_TRIED. If two threads meet in a slot, one retry goes unrecognised.
+ */
+struct hfk_retries {
+	u64 slots[512];
 };
 
 /* Call all of these functions with interrupts off. */
@@ -48,12 +48,10 @@ static inline void hfk_fault_return(struct hfk_fault *fault, vm_fault_t result, 
 		hfk_fault_refine(fault, result, ns);
 }
 
-static inline bool hfk_fault_is_retry(const struct hfk_fault *fault, const struct hfk_retry *latest)
-{
-	return latest->tid == current->pid && latest->address == fault->address;
-}
-
-/* After hfk_fault_return(). It may be left out while @latest->tid is 0 and no retry is asked. */
-void hfk_fault_track_retry(struct hfk_fault *fault, vm_fault_t result, struct hfk_retry *latest);
+/*
+ * After hfk_fault_return(). Returns whether the fault is a retry. It may be left out for a fault
+ * that is no read and asks for no retry, if that has the cause of the thread's previous fault.
+ */
+bool hfk_fault_track_retry(struct hfk_fault *fault, vm_fault_t result, struct hfk_retries *retries);
 
 #endif

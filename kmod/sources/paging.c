@@ -22,7 +22,7 @@ struct call {
 	u8 via;
 };
 
-static DEFINE_PER_CPU(struct hfk_retry, retries);
+static struct hfk_retries retries;
 
 static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned int watchers,
 			       pid_t owner_tgid)
@@ -91,7 +91,7 @@ static noinline void emit_call(unsigned int sessions, struct call *call, vm_faul
 {
 	struct hfk_record_long_paging record;
 
-	hfk_fault_track_retry(&call->fault, result, this_cpu_ptr(&retries));
+	hfk_fault_track_retry(&call->fault, result, &retries);
 	record = (struct hfk_record_long_paging){ .paging = describe(call, result, end) };
 	if (sessions & hfk_listeners(HFK_SOURCE_STACKS))
 		hfk_end_paging(sessions, &record, call->begin);
@@ -99,7 +99,7 @@ static noinline void emit_call(unsigned int sessions, struct call *call, vm_faul
 		hfk_emit_paging(sessions, &record);
 }
 
-/* Most faults have no stack and no retry, and just join the open record. */
+/* Most faults have no stack, no read and no retry, and just join the open record. */
 static __always_inline void end_call(unsigned int sessions, struct call *call, vm_fault_t result)
 {
 	struct hfk_record_paging paging;
@@ -109,7 +109,7 @@ static __always_inline void end_call(unsigned int sessions, struct call *call, v
 	end = max(hfk_now(), call->begin);
 	hfk_fault_return(&call->fault, result, end - call->begin);
 	cpu = this_cpu_ptr(&hfk_cpus);
-	if (hfk_fault_counts(result) && !this_cpu_read(retries.tid) &&
+	if (hfk_fault_counts(result) && call->fault.cause != HFK_CAUSE_FILE_READ &&
 	    !(sessions & hfk_listeners(HFK_SOURCE_STACKS))) {
 		paging = describe(call, result, end);
 		if (hfk_merge_paging(cpu, sessions, &paging))

@@ -3,7 +3,7 @@
 #include "mm/mapping.h"
 #include "tracepoints/hfk_trace.h"
 
-static DEFINE_PER_CPU(struct hfk_retry, retries);
+static struct hfk_retries retries;
 
 static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
@@ -14,8 +14,6 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 
 	local_irq_save(irq_flags);
 	hfk_fault_enter(&call->fault, vma, address, flags);
-	call->again = flags & FAULT_FLAG_TRIED ||
-		      hfk_fault_is_retry(&call->fault, this_cpu_ptr(&retries));
 	call->via = hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG));
 	hfk_mapping_describe(&call->mapping.record, HFK_EVENT_NAME_SIZE, vma, 0);
 	hfk_traced_begin(&call->timing, vma->vm_mm);
@@ -32,7 +30,8 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 	local_irq_save(irq_flags);
 	hfk_traced_end(&call->timing, &hfk_event_fault);
 	hfk_fault_return(&call->fault, result, call->timing.ns);
-	hfk_fault_track_retry(&call->fault, result, this_cpu_ptr(&retries));
+	call->again = hfk_fault_track_retry(&call->fault, result, &retries) ||
+		      call->fault.flags & FAULT_FLAG_TRIED;
 	trace_hfk_fault(call, result);
 	local_irq_restore(irq_flags);
 	return 0;

@@ -23,7 +23,7 @@ struct pretence {
 };
 
 static struct hfk_fault last;
-static struct hfk_retry retry;
+static struct hfk_retries retries;
 
 static int exchange_entry(pte_t *entry, unsigned long address, void *other)
 {
@@ -59,7 +59,7 @@ static enum hfk_cause classify(unsigned long address, unsigned int flags,
 	result = pretence ? pretence->result : handle_mm_fault(vma, address, flags, NULL);
 	local_irq_disable();
 	hfk_fault_return(&last, result, HFK_LONG_FAULT_NS);
-	hfk_fault_track_retry(&last, result, &retry);
+	hfk_fault_track_retry(&last, result, &retries);
 	local_irq_enable();
 	mmap_read_unlock(current->mm);
 	return last.cause;
@@ -186,6 +186,8 @@ static void retry_has_the_cause_of_its_wait(struct kunit *test)
 	/* A plain read stands in for the one that the first try waits for. */
 	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FILE_READ, VM_FAULT_RETRY, true);
 	KUNIT_ASSERT_EQ(test, kernel_read(file, &(char){ 0 }, 1, &(loff_t){ 0 }), 1);
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(!raw_smp_processor_id())),
+			0);
 	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FILE_READ);
 	EXPECT_PRETENDED(test, address, READ_FAULT, HFK_CAUSE_FILE_MAP);
 
