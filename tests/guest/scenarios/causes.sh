@@ -123,7 +123,7 @@ scenario memory-high trace_under_limit meets_limit past-high 16 high $((16 << 20
 waits_for_migration() {
 	measures migration .counters.pgmigrate_success .delay_ns
 }
-scenario migration trace_trial waits_for_migration moving 2 touch
+counted_scenario migration trace_trial waits_for_migration moving 2 touch
 
 # The thread did wait, and the report must neither keep silent nor find another cause for it.
 is_blind_to_mmap_lock() {

@@ -62,6 +62,7 @@ void begin_truth(struct truth *truth)
 	getrusage(RUSAGE_THREAD, &usage);
 	truth->faults = usage.ru_minflt + usage.ru_majflt;
 	truth->major = usage.ru_majflt;
+	truth->sleeps = usage.ru_nvcsw;
 	truth->realtime_ns = clock_ns(CLOCK_REALTIME);
 	truth->begin_ns = now_ns();
 }
@@ -74,6 +75,7 @@ void end_truth(struct truth *truth)
 	getrusage(RUSAGE_THREAD, &usage);
 	truth->faults = usage.ru_minflt + usage.ru_majflt - truth->faults;
 	truth->major = usage.ru_majflt - truth->major;
+	truth->sleeps = usage.ru_nvcsw - truth->sleeps;
 }
 
 static void print_truth_keys(const struct truth *truth, const struct buffer *buffer)

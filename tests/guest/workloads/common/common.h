@@ -32,6 +32,7 @@ struct truth {
 	uint64_t wall_ns;
 	long faults;
 	long major;
+	long sleeps;
 	int pid;
 	int tid;
 };

@@ -106,33 +106,37 @@ static void change_protection(const struct buffer *buffer)
 }
 
 /*
- * The first pages are left to fault. The rest only make each mprotect() long, and are had cheaply
- * by splitting the huge page of zeroes.
+ * The first page of each table is left to fault. The rest only make each mprotect() long, and are
+ * had cheaply by splitting the huge page of zeroes.
  */
 static void add_protector(struct sample *sample, size_t size)
 {
-	size_t untouched = LOCK_WAITS * (size_t)getpagesize(), at;
+	size_t at;
 
 	sample->buffer = make_buffer("huge", size);
 	REQUIRE(!madvise(sample->buffer.bytes, size, MADV_POPULATE_READ));
 	REQUIRE(!madvise(sample->buffer.bytes, size, MADV_NOHUGEPAGE));
 	for (at = 0; at < size; at += HUGE_PAGE)
-		REQUIRE(!madvise(sample->buffer.bytes + at, untouched, MADV_DONTNEED));
+		REQUIRE(!madvise(sample->buffer.bytes + at, 1, MADV_DONTNEED));
 	add_sibling(sample, change_protection);
 }
 
+/* A fault that comes between two of the sibling's calls does not wait, and another is made. */
 static void fault_behind_sibling(struct sample *sample)
 {
 	struct buffer page = { .bytes = sample->buffer.bytes, .size = 1, .write = true };
-	uint64_t begin;
-	int i;
+	struct truth write;
+	int waits = 0;
 
 	sem_post(&sibling.go);
-	for (i = 0; i < LOCK_WAITS; i++, page.bytes += getpagesize()) {
+	for (; waits < LOCK_WAITS; page.bytes += HUGE_PAGE) {
+		REQUIRE(page.bytes < sample->buffer.bytes + sample->buffer.size);
 		await_next_call();
-		begin = now_ns();
+		begin_truth(&write);
 		touch(&page);
-		sample->delay_ns += now_ns() - begin;
+		end_truth(&write);
+		waits += !!write.sleeps;
+		sample->delay_ns += write.sleeps ? write.wall_ns : 0;
 	}
 }
 
