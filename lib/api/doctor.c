@@ -15,7 +15,7 @@
 
 /* clang-format off */
 #define PURPOSE(id, symbol, name, by_default, purpose) \
-	[HFK_SOURCE_##id] = purpose,
+	[HFK_SOURCE_##id] = (purpose),
 /* clang-format on */
 
 static const char *const purposes[] = { HFK_FOR_EACH_SOURCE(PURPOSE) };

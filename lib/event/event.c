@@ -9,7 +9,7 @@
 
 /* clang-format off */
 #define CAUSE_NAME(id, name) \
-	[HFK_CAUSE_##id] = name,
+	[HFK_CAUSE_##id] = (name),
 /* clang-format on */
 
 const char *hfk_cause_name(unsigned int cause)
