@@ -55,7 +55,7 @@ quick_on_6_12 scenario monitor monitor_a_stall served_and_saved
 # With no privilege left, and with a folder that is full and then gone.
 monitor_through_trouble() {
 	local folder=/tmp/small
-	mkdir $folder
+	mkdir -p $folder
 	mount -t tmpfs -o size=256k,uid=nobody tmpfs $folder
 	start_monitor hfkread monitor --user nobody --no-calls --dir $folder --after 0 --spacing 0
 	attempt twice hfkread monitor

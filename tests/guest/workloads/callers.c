@@ -71,6 +71,8 @@ static OWN_FRAME void upload_after_flood(void)
 		REQUIRE(!mprotect(area.bytes + i + page, page, PROT_NONE));
 		area.bytes[i] = 1;
 	}
+	/* Time to spare, so that the stall is only the copy. */
+	sleep_ms(20);
 	NOTE_CALL(sites[2], stage());
 }
 

@@ -14,9 +14,11 @@ class Buffer(ctypes.Structure):
 class Truth(ctypes.Structure):
     _fields_ = [
         ("begin_ns", ctypes.c_uint64),
+        ("realtime_ns", ctypes.c_uint64),
         ("wall_ns", ctypes.c_uint64),
         ("faults", ctypes.c_long),
         ("major", ctypes.c_long),
+        ("sleeps", ctypes.c_long),
         ("pid", ctypes.c_int),
         ("tid", ctypes.c_int),
     ]
@@ -36,6 +38,7 @@ class Truth(ctypes.Structure):
 LIBRARY = os.environ["TOP"] + "/build/tests/bin/libworkload.so"
 with_gil = ctypes.PyDLL(LIBRARY)
 without_gil = ctypes.CDLL(LIBRARY)
+assert ctypes.c_size_t.in_dll(with_gil, "truth_size").value == ctypes.sizeof(Truth)
 with_gil.make_buffer.restype = Buffer
 with_gil.open_gpus()
 run_job = with_gil.run_job

@@ -53,6 +53,8 @@ void spin_ms(unsigned int ms)
 		continue;
 }
 
+const size_t truth_size = sizeof(struct truth);
+
 void begin_truth(struct truth *truth)
 {
 	struct rusage usage;

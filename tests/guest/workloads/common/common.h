@@ -37,6 +37,9 @@ struct truth {
 	int tid;
 };
 
+/* For native.py, which repeats the structure. */
+extern const size_t truth_size;
+
 void require(bool condition, const char *text, const char *file, int line);
 uint64_t now_ns(void);
 void sleep_ms(unsigned int ms);

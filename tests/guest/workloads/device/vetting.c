@@ -43,6 +43,18 @@ bool is_kernel_address(uint64_t word)
 	return false;
 }
 
+/* At the top of a stack, an address's lower half looks like the upper half of the kernel's. */
+static bool ends_in_stack_address(const char *bytes, size_t size, size_t at)
+{
+	uint64_t next;
+
+	at += sizeof(uint32_t);
+	if (at % sizeof(next) || at + sizeof(next) > size)
+		return false;
+	memcpy(&next, bytes + at, sizeof(next));
+	return next >> 32 == 0x7fff;
+}
+
 /* As a number, or as text. */
 static bool holds_kernel_address(const char *bytes, size_t size)
 {
@@ -53,7 +65,7 @@ static bool holds_kernel_address(const char *bytes, size_t size)
 
 	for (at = 0; at + sizeof(word) <= size; at += sizeof(uint32_t)) {
 		memcpy(&word, bytes + at, sizeof(word));
-		if (is_kernel_address(word))
+		if (is_kernel_address(word) && !ends_in_stack_address(bytes, size, at))
 			return true;
 	}
 	for (text = bytes; (text = memchr(text, 'f', bytes + size - text)); text++)
