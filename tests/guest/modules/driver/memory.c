@@ -49,13 +49,16 @@ static int init_range(struct hmm_range *range, struct mmu_interval_notifier *not
 static int attempt(struct hmm_range *range, struct timergpu_job_truth *truth)
 {
 	struct mm_struct *mm = range->notifier->mm;
+	unsigned long sleeps = current->nvcsw;
 	u64 begin = ktime_get_ns();
 	int err;
 
 	if (fatal_signal_pending(current))
 		return -EINTR;
 	range->notifier_seq = mmu_interval_read_begin(range->notifier);
-	truth->blocked_ns += ktime_get_ns() - begin;
+	/* Time also passes here if the thread, or the guest, loses its CPU. */
+	if (current->nvcsw != sleeps)
+		truth->blocked_ns += ktime_get_ns() - begin;
 	mmap_read_lock(mm);
 	err = hmm_range_fault(range);
 	mmap_read_unlock(mm);
