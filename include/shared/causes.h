@@ -10,7 +10,7 @@
 
 /* clang-format off */
 
-/* What the field "cause" of the trace events hfk_fault and hfk_pressure can hold. */
+/* What the field "cause" of hfkmod's trace events can hold. */
 #define HFK_FOR_EACH_TRACED_CAUSE(X)		\
 	X(SWAP_IN, "swap-in")			\
 	X(FILE_READ, "file-read")		\
@@ -26,7 +26,13 @@
 	X(RECLAIM, "reclaim")			\
 	X(COMPACTION, "compaction")		\
 	X(MEMORY_LIMIT, "memory-limit")		\
-	X(MMAP_LOCK, "mmap-lock")
+	X(MMAP_LOCK, "mmap-lock")		\
+	X(FORK, "fork")				\
+	X(UNMAP, "unmap")			\
+	X(BUFFER_ALLOC, "buffer-alloc")		\
+	X(SWAP_OUT, "swap-out")			\
+	X(BUFFER_MOVE, "buffer-move")		\
+	X(DEVICE_MIGRATION, "device-migration")
 
 /* What a paging record can hold. Each cause added here has a trace event of its own. */
 #define HFK_FOR_EACH_RECORDED_CAUSE(X)		\
@@ -38,7 +44,6 @@
 #define HFK_FOR_EACH_CAUSE(X)			\
 	HFK_FOR_EACH_RECORDED_CAUSE(X)		\
 	X(FAULT_SERVICE, "fault-service")	\
-	X(BUFFER_MOVE, "buffer-move")		\
 	X(UNKNOWN, "unknown")
 
 #define HFK_CAUSE_ROW(id, name) HFK_CAUSE_ROW_##id,

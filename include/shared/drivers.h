@@ -18,7 +18,12 @@
 	X(mlx5_ib)			\
 	X(uvm)				\
 	X(odp)				\
-	X(rxe)
+	X(rxe)				\
+	X(drm)				\
+	X(ttm)				\
+	X(amdttm)			\
+	X(fuse)				\
+	X(nfs)
 
 /* libhfk's handlers of drivers' events. Where several want one event, they get it in this order. */
 #define HFK_FOR_EACH_DRIVER_OPS(X)	\

@@ -35,7 +35,14 @@
 	  "MMU notifiers, and the queues that they stop")                                          \
 	X(STACKS, stacks, "stacks", 0, "call stacks, with --stacks")                               \
 	X(CALLS, calls, "calls", 1, "calls of CUDA, HIP, GL and verbs, with CAP_SYS_ADMIN")        \
-	X(RANGES, ranges, "ranges", 1, "ranges, from trace_marker and hfk_range()")
+	X(RANGES, ranges, "ranges", 1, "ranges, from trace_marker and hfk_range()")                   \
+	X(READS, reads, "reads", 1, "waits for a file's pages in read() and its relatives")        \
+	X(SHARED_SWAP, shared_swap, "shared-swap", 1,                                              \
+	  "shared memory that a read or a driver takes back from swap")                            \
+	X(FORK, fork, "fork", 1, "the copying of a process's memory in fork()") \
+	X(UNMAP, unmap, "unmap", 1, "the freeing of pages in munmap() and its relatives") \
+	X(IO_URING, io_uring, "io-uring", 1, "waits for io_uring's reads of files") \
+	X(BUFFERS, buffers, "buffers", 1, "the allocation, swapping and eviction of drivers' buffers")
 
 #define HFK_SOURCE_ROW(id, ...) HFK_SOURCE_ROW_##id,
 #define HFK_SOURCE_BIT(id, ...) | 1U << HFK_SOURCE_##id

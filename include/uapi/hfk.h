@@ -41,6 +41,12 @@ enum hfk_source_id {
 	HFK_SOURCE_STACKS = 16,
 	HFK_SOURCE_CALLS = 17, /* it traces nothing until a library is sought */
 	HFK_SOURCE_RANGES = 18, /* implies no other source */
+	HFK_SOURCE_READS = 19, /* this and the rest imply PAGING */
+	HFK_SOURCE_SHARED_SWAP = 20,
+	HFK_SOURCE_FORK = 21,
+	HFK_SOURCE_UNMAP = 22,
+	HFK_SOURCE_IO_URING = 23,
+	HFK_SOURCE_BUFFERS = 24,
 };
 
 struct hfk_version {

@@ -100,6 +100,7 @@ struct hfk_record_task {
 #define HFK_MAPPING_FILE 0x10
 #define HFK_MAPPING_PROGRAM 0x20 /* the file that the process executes */
 
+/* A file that is read, and not mapped, lies from 0 to its size. */
 struct hfk_record_mapping {
 	struct hfk_record header;
 	__u64 id;
@@ -159,8 +160,13 @@ enum hfk_cause {
 	HFK_CAUSE_PINNING = 15,
 	HFK_CAUSE_INVALIDATION = 16,
 	HFK_CAUSE_FAULT_SERVICE = 17, /* in no record: the reader tells it from a driver's events */
-	HFK_CAUSE_BUFFER_MOVE = 18, /* in no record: the reader tells it from a driver's events */
+	HFK_CAUSE_BUFFER_MOVE = 18,
 	HFK_CAUSE_UNKNOWN = 19, /* in no record: a fault that tracefs cannot tell more of */
+	HFK_CAUSE_FORK = 20,
+	HFK_CAUSE_UNMAP = 21,
+	HFK_CAUSE_BUFFER_ALLOC = 22,
+	HFK_CAUSE_SWAP_OUT = 23,
+	HFK_CAUSE_DEVICE_MIGRATION = 24,
 };
 
 /* Why an MMU notifier was called. */
@@ -172,6 +178,7 @@ enum hfk_reason {
 	HFK_REASON_NUMA = 4,
 	HFK_REASON_PROTECTION = 5,
 	HFK_REASON_DISCARD = 6,
+	HFK_REASON_DEVICE_MIGRATION = 7, /* to or from a device's own memory */
 };
 
 /* Who asked for the page. */
@@ -180,7 +187,12 @@ enum hfk_via {
 	HFK_VIA_PIN = 1,
 	HFK_VIA_HMM = 2,
 	HFK_VIA_DEVICE = 3, /* in no record: the reader tells it from HFK_RECORD_SERVICE */
+	HFK_VIA_READ = 4, /* this and the next take no fault */
+	HFK_VIA_DRIVER = 5,
 };
+
+/* The detail of a file-read whose pages had been evicted. */
+#define HFK_READ_REFAULT 1
 
 /*
  * Adjacent faults, or timed calls, of one thread. The header holds the end of the last
@@ -189,8 +201,8 @@ enum hfk_via {
 struct hfk_record_paging {
 	struct hfk_record header;
 	__u64 mapping; /* 0 for none */
-	__u64 address; /* whole pages, from the lowest fault to the highest */
-	__u64 length;
+	__u64 address; /* whole pages, from the lowest fault to the highest; for a read, the offset */
+	__u64 length; /* with HFK_VIA_DRIVER, the bytes of the buffers, which have no address */
 	__u64 span; /* ns from the begin of the first to the end of the last */
 	__u32 gaps; /* ns of the span that lay between faults */
 	__u32 ioctl; /* that the thread is in, or 0 */
@@ -198,7 +210,7 @@ struct hfk_record_paging {
 	__u16 major;
 	__u8 cause;
 	__u8 via;
-	__u8 detail; /* the order for reclaim and compaction; an hfk_reason for invalidation */
+	__u8 detail; /* the order of reclaim and compaction, an hfk_reason, or HFK_READ_REFAULT */
 	__u8 reserved;
 };
 

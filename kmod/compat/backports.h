@@ -56,6 +56,10 @@ static inline struct kretprobe *get_kretprobe(struct kretprobe_instance *instanc
 }
 #endif
 
+#ifndef HFK_HAVE_FTRACE_REGS
+#define ftrace_regs pt_regs
+#endif
+
 #ifndef __flatten
 #define __flatten __attribute__((__flatten__))
 #endif

@@ -19,9 +19,17 @@ static inline bool hfk_pte_is_swapped(pte_t pte)
 
 static inline bool hfk_pte_is_migrating(pte_t pte)
 {
-	softleaf_t entry = softleaf_from_pte(pte);
+	return softleaf_is_migration(softleaf_from_pte(pte));
+}
 
-	return softleaf_is_migration(entry) || softleaf_is_device_private(entry);
+static inline bool hfk_pte_is_on_device(pte_t pte)
+{
+	return softleaf_is_device_private(softleaf_from_pte(pte));
+}
+
+static inline bool hfk_pmd_is_on_device(pmd_t pmd)
+{
+	return pmd_is_device_private_entry(pmd);
 }
 
 #else
@@ -33,9 +41,18 @@ static inline bool hfk_pte_is_swapped(pte_t pte)
 
 static inline bool hfk_pte_is_migrating(pte_t pte)
 {
-	swp_entry_t entry = pte_to_swp_entry(pte);
+	return is_migration_entry(pte_to_swp_entry(pte));
+}
 
-	return is_migration_entry(entry) || is_device_private_entry(entry);
+static inline bool hfk_pte_is_on_device(pte_t pte)
+{
+	return is_device_private_entry(pte_to_swp_entry(pte));
+}
+
+/* These kernels split a huge page before a device takes it. */
+static inline bool hfk_pmd_is_on_device(pmd_t pmd)
+{
+	return false;
 }
 
 #endif

@@ -103,8 +103,7 @@ static bool can_merge_long(const struct hfk_record_long_paging *open,
 			   const struct hfk_record_long_paging *next)
 {
 	return open->stack == next->stack && open->limit == next->limit && !open->work &&
-	       !next->work && open->owner_tgid == next->owner_tgid && open->calls < U16_MAX &&
-	       open->paging.detail == next->paging.detail;
+	       !next->work && open->owner_tgid == next->owner_tgid && open->calls < U16_MAX;
 }
 
 static bool merge(struct hfk_cpu *cpu, unsigned int sessions,
@@ -112,7 +111,8 @@ static bool merge(struct hfk_cpu *cpu, unsigned int sessions,
 {
 	bool is_long = record->paging.header.size == sizeof(*record);
 
-	if ((is_long && !can_merge_long(&cpu->open, record)) ||
+	if (cpu->open.paging.detail != record->paging.detail ||
+	    (is_long && !can_merge_long(&cpu->open, record)) ||
 	    !hfk_merge_paging(cpu, sessions, &record->paging))
 		return false;
 	cpu->open.calls += record->calls;
@@ -127,8 +127,13 @@ void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *recor
 	struct hfk_cpu *cpu = this_cpu_ptr(&hfk_cpus);
 	unsigned int left;
 
+	/* A driver's buffers have no address. Laid end to end, their lengths add up. */
+	if (paging->via == HFK_VIA_DRIVER)
+		paging->address = cpu->open_end_address;
 	if (merge(cpu, sessions, record))
 		return;
+	if (paging->via == HFK_VIA_DRIVER)
+		paging->address = 0;
 	hfk_close_paging();
 	/* While the call slept, a session's number may have passed to a new session. */
 	hfk_for_each_session(left, sessions)

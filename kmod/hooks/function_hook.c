@@ -173,7 +173,7 @@ static int describe(const struct hfk_function_hook *function, struct hfk_layout 
 struct hfk_function_hook *hfk_function_hook_attach(const char *module, const struct hfk_hook *hook)
 {
 	struct hfk_function_hook *function = kzalloc(sizeof(*function), GFP_KERNEL);
-	int err;
+	int err = 0;
 
 	if (!function)
 		return ERR_PTR(-ENOMEM);
@@ -191,8 +191,14 @@ struct hfk_function_hook *hfk_function_hook_attach(const char *module, const str
 		.on_return = on_return,
 		.call_size = sizeof(struct saved_call),
 	};
-	err = describe(function, &function->on_entry, false) ?:
-		      describe(function, &function->on_return, true);
+	if (hook->record_paging) {
+		function->probe.on_call = hook->record_paging;
+		function->probe.on_return = hfk_record_faultless_return;
+		function->probe.call_size = sizeof(struct hfk_timed_faultless);
+	} else {
+		err = describe(function, &function->on_entry, false) ?:
+			      describe(function, &function->on_return, true);
+	}
 	err = err ?: hfk_probe_attach(&function->probe);
 	if (!err)
 		return function;

@@ -6,6 +6,7 @@
 #include <linux/types.h>
 
 #include "shared/drivers.h"
+#include "sources/faultless.h"
 #include "uapi/hfk.h"
 
 #define HFK_MAX_HOOK_ARGUMENTS 4
@@ -42,7 +43,13 @@ struct hfk_hook {
 		u8 index;
 		u8 type;
 	} arguments[HFK_MAX_HOOK_ARGUMENTS];
+	kretprobe_handler_t record_paging; /* if set, its calls become paging records instead */
 };
+
+/* Makes a hook of a row of mm/faultless.h. */
+#define HFK_PAGING_HOOK(step, function, what, is_optional)                      \
+	{ HFK_HOOK_CALL, function, what, (is_optional) ? HFK_HOOK_OPTIONAL : 0, \
+	  .record_paging = hfk_record_##step },
 
 struct hfk_hooked_module {
 	const char *name;

@@ -13,6 +13,7 @@
 #include "compat/compat.h"
 #include "compat/swap.h"
 #include "mm/cause.h"
+#include "mm/refault.h"
 #include "probe/helpers.h"
 #include "uapi/hfk.h"
 
@@ -21,6 +22,7 @@ enum entry {
 	ENTRY_EMPTY,
 	ENTRY_SWAPPED,
 	ENTRY_MIGRATING,
+	ENTRY_ON_DEVICE,
 	ENTRY_NUMA_HINT,
 	ENTRY_ZERO_PAGE,
 	ENTRY_HUGE_ZERO_PAGE,
@@ -57,13 +59,15 @@ static enum entry absent_entry(pte_t pte)
 		return ENTRY_EMPTY;
 	if (hfk_pte_is_swapped(pte))
 		return ENTRY_SWAPPED;
+	if (hfk_pte_is_on_device(pte))
+		return ENTRY_ON_DEVICE;
 	return hfk_pte_is_migrating(pte) ? ENTRY_MIGRATING : ENTRY_EMPTY;
 }
 
 static noinline enum entry huge_entry(pmd_t pmd, struct vm_area_struct *vma)
 {
 	if (!pmd_present(pmd))
-		return ENTRY_MIGRATING;
+		return hfk_pmd_is_on_device(pmd) ? ENTRY_ON_DEVICE : ENTRY_MIGRATING;
 	if (pmd_protnone(pmd))
 		return ENTRY_NUMA_HINT;
 	/* A migration or a split has begun, and holds the pmd's lock. */
@@ -133,6 +137,9 @@ static noinline enum hfk_cause missing_file_page(struct hfk_fault *fault,
 		fault->candidates |= HFK_MAY_READ_FILE;
 		fault->was_cached = page && !xa_is_value(page) && hfk_cached_is_uptodate(page);
 		fault->blocks_read = task_io_get_inblock(current);
+		fault->file = mapping;
+		if (!page || xa_is_value(page))
+			hfk_refault_note(mapping, page);
 	}
 	return copies_on_write(fault, vma) ? HFK_CAUSE_COPY_ON_WRITE : HFK_CAUSE_FILE_MAP;
 }
@@ -145,6 +152,15 @@ static enum hfk_cause missing_page(struct hfk_fault *fault, struct vm_area_struc
 	if (entry == ENTRY_NO_TABLE)
 		fault->candidates |= HFK_MAY_BE_HUGE;
 	return HFK_CAUSE_FIRST_TOUCH;
+}
+
+/* HMM and nvidia-uvm fault each page of a range, even one that already allows the access. */
+static bool is_needless(const struct hfk_fault *fault, enum entry entry)
+{
+	if (fault->via == HFK_VIA_CPU || fault->flags & (FAULT_FLAG_TRIED | FAULT_FLAG_UNSHARE))
+		return false;
+	return entry == ENTRY_WRITABLE ||
+	       (entry != ENTRY_NUMA_HINT && !(fault->flags & FAULT_FLAG_WRITE));
 }
 
 static enum hfk_cause classify(struct hfk_fault *fault, struct vm_area_struct *vma)
@@ -170,6 +186,8 @@ static enum hfk_cause classify(struct hfk_fault *fault, struct vm_area_struct *v
 		return HFK_CAUSE_SWAP_IN;
 	case ENTRY_MIGRATING:
 		return HFK_CAUSE_MIGRATION;
+	case ENTRY_ON_DEVICE:
+		return HFK_CAUSE_DEVICE_MIGRATION;
 	case ENTRY_NUMA_HINT:
 		if (vma_is_accessible(vma))
 			return HFK_CAUSE_NUMA;
@@ -185,13 +203,16 @@ static enum hfk_cause classify(struct hfk_fault *fault, struct vm_area_struct *v
 	case ENTRY_WRITABLE:
 		break;
 	}
+	if (is_needless(fault, entry))
+		return HFK_CAUSE_PINNING;
 	/* The first write after a read, or another thread got there first. */
 	return vma_is_anonymous(vma) ? HFK_CAUSE_FIRST_TOUCH : HFK_CAUSE_FILE_MAP;
 }
 
 __flatten void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *vma,
-			       unsigned long address, unsigned int flags)
+			       unsigned long address, unsigned int flags, enum hfk_via via)
 {
+	fault->via = via;
 	fault->mm = vma->vm_mm;
 	fault->address = address;
 	fault->flags = flags;
@@ -200,7 +221,8 @@ __flatten void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *v
 	fault->candidates = 0;
 	fault->cause = classify(fault, vma);
 	if (vma->vm_flags & (VM_UFFD_MISSING | VM_UFFD_WP | VM_UFFD_MINOR) &&
-	    fault->cause != HFK_CAUSE_SWAP_IN && fault->cause != HFK_CAUSE_MIGRATION)
+	    fault->cause != HFK_CAUSE_SWAP_IN && fault->cause != HFK_CAUSE_MIGRATION &&
+	    fault->cause != HFK_CAUSE_DEVICE_MIGRATION)
 		fault->candidates |= HFK_MAY_BE_SERVED;
 }
 
@@ -238,6 +260,7 @@ void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns)
 	pmd_t pmd;
 
 	fault->cause = cause_of_wait(fault, result);
+	fault->refault = fault->cause == HFK_CAUSE_FILE_READ && hfk_is_refault(fault->file);
 	may_be_huge = fault->candidates & HFK_MAY_BE_HUGE && fault->cause == HFK_CAUSE_FIRST_TOUCH;
 	may_have_spun = ns >= HFK_LONG_FAULT_NS && (fault->cause == HFK_CAUSE_FIRST_TOUCH ||
 						    fault->cause == HFK_CAUSE_FILE_MAP);
@@ -261,15 +284,17 @@ void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns)
 bool hfk_fault_track_retry(struct hfk_fault *fault, vm_fault_t result, struct hfk_retries *retries)
 {
 	u64 *slot = &retries->slots[(u32)current->pid % ARRAY_SIZE(retries->slots)];
-	u64 key = hfk_key_add(fault->address, current->pid) << BITS_PER_BYTE;
+	u64 key = hfk_key_add(fault->address, current->pid) << 16;
 	u64 earlier = READ_ONCE(*slot), next;
 	u8 earlier_cause = earlier;
-	bool is_retry = earlier - earlier_cause == key;
+	bool is_retry = earlier - (u16)earlier == key;
 
 	if (is_retry && current->nvcsw == fault->switches &&
-	    (earlier_cause == HFK_CAUSE_FILE_READ || earlier_cause == HFK_CAUSE_USERFAULTFD))
+	    (earlier_cause == HFK_CAUSE_FILE_READ || earlier_cause == HFK_CAUSE_USERFAULTFD)) {
 		fault->cause = earlier_cause;
-	next = result & VM_FAULT_RETRY ? key | fault->cause : 0;
+		fault->refault = (u8)(earlier >> 8);
+	}
+	next = result & VM_FAULT_RETRY ? key | hfk_fault_detail(fault) << 8 | fault->cause : 0;
 	if (next != earlier)
 		WRITE_ONCE(*slot, next);
 	return is_retry;

@@ -5,6 +5,8 @@
 
 #include <linux/mm_types.h>
 
+#include "uapi/hfk_records.h"
+
 /* A fault that takes this long can afford a second look at its page table entry. */
 #define HFK_LONG_FAULT_NS 10000
 
@@ -19,14 +21,17 @@ enum hfk_fault_candidate {
 /* What a fault looked like on entry. By the fault's return the vma may be freed. */
 struct hfk_fault {
 	struct mm_struct *mm;
+	const struct address_space *file; /* only with HFK_MAY_READ_FILE, and only to compare */
 	unsigned long address;
 	unsigned long switches;
 	unsigned long blocks_read;
 	unsigned int flags;
 	u8 cause;
+	u8 via;
 	u8 page_shift; /* of what the fault maps */
 	u8 candidates;
 	bool was_cached; /* so a sleep was for the page's lock, and not for a read */
+	bool refault; /* only for the cause file-read */
 };
 
 /*
@@ -39,8 +44,19 @@ struct hfk_retries {
 
 /* Call all of these functions with interrupts off. */
 void hfk_fault_enter(struct hfk_fault *fault, struct vm_area_struct *vma, unsigned long address,
-		     unsigned int flags);
+		     unsigned int flags, enum hfk_via via);
 void hfk_fault_refine(struct hfk_fault *fault, vm_fault_t result, u64 ns);
+
+/* Then nothing is faulted in. The call is left untimed, so that it counts with the pin around it. */
+static inline bool hfk_fault_finds_its_page(const struct hfk_fault *fault)
+{
+	return fault->cause == HFK_CAUSE_PINNING;
+}
+
+static inline u8 hfk_fault_detail(const struct hfk_fault *fault)
+{
+	return fault->cause == HFK_CAUSE_FILE_READ && fault->refault ? HFK_READ_REFAULT : 0;
+}
 
 static inline void hfk_fault_return(struct hfk_fault *fault, vm_fault_t result, u64 ns)
 {

@@ -18,7 +18,7 @@ enum hfk_reason hfk_invalidation_reason(const struct mmu_notifier_range *range,
 	case MMU_NOTIFY_RELEASE:
 		return HFK_REASON_UNMAP;
 	case MMU_NOTIFY_MIGRATE:
-		return HFK_REASON_MIGRATION;
+		return HFK_REASON_DEVICE_MIGRATION;
 	case MMU_NOTIFY_CLEAR:
 		/* khugepaged and KSM move the data to other pages, and a fault copies on write. */
 		if (hfk_in_worker())

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Describes the mapping that a fault is in, while the fault holds it locked. */
+/* Describes a mapping, which the caller holds locked, or a file that is being read. */
 #include <linux/dcache.h>
 #include <linux/kdev_t.h>
 
@@ -17,7 +17,7 @@ static const char *anonymous_name(struct vm_area_struct *vma)
 	return vma->vm_flags & VM_GROWSDOWN ? "[stack]" : "[anon]";
 }
 
-/* d_path() may take spinlocks. The caller of a fault holds none, since faults sleep. */
+/* d_path() may take spinlocks. A thread that pages holds none, since paging sleeps. */
 static const char *file_name(struct file *file, char *buffer, size_t size)
 {
 	const struct path *path = hfk_file_path(file);
@@ -38,16 +38,21 @@ static u32 mode_of(const struct vm_area_struct *vma)
 	       (vma->vm_flags & VM_MAYSHARE ? HFK_MAPPING_SHARED : 0);
 }
 
-static void describe_file(struct hfk_record_mapping *record, const struct vm_area_struct *vma)
+static void describe_inode(struct hfk_record_mapping *record, const struct inode *inode)
 {
-	const struct path *path = hfk_file_path(vma->vm_file);
-	const struct inode *inode = file_inode(vma->vm_file);
-	const struct file *program;
-
-	record->offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 	record->inode = inode->i_ino;
 	record->device = new_encode_dev(inode->i_sb->s_dev);
 	record->mode |= HFK_MAPPING_FILE;
+}
+
+static void describe_mapped_file(struct hfk_record_mapping *record,
+				 const struct vm_area_struct *vma)
+{
+	const struct path *path = hfk_file_path(vma->vm_file);
+	const struct file *program;
+
+	describe_inode(record, file_inode(vma->vm_file));
+	record->offset = (u64)vma->vm_pgoff << PAGE_SHIFT;
 	rcu_read_lock();
 	/* By dentry: on overlayfs the mapping holds another struct file. */
 	program = rcu_dereference(vma->vm_mm->exe_file);
@@ -56,10 +61,20 @@ static void describe_file(struct hfk_record_mapping *record, const struct vm_are
 	rcu_read_unlock();
 }
 
+/* @name may lie in the record's own room for it. */
+static void set_name(struct hfk_record_mapping *record, size_t name_size, const char *name)
+{
+	size_t length = strnlen(name, name_size - 1);
+	size_t padded = ALIGN(length + 1, HFK_RECORD_ALIGN);
+
+	memmove(record->name, name, length);
+	memset(record->name + length, 0, padded - length);
+	record->header.size = sizeof(*record) + padded;
+}
+
 void hfk_mapping_describe(struct hfk_record_mapping *record, size_t name_size,
 			  struct vm_area_struct *vma, pid_t owner_tgid)
 {
-	size_t length, padded;
 	const char *name;
 
 	*record = (struct hfk_record_mapping){
@@ -70,15 +85,22 @@ void hfk_mapping_describe(struct hfk_record_mapping *record, size_t name_size,
 		.owner_tgid = owner_tgid,
 	};
 	if (vma->vm_file) {
-		describe_file(record, vma);
+		describe_mapped_file(record, vma);
 		name = file_name(vma->vm_file, record->name, name_size);
 	} else {
 		name = anonymous_name(vma);
 	}
+	set_name(record, name_size, name);
+}
 
-	length = strnlen(name, name_size - 1);
-	padded = ALIGN(length + 1, HFK_RECORD_ALIGN);
-	memmove(record->name, name, length);
-	memset(record->name + length, 0, padded - length);
-	record->header.size = sizeof(*record) + padded;
+void hfk_file_describe(struct hfk_record_mapping *record, size_t name_size, struct file *file)
+{
+	*record = (struct hfk_record_mapping){
+		.header.type = HFK_RECORD_MAPPING,
+		.end = max_t(loff_t, i_size_read(file->f_mapping->host), 1),
+		.mode = HFK_MAPPING_READ,
+		.owner_tgid = current->tgid,
+	};
+	describe_inode(record, file_inode(file));
+	set_name(record, name_size, file_name(file, record->name, name_size));
 }

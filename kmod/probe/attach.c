@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Registers tracepoint handlers, kprobes and kretprobes, singly and in sets. */
+/* Registers tracepoint handlers, kprobes, kretprobes and ftrace callbacks, singly and in sets. */
 #include <linux/cpumask.h>
+#include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 
 #include "probe/attach.h"
@@ -21,20 +23,13 @@ static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 		probe->tracepoint = tracepoint;
 }
 
-int hfk_probe_attach(struct hfk_probe *probe)
+static int attach_function(struct hfk_probe *probe, const char *name)
 {
 	struct kretprobe *kretprobe = &probe->kretprobe;
 
-	if (probe->kind == HFK_PROBE_TRACEPOINT) {
-		for_each_kernel_tracepoint(match_tracepoint, probe);
-		if (!probe->tracepoint)
-			return -ENOENT;
-		return tracepoint_probe_register(probe->tracepoint, probe->on_tracepoint, NULL);
-	}
-
 	/* A kprobe that has been registered before must be cleared. */
 	memset(kretprobe, 0, sizeof(*kretprobe));
-	kretprobe->kp.symbol_name = probe->name;
+	kretprobe->kp.symbol_name = name;
 	if (probe->kind == HFK_PROBE_ENTRY) {
 		kretprobe->kp.pre_handler = probe->on_entry;
 		return register_kprobe(&kretprobe->kp);
@@ -46,6 +41,103 @@ int hfk_probe_attach(struct hfk_probe *probe)
 				       MANY_SLOTS + MANY_SLOTS_PER_CPU * num_possible_cpus() :
 				       TIMED_SLOTS;
 	return register_kretprobe(kretprobe);
+}
+
+#ifdef CONFIG_DYNAMIC_FTRACE
+
+struct named_ftrace_ops {
+	struct ftrace_ops ops;
+	struct kprobe finders[HFK_MAX_FTRACE_FUNCTIONS];
+};
+
+/* A disabled kprobe finds a function at once. ftrace's own search by name looks up every one. */
+static int filter_functions(struct named_ftrace_ops *named, const char *const *functions)
+{
+	struct kprobe *finders[HFK_MAX_FTRACE_FUNCTIONS];
+	int err, i;
+
+	for (i = 0; i < ARRAY_SIZE(finders); i++) {
+		finders[i] = &named->finders[i];
+		finders[i]->symbol_name = functions[i];
+		finders[i]->flags = KPROBE_FLAG_DISABLED;
+	}
+	err = register_kprobes(finders, ARRAY_SIZE(finders));
+	if (err)
+		return err;
+	for (i = 0; i < ARRAY_SIZE(finders) && !err; i++) {
+		err = ftrace_set_filter_ip(&named->ops, (unsigned long)finders[i]->addr, 0, 0);
+		/* Before Linux 5.18, arm64 wants the address of the patched instruction. */
+		if (err == -EINVAL)
+			err = ftrace_set_filter(&named->ops, (unsigned char *)functions[i],
+						strlen(functions[i]), 0);
+	}
+	unregister_kprobes(finders, ARRAY_SIZE(finders));
+	return err;
+}
+
+/* Resetting the filter frees it. Older kernels do not export ftrace_free_filter(). */
+static void free_ftrace_ops(struct ftrace_ops *ops)
+{
+	ftrace_set_filter(ops, NULL, 0, 1);
+	kfree(container_of(ops, struct named_ftrace_ops, ops));
+}
+
+static int attach_ftrace(struct hfk_probe *probe)
+{
+	struct named_ftrace_ops *named = kzalloc(sizeof(*named), GFP_KERNEL);
+	int err;
+
+	if (!named)
+		return -ENOMEM;
+	named->ops.func = probe->on_function;
+	err = filter_functions(named, probe->functions) ?: register_ftrace_function(&named->ops);
+	probe->ftrace = err ? NULL : &named->ops;
+	if (err)
+		free_ftrace_ops(&named->ops);
+	return err;
+}
+
+/* If ftrace has shut itself down, it may still call the handler, which then must stay. */
+static void detach_ftrace(struct hfk_probe *probe)
+{
+	if (unregister_ftrace_function(probe->ftrace)) {
+		__module_get(THIS_MODULE);
+		return;
+	}
+	/* Some kernels do not wait for readers of the list of callbacks, if no call site changed. */
+	synchronize_rcu();
+	free_ftrace_ops(probe->ftrace);
+}
+
+#else
+
+static int attach_ftrace(struct hfk_probe *probe)
+{
+	return -EOPNOTSUPP;
+}
+
+static void detach_ftrace(struct hfk_probe *probe)
+{
+}
+
+#endif
+
+int hfk_probe_attach(struct hfk_probe *probe)
+{
+	int err;
+
+	if (probe->kind == HFK_PROBE_FTRACE)
+		return attach_ftrace(probe);
+	if (probe->kind == HFK_PROBE_TRACEPOINT) {
+		for_each_kernel_tracepoint(match_tracepoint, probe);
+		if (!probe->tracepoint)
+			return -ENOENT;
+		return tracepoint_probe_register(probe->tracepoint, probe->on_tracepoint, NULL);
+	}
+	err = attach_function(probe, probe->name);
+	if (err == -ENOENT && probe->older_name && *probe->older_name)
+		err = attach_function(probe, probe->older_name);
+	return err;
 }
 
 /* A tracepoint's handler may run on until tracepoint_synchronize_unregister(). */
@@ -60,6 +152,9 @@ void hfk_probe_detach(struct hfk_probe *probe)
 		break;
 	case HFK_PROBE_TIMED:
 		unregister_kretprobe(&probe->kretprobe);
+		break;
+	case HFK_PROBE_FTRACE:
+		detach_ftrace(probe);
 		break;
 	}
 }
@@ -103,7 +198,7 @@ int hfk_probe_set_attach(struct hfk_probe_set *set, const char **failed_probe)
 			WRITE_ONCE(set->attached, set->attached | BIT(i));
 			continue;
 		}
-		if (set->log_name)
+		if (set->log_name && !probe->in_module)
 			pr_notice("%s cannot probe %s: error %d\n", set->log_name, probe->name,
 				  err);
 		if (i < set->count - set->optional_count) {

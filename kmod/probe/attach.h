@@ -4,6 +4,7 @@
 #define HFK_PROBE_ATTACH_H
 
 #include <linux/bitops.h>
+#include <linux/ftrace.h>
 #include <linux/kprobes.h>
 #include <linux/tracepoint.h>
 
@@ -11,20 +12,28 @@ enum hfk_probe_kind {
 	HFK_PROBE_TRACEPOINT,
 	HFK_PROBE_ENTRY,
 	HFK_PROBE_TIMED,
+	HFK_PROBE_FTRACE, /* several functions' entries, with no registers and so at little cost */
 };
+
+#define HFK_MAX_FTRACE_FUNCTIONS 4
 
 /* A tracepoint or a function of the kernel image, found by name. */
 struct hfk_probe {
 	enum hfk_probe_kind kind;
 	const char *name;
+	const char *older_name; /* of a function, tried next; NULL or empty for none */
+	const char *const *functions; /* HFK_MAX_FTRACE_FUNCTIONS names, for HFK_PROBE_FTRACE */
+	ftrace_func_t on_function;
 	void *on_tracepoint;
 	kprobe_pre_handler_t on_entry;
 	kretprobe_handler_t on_call;
 	kretprobe_handler_t on_return;
 	size_t call_size; /* of the data kept from on_call to on_return */
 	bool many_slots; /* thousands of threads may sleep in the function at once */
+	bool in_module; /* which need not be loaded, so a failure is not logged */
 
 	struct tracepoint *tracepoint;
+	struct ftrace_ops *ftrace;
 	struct kretprobe kretprobe;
 };
 

@@ -8,19 +8,24 @@
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/module.h>
+#include <linux/mutex.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "probe/task_work.h"
 
 /* A spare file is replaced as soon as its work begins to run. */
-#define SPARES 32
+#define SPARES 48
+/* Work that may wait long to run leaves this many for the rest. */
+#define RESERVED_SPARES 16
 
 struct deferred_call {
-	void (*function)(unsigned int argument); /* NULL while the file is spare */
-	unsigned int argument;
+	void (*function)(void *data); /* NULL while the file is spare */
+	u64 data[HFK_TASK_WORK_SIZE / sizeof(u64)];
 };
 
+static DEFINE_MUTEX(users_lock);
+static unsigned int users;
 static DEFINE_SPINLOCK(spares_lock);
 static struct file *spares[SPARES];
 static unsigned int spare_count, spares_wanted;
@@ -32,9 +37,11 @@ static int on_release(struct inode *inode, struct file *file)
 	struct deferred_call *work = file->private_data;
 
 	if (work->function) {
-		add_spare();
+		/* The second makes up for an earlier replacement that failed. */
+		if (!add_spare() && READ_ONCE(spare_count) < RESERVED_SPARES)
+			add_spare();
 		if (!(current->flags & (PF_KTHREAD | PF_EXITING)))
-			work->function(work->argument);
+			work->function(work->data);
 	}
 	kfree(work);
 	return 0;
@@ -68,13 +75,13 @@ static int add_spare(void)
 	return 0;
 }
 
-static struct file *take_spare(void)
+static struct file *take_spare(unsigned int to_leave)
 {
 	unsigned long irq_flags;
 	struct file *file;
 
 	spin_lock_irqsave(&spares_lock, irq_flags);
-	file = spare_count ? spares[--spare_count] : NULL;
+	file = spare_count > to_leave ? spares[--spare_count] : NULL;
 	spin_unlock_irqrestore(&spares_lock, irq_flags);
 	return file;
 }
@@ -83,9 +90,12 @@ int hfk_task_work_prepare(void)
 {
 	int err = 0, i;
 
+	mutex_lock(&users_lock);
 	WRITE_ONCE(spares_wanted, SPARES);
-	for (i = 0; i < SPARES && !err; i++)
+	for (i = 0; !users && i < SPARES && !err; i++)
 		err = add_spare();
+	users++;
+	mutex_unlock(&users_lock);
 	if (err)
 		hfk_task_work_release();
 	return err;
@@ -95,18 +105,25 @@ void hfk_task_work_release(void)
 {
 	struct file *file;
 
-	WRITE_ONCE(spares_wanted, 0);
-	while ((file = take_spare()))
-		fput(file);
+	mutex_lock(&users_lock);
+	if (!--users) {
+		WRITE_ONCE(spares_wanted, 0);
+		while ((file = take_spare(0)))
+			fput(file);
+	}
+	mutex_unlock(&users_lock);
 }
 
-bool hfk_task_work_add(void (*function)(unsigned int argument), unsigned int argument)
+bool __hfk_task_work_add(void (*function)(void *data), const void *data, size_t size, bool is_late)
 {
-	struct file *file = in_task() ? take_spare() : NULL;
+	struct file *file = in_task() ? take_spare(is_late ? RESERVED_SPARES : 0) : NULL;
+	struct deferred_call *work;
 
 	if (!file)
 		return false;
-	*(struct deferred_call *)file->private_data = (struct deferred_call){ function, argument };
+	work = file->private_data;
+	work->function = function;
+	memcpy(work->data, data, size);
 	fput(file);
 	return true;
 }

@@ -27,3 +27,28 @@ u64 hfk_mapping_emit(unsigned int sessions, u64 id, struct vm_area_struct *vma, 
 	hfk_emit_name(sessions, id, &record->header);
 	return id;
 }
+
+u64 hfk_file_name(unsigned int sessions, struct file *file)
+{
+	struct hfk_record_mapping *record = this_cpu_ptr(scratch_records);
+	u64 id = hfk_key_add_inode(hfk_key_add(0, (u64)current->tgid << 40), file_inode(file));
+
+	sessions = hfk_lacking_name(sessions, id);
+	if (sessions) {
+		hfk_file_describe(record, HFK_PATH_SIZE, file);
+		record->id = id;
+		hfk_emit_name(sessions, id, &record->header);
+	}
+	return id;
+}
+
+u64 hfk_described_file_name(unsigned int sessions, struct hfk_record_mapping *record)
+{
+	u64 id = hfk_key_add(hfk_key_add(record->end, (u64)current->tgid << 40), record->inode);
+
+	record->id = hfk_key_add(id, record->device);
+	sessions = hfk_lacking_name(sessions, record->id);
+	if (sessions)
+		hfk_emit_name(sessions, record->id, &record->header);
+	return record->id;
+}

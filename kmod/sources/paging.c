@@ -19,7 +19,6 @@ struct call {
 	u64 mapping;
 	u32 ioctl;
 	u8 sessions;
-	u8 via;
 };
 
 static struct hfk_retries retries;
@@ -30,23 +29,24 @@ static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned
 	struct vm_area_struct *vma = hfk_fault_vma(regs);
 	unsigned int flags = hfk_argument(regs, HFK_FAULT_FLAGS_ARG), sessions;
 	unsigned long irq_flags;
+	enum hfk_via via;
 
 	if (hfk_is_uprobe_fault(vma))
 		return 1;
-	call->via = hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG));
+	via = hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG));
 	call->ioctl = flags & FAULT_FLAG_USER ? 0 : hfk_current_ioctl();
 	local_irq_save(irq_flags);
 	sessions = watchers & hfk_listeners(HFK_SOURCE_PAGING);
 	call->sessions = sessions;
 	if (likely(sessions)) {
-		hfk_fault_enter(&call->fault, vma, hfk_argument(regs, HFK_FAULT_ADDRESS_ARG),
-				flags);
+		hfk_fault_enter(&call->fault, vma, hfk_argument(regs, HFK_FAULT_ADDRESS_ARG), flags,
+				via);
 		call->mapping = hfk_mapping_name(sessions, vma, owner_tgid);
 		/* Last, so that naming the mapping is not charged as paging. */
 		call->begin = hfk_now();
 	}
 	local_irq_restore(irq_flags);
-	return !sessions;
+	return !sessions || hfk_fault_finds_its_page(&call->fault);
 }
 
 /*
@@ -83,7 +83,7 @@ static __always_inline struct hfk_record_paging describe(const struct call *call
 		.faults = hfk_fault_counts(result),
 		.major = hfk_fault_is_major(fault, result),
 		.cause = fault->cause,
-		.via = call->via,
+		.via = fault->via,
 	};
 }
 
@@ -93,6 +93,7 @@ static noinline void emit_call(unsigned int sessions, struct call *call, vm_faul
 
 	hfk_fault_track_retry(&call->fault, result, &retries);
 	record = (struct hfk_record_long_paging){ .paging = describe(call, result, end) };
+	record.paging.detail = hfk_fault_detail(&call->fault);
 	if (sessions & hfk_listeners(HFK_SOURCE_STACKS))
 		hfk_end_paging(sessions, &record, call->begin);
 	else

@@ -13,8 +13,8 @@
 #include "tracepoints/producer.h"
 
 static struct hfk_event_producer *const events[] = {
-	&hfk_event_fault,    &hfk_event_pin,	  &hfk_event_invalidation,
-	&hfk_event_pressure, &hfk_event_job_done,
+	&hfk_event_fault,    &hfk_event_pin,	   &hfk_event_invalidation,
+	&hfk_event_pressure, &hfk_event_faultless, &hfk_event_job_done,
 };
 
 static int attach(struct hfk_event_producer *event)
@@ -80,6 +80,7 @@ HFK_SWITCHES(fault)
 HFK_SWITCHES(pin)
 HFK_SWITCHES(invalidation)
 HFK_SWITCHES(pressure)
+HFK_SWITCHES(faultless)
 HFK_SWITCHES(job_done)
 
 static int wait_for_probes(struct trace_event_call *call)

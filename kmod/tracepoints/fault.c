@@ -13,12 +13,12 @@ static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
 	unsigned int flags = hfk_argument(regs, HFK_FAULT_FLAGS_ARG);
 
 	local_irq_save(irq_flags);
-	hfk_fault_enter(&call->fault, vma, address, flags);
-	call->via = hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG));
-	hfk_mapping_describe(&call->mapping.record, HFK_EVENT_NAME_SIZE, vma, 0);
+	hfk_fault_enter(&call->fault, vma, address, flags,
+			hfk_fault_via(vma->vm_mm, flags, hfk_argument(regs, HFK_FAULT_REGS_ARG)));
+	hfk_mapping_describe(&call->mapping.record, HFK_KEPT_NAME_SIZE, vma, 0);
 	hfk_traced_begin(&call->timing, vma->vm_mm);
 	local_irq_restore(irq_flags);
-	return 0;
+	return hfk_fault_finds_its_page(&call->fault);
 }
 
 static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)

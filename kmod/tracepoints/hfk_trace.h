@@ -23,6 +23,8 @@ HFK_FOR_EACH_TRACED_CAUSE(HFK_DEFINE_CAUSE)
 TRACE_DEFINE_ENUM(HFK_VIA_CPU);
 TRACE_DEFINE_ENUM(HFK_VIA_PIN);
 TRACE_DEFINE_ENUM(HFK_VIA_HMM);
+TRACE_DEFINE_ENUM(HFK_VIA_READ);
+TRACE_DEFINE_ENUM(HFK_VIA_DRIVER);
 TRACE_DEFINE_ENUM(HFK_REASON_UNKNOWN);
 TRACE_DEFINE_ENUM(HFK_REASON_UNMAP);
 TRACE_DEFINE_ENUM(HFK_REASON_MIGRATION);
@@ -30,6 +32,7 @@ TRACE_DEFINE_ENUM(HFK_REASON_RECLAIM);
 TRACE_DEFINE_ENUM(HFK_REASON_NUMA);
 TRACE_DEFINE_ENUM(HFK_REASON_PROTECTION);
 TRACE_DEFINE_ENUM(HFK_REASON_DISCARD);
+TRACE_DEFINE_ENUM(HFK_REASON_DEVICE_MIGRATION);
 
 /* The list must be expanded before __print_symbolic() counts its arguments. */
 #define hfk_print_symbolic(...) __print_symbolic(__VA_ARGS__)
@@ -40,7 +43,9 @@ TRACE_DEFINE_ENUM(HFK_REASON_DISCARD);
 #define hfk_show_via(via) __print_symbolic(via,			\
 	{ HFK_VIA_CPU, "cpu" },					\
 	{ HFK_VIA_PIN, "pin" },					\
-	{ HFK_VIA_HMM, "hmm" })
+	{ HFK_VIA_HMM, "hmm" },					\
+	{ HFK_VIA_READ, "read" },				\
+	{ HFK_VIA_DRIVER, "driver" })
 
 #define hfk_show_reason(reason) __print_symbolic(reason,	\
 	{ HFK_REASON_UNKNOWN, "wait" },				\
@@ -49,7 +54,8 @@ TRACE_DEFINE_ENUM(HFK_REASON_DISCARD);
 	{ HFK_REASON_RECLAIM, "reclaim" },			\
 	{ HFK_REASON_NUMA, "numa" },				\
 	{ HFK_REASON_PROTECTION, "protection" },		\
-	{ HFK_REASON_DISCARD, "discard" })
+	{ HFK_REASON_DISCARD, "discard" },			\
+	{ HFK_REASON_DEVICE_MIGRATION, "device-migration" })
 
 /* Not __string(), whose __assign_str() differs between kernels. */
 #define HFK_TEXT_FIELD(field, text) __dynamic_array(char, field, strlen(text) + 1)
@@ -112,6 +118,7 @@ TRACE_EVENT_FN(hfk_fault,
 		__field(u8, retry)
 		__field(u8, again)
 		__field(u8, slept)
+		__field(u8, refault)
 	),
 	TP_fast_assign(
 		HFK_ASSIGN_TIMING(call->timing);
@@ -119,17 +126,19 @@ TRACE_EVENT_FN(hfk_fault,
 		__entry->address = call->fault.address;
 		__entry->length = BIT_ULL(call->fault.page_shift);
 		__entry->cause = call->fault.cause;
-		__entry->via = call->via;
+		__entry->via = call->fault.via;
 		__entry->write = !!(call->fault.flags & FAULT_FLAG_WRITE);
 		__entry->faults = hfk_fault_counts(result);
 		__entry->major = hfk_fault_is_major(&call->fault, result);
 		__entry->retry = !!(result & VM_FAULT_RETRY);
 		__entry->again = call->again;
+		__entry->refault = hfk_fault_detail(&call->fault);
 	),
-	TP_printk("cause=%s via=%s " HFK_TIMING_FORMAT " address=0x%llx length=%llu write=%u faults=%u major=%u retry=%u again=%u " HFK_MAPPING_FORMAT,
+	TP_printk("cause=%s via=%s " HFK_TIMING_FORMAT " address=0x%llx length=%llu write=%u faults=%u major=%u retry=%u again=%u refault=%u " HFK_MAPPING_FORMAT,
 		  hfk_show_cause(__entry->cause), hfk_show_via(__entry->via), HFK_TIMING_VALUES,
 		  __entry->address, __entry->length, __entry->write, __entry->faults,
-		  __entry->major, __entry->retry, __entry->again, HFK_MAPPING_VALUES),
+		  __entry->major, __entry->retry, __entry->again, __entry->refault,
+		  HFK_MAPPING_VALUES),
 	enable_fault, disable_fault
 );
 
@@ -157,6 +166,34 @@ TRACE_EVENT_FN(hfk_pin,
 		  hfk_show_via(__entry->via), HFK_TIMING_VALUES, __entry->address, __entry->length,
 		  __entry->result, HFK_MAPPING_VALUES),
 	enable_pin, disable_pin
+);
+
+TRACE_EVENT_FN(hfk_faultless,
+	TP_PROTO(const struct hfk_traced_faultless *traced),
+	TP_ARGS(traced),
+	TP_STRUCT__entry(
+		HFK_TIMING_FIELDS
+		__field(u64, address)
+		__field(u64, length)
+		HFK_MAPPING_FIELDS(traced->mapping.record)
+		__field(u8, cause)
+		__field(u8, via)
+		__field(u8, refault)
+		__field(u8, slept)
+	),
+	TP_fast_assign(
+		HFK_ASSIGN_TIMING(traced->timing);
+		HFK_ASSIGN_MAPPING(traced->mapping.record);
+		__entry->address = traced->call.address;
+		__entry->length = traced->call.length;
+		__entry->cause = traced->call.cause;
+		__entry->via = traced->call.via;
+		__entry->refault = traced->call.detail;
+	),
+	TP_printk("cause=%s via=%s " HFK_TIMING_FORMAT " address=0x%llx length=%llu refault=%u " HFK_MAPPING_FORMAT,
+		  hfk_show_cause(__entry->cause), hfk_show_via(__entry->via), HFK_TIMING_VALUES,
+		  __entry->address, __entry->length, __entry->refault, HFK_MAPPING_VALUES),
+	enable_faultless, disable_faultless
 );
 
 TRACE_EVENT_FN(hfk_invalidation,

@@ -18,7 +18,7 @@ static int begin(struct kretprobe_instance *instance, struct pt_regs *regs, stru
 	local_irq_save(irq_flags);
 	vma = pin.has_mmap_lock || took_lock ? vma_lookup(pin.mm, pin.address) : NULL;
 	if (vma)
-		hfk_mapping_describe(&call->mapping.record, HFK_EVENT_NAME_SIZE, vma, 0);
+		hfk_mapping_describe(&call->mapping.record, HFK_KEPT_NAME_SIZE, vma, 0);
 	else
 		memset(&call->mapping, 0, sizeof(call->mapping));
 	call->address = pin.address;

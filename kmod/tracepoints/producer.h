@@ -17,7 +17,7 @@ struct hfk_event_producer {
 };
 
 extern struct hfk_event_producer hfk_event_fault, hfk_event_pin, hfk_event_invalidation;
-extern struct hfk_event_producer hfk_event_pressure, hfk_event_job_done;
+extern struct hfk_event_producer hfk_event_pressure, hfk_event_faultless, hfk_event_job_done;
 
 /* The calls or jobs that went untimed since the last call of this function. */
 unsigned int hfk_event_take_misses(struct hfk_event_producer *event);

@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the probes of the four paging events note of a call, from its entry to its return. */
+/* What the probes of the paging events note of a call, from its entry to its return. */
 #ifndef HFK_TRACEPOINTS_TIMING_H
 #define HFK_TRACEPOINTS_TIMING_H
 
 #include <linux/ctype.h>
 
 #include "compat/syscall.h"
+#include "mm/mapping.h"
 #include "mm/owner.h"
 #include "tracepoints/producer.h"
 #include "uapi/hfk_records.h"
-
-/* Each slot of a probe holds a mapping's name, since the mapping may be gone by the return. */
-#define HFK_EVENT_NAME_SIZE 256
 
 struct hfk_traced_timing {
 	u64 begin;
@@ -21,12 +19,6 @@ struct hfk_traced_timing {
 	u32 ioctl;
 	u32 missed;
 	bool slept;
-};
-
-/* @record ends in its name, which lies in the rest of the room. */
-union hfk_named_mapping {
-	struct hfk_record_mapping record;
-	u8 room[sizeof(struct hfk_record_mapping) + HFK_EVENT_NAME_SIZE];
 };
 
 /* Call with interrupts off, and last, so that what the probe does is not timed. */

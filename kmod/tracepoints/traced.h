@@ -4,12 +4,12 @@
 #define HFK_TRACEPOINTS_TRACED_H
 
 #include "mm/fault.h"
+#include "mm/faultless.h"
 #include "tracepoints/timing.h"
 
 struct hfk_traced_fault {
 	struct hfk_traced_timing timing;
 	struct hfk_fault fault;
-	u8 via;
 	bool again;
 	union hfk_named_mapping mapping;
 };
@@ -19,6 +19,12 @@ struct hfk_traced_pin {
 	unsigned long address;
 	unsigned long length;
 	u8 via;
+	union hfk_named_mapping mapping;
+};
+
+struct hfk_traced_faultless {
+	struct hfk_traced_timing timing;
+	struct hfk_faultless call; /* whose file and mapping may be gone by the return */
 	union hfk_named_mapping mapping;
 };
 

@@ -60,9 +60,10 @@ static bool counts_inside_call(const struct walk *walk, const struct hfk_paging 
 
 	if (!walk->after_submit || !walk->job->engine->call)
 		return false;
-	return !call->in_startup || (paging->address + paging->length > call->address &&
-				     sub_sat(paging->address, call->address) <
-					     (call->bytes == HFK_UNKNOWN ? 1 : call->bytes));
+	return !call->in_startup ||
+	       (hfk_has_address(paging) && paging->address + paging->length > call->address &&
+		sub_sat(paging->address, call->address) <
+			(call->bytes == HFK_UNKNOWN ? 1 : call->bytes));
 }
 
 static bool is_excused_as_startup(const struct walk *walk, const struct hfk_thread *thread,

@@ -22,10 +22,8 @@ const char *hfk_cause_name(unsigned int cause)
 const char *hfk_via_name(unsigned int via)
 {
 	static const char *const names[] = {
-		[HFK_VIA_CPU] = "cpu",
-		[HFK_VIA_PIN] = "pin",
-		[HFK_VIA_HMM] = "hmm",
-		[HFK_VIA_DEVICE] = "device",
+		[HFK_VIA_CPU] = "cpu",	     [HFK_VIA_PIN] = "pin",   [HFK_VIA_HMM] = "hmm",
+		[HFK_VIA_DEVICE] = "device", [HFK_VIA_READ] = "read", [HFK_VIA_DRIVER] = "driver",
 	};
 
 	return via < ARRAY_SIZE(names) ? names[via] : "unknown";
@@ -34,9 +32,13 @@ const char *hfk_via_name(unsigned int via)
 const char *hfk_reason_name(unsigned int reason)
 {
 	static const char *const names[] = {
-		[HFK_REASON_UNMAP] = "unmap",		[HFK_REASON_MIGRATION] = "migration",
-		[HFK_REASON_RECLAIM] = "reclaim",	[HFK_REASON_NUMA] = "numa",
-		[HFK_REASON_PROTECTION] = "protection", [HFK_REASON_DISCARD] = "discard",
+		[HFK_REASON_UNMAP] = "unmap",
+		[HFK_REASON_MIGRATION] = "migration",
+		[HFK_REASON_RECLAIM] = "reclaim",
+		[HFK_REASON_NUMA] = "numa",
+		[HFK_REASON_PROTECTION] = "protection",
+		[HFK_REASON_DISCARD] = "discard",
+		[HFK_REASON_DEVICE_MIGRATION] = "device-migration",
 	};
 
 	return reason < ARRAY_SIZE(names) ? names[reason] : NULL;

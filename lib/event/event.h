@@ -132,7 +132,7 @@ struct hfk_paging {
 	u64 stack_doubt; /* in a sum, @ns less the time by which @stack leads all other stacks */
 	u64 address;
 	u64 length;
-	u64 bytes; /* how much a driver moved, or 0 */
+	u64 bytes; /* of a driver's buffers, or 0 */
 	u32 faults;
 	u32 major;
 	u32 calls;
@@ -219,6 +219,40 @@ void hfk_paging_drop(const struct hfk_paging *paging);
 static inline bool hfk_is_placeless(const struct hfk_mapping *mapping)
 {
 	return !mapping->end;
+}
+
+/* Of a read or a driver's own work, which is timed as a call, and has no address in the process. */
+static inline bool hfk_is_faultless(const struct hfk_paging *paging)
+{
+	return paging->via == HFK_VIA_READ || paging->via == HFK_VIA_DRIVER;
+}
+
+/* Records and files keep the bytes of a driver's buffers in the place of the length. */
+static inline void hfk_paging_unpack_bytes(struct hfk_paging *paging)
+{
+	if (paging->via == HFK_VIA_DRIVER) {
+		paging->bytes = paging->length;
+		paging->length = 0;
+	}
+}
+
+/* For a read, @address and @length are a range of the file. */
+static inline bool hfk_has_address(const struct hfk_paging *paging)
+{
+	return paging->length && paging->via != HFK_VIA_READ;
+}
+
+static inline bool hfk_has_offset(const struct hfk_paging *paging)
+{
+	return paging->mapping->mode & HFK_MAPPING_FILE &&
+	       (paging->length || paging->via != HFK_VIA_READ);
+}
+
+/* Whether a file's pages had been evicted, and were read again. */
+static inline bool hfk_is_refault(const struct hfk_paging *paging)
+{
+	return paging->cause == HFK_CAUSE_FILE_READ && paging->detail == HFK_READ_REFAULT &&
+	       !paging->origin;
 }
 
 /* Why the memory was invalidated, for an invalidation or a device's fault after one; or NULL. */

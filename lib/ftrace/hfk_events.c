@@ -23,6 +23,7 @@ enum kind {
 	PIN,
 	INVALIDATION,
 	PRESSURE,
+	FAULTLESS,
 	KINDS
 };
 
@@ -60,7 +61,8 @@ enum {
 	RESULT, /* of a pin, in the place of the rest */
 	VIA = RESULT,
 	FAULTS,
-	MAJOR
+	MAJOR,
+	REFAULT
 };
 
 enum {
@@ -90,6 +92,7 @@ static const struct hfk_trace_field fault_fields[] = {
 	[VIA] = { "via", HFK_TRACE_SYMBOL, NULL },
 	[FAULTS] = { .name = "faults" },
 	[MAJOR] = { .name = "major" },
+	[REFAULT] = { .name = "refault" },
 	{ 0 },
 };
 
@@ -233,7 +236,7 @@ static bool is_worth_emitting(struct state *state, const struct hfk_trace_event 
 	return !traced->is_kernel;
 }
 
-/* Fills in the fields that all four events share, and emits @paging. */
+/* Fills in the fields that all of the events share, and emits @paging. */
 static int emit_paging(struct hfk_translator *translator, struct state *state,
 		       const struct hfk_trace_event *event, struct hfk_paging paging)
 {
@@ -245,7 +248,8 @@ static int emit_paging(struct hfk_translator *translator, struct state *state,
 	if (!event->tid)
 		return 1;
 	traced = hfk_translator_learn_task(translator, event->tid, values[TGID].number, NULL);
-	paging.mapping = mapping_of(state, kind == FAULT || kind == PIN ? values : NULL);
+	paging.mapping =
+		mapping_of(state, kind == INVALIDATION || kind == PRESSURE ? NULL : values);
 	if (!traced || !paging.mapping)
 		return -1;
 	state->has[kind] = true;
@@ -266,22 +270,29 @@ static int emit_paging(struct hfk_translator *translator, struct state *state,
 	return 0;
 }
 
+/* Also for hfk_faultless, which has the same fields but for the counts of faults. */
 static int on_fault(struct hfk_translator *translator, void *state,
 		    const struct hfk_trace_event *event)
 {
 	const struct hfk_trace_value *values = event->values;
 	int cause = read_cause(&values[WHY]);
-	int via = read_symbol(&values[VIA], hfk_via_name, HFK_VIA_HMM);
+	int via = read_symbol(&values[VIA], hfk_via_name, HFK_VIA_DRIVER);
 	struct hfk_paging paging = {
-		.address = values[ADDRESS].number & -values[LENGTH].number,
+		.address = values[ADDRESS].number,
 		.length = values[LENGTH].number,
 		.faults = !!values[FAULTS].number,
 		.major = !!values[MAJOR].number,
 		.cause = cause,
 		.via = via,
+		.detail = values[REFAULT].number ? HFK_READ_REFAULT : 0,
 	};
 
-	return cause < 0 || via < 0 ? 1 : emit_paging(translator, state, event, paging);
+	if (event->match.rule->variant == FAULT)
+		paging.address &= -paging.length;
+	hfk_paging_unpack_bytes(&paging);
+	return cause < 0 || via < 0 || via == HFK_VIA_DEVICE ?
+		       1 :
+		       emit_paging(translator, state, event, paging);
 }
 
 static int on_pin(struct hfk_translator *translator, void *state,
@@ -304,7 +315,7 @@ static int on_invalidation(struct hfk_translator *translator, void *state,
 			   const struct hfk_trace_event *event)
 {
 	const struct hfk_trace_value *values = event->values;
-	int reason = read_symbol(&values[WHY], hfk_reason_name, HFK_REASON_DISCARD);
+	int reason = read_symbol(&values[WHY], hfk_reason_name, HFK_REASON_DEVICE_MIGRATION);
 	struct hfk_paging paging = { .cause = HFK_CAUSE_INVALIDATION };
 
 	/* A thread that only waited has invalidated nothing. */
@@ -347,7 +358,7 @@ static void start(void *own_state)
 static int note_absent_events(const struct state *state, struct hfk_capture *capture)
 {
 	static const char *const names[KINDS] = { "hfk_fault", "hfk_pin", "hfk_invalidation",
-						  "hfk_pressure" };
+						  "hfk_pressure", "hfk_faultless" };
 	struct hfk_long_text text = { "" };
 	unsigned int kind;
 
@@ -405,6 +416,7 @@ static void release(void *own_state)
  */
 static const struct hfk_trace_rule rules[] = {
 	{ NULL, "hfk_fault", on_fault, fault_fields, MAJOR + 1, .variant = FAULT },
+	{ NULL, "hfk_faultless", on_fault, fault_fields, VIA + 1, .variant = FAULTLESS },
 	{ NULL, "hfk_pin", on_pin, pin_fields, RESULT + 1, .variant = PIN },
 	{ NULL, "hfk_invalidation", on_invalidation, invalidation_fields, LENGTH + 1,
 	  .variant = INVALIDATION },

@@ -12,7 +12,8 @@
 static bool keeps_its_cause(const struct hfk_paging *paging)
 {
 	return paging->cause == HFK_CAUSE_MEMORY_LIMIT || paging->cause == HFK_CAUSE_RECLAIM ||
-	       paging->cause == HFK_CAUSE_COMPACTION || paging->cause == HFK_CAUSE_NUMA;
+	       paging->cause == HFK_CAUSE_COMPACTION || paging->cause == HFK_CAUSE_NUMA ||
+	       paging->cause == HFK_CAUSE_SWAP_OUT;
 }
 
 /* A sleep that a loss has cut may have ended unseen, before the paging began. */
@@ -61,18 +62,36 @@ static void replace(void *place, void *name)
 	*held = name;
 }
 
+/*
+ * hfkmod tells these by the system call alone. If a fault encloses one, it was a part of that fault,
+ * as is the wait for a page of the buffer that a read fills.
+ */
+static bool is_part_of(const struct hfk_paging *inner, const struct hfk_paging *outer)
+{
+	if (inner->via == HFK_VIA_READ)
+		return true;
+	return inner->via == HFK_VIA_DRIVER && inner->cause == HFK_CAUSE_SWAP_IN &&
+	       outer->cause == HFK_CAUSE_SWAP_IN && outer->via != HFK_VIA_DRIVER;
+}
+
 static void adopt(struct hfk_paging *inner, struct hfk_paging *outer)
 {
-	if (hfk_is_placeless(inner->mapping) && !hfk_is_placeless(outer->mapping)) {
+	bool is_part = is_part_of(inner, outer);
+
+	if (is_part || (hfk_is_placeless(inner->mapping) && !hfk_is_placeless(outer->mapping))) {
 		replace(&inner->mapping, outer->mapping);
 		inner->address = outer->address;
 		inner->length = outer->length;
-		inner->via = outer->via;
+		if (is_part || inner->via != HFK_VIA_DRIVER)
+			inner->via = outer->via;
 	}
+	/* What a driver waits for meanwhile, such as free memory, is for its buffer too. */
+	if (outer->via == HFK_VIA_DRIVER && hfk_is_placeless(inner->mapping))
+		inner->via = HFK_VIA_DRIVER;
 	/* Where HMM may drop the mmap lock, its faults have the flags of GUP's. */
 	if (outer->cause == HFK_CAUSE_PINNING && inner->via == HFK_VIA_PIN)
 		inner->via = outer->via;
-	if (!keeps_its_cause(outer))
+	if (!is_part && !keeps_its_cause(outer))
 		return;
 	/* Throttling knows its cgroup only from the reclaim inside it. */
 	if (inner->cause == outer->cause && !outer->origin)
@@ -80,7 +99,7 @@ static void adopt(struct hfk_paging *inner, struct hfk_paging *outer)
 	replace(&inner->origin, outer->origin);
 	inner->cause = outer->cause;
 	inner->detail = outer->detail;
-	inner->trigger = HFK_TRIGGER_NONE;
+	inner->trigger = is_part ? outer->trigger : HFK_TRIGGER_NONE;
 	inner->bytes = 0;
 	inner->calls = 0;
 	inner->failures = 0;

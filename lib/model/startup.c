@@ -4,6 +4,9 @@
 
 #include "model/startup.h"
 
+/* Smaller files that a program reads as it starts are its scripts and its settings. */
+#define LEAST_DATA_FILE (1 << 20)
+
 /* The loader and the C library map these files for every program. */
 static bool is_runtime_data(const char *path)
 {
@@ -36,12 +39,16 @@ static bool is_startup(const struct hfk_process *process, const struct hfk_pagin
 	case HFK_CAUSE_DEVICE_MAP: /* the first touch of a driver's memory */
 	case HFK_CAUSE_MMAP_LOCK: /* a program's threads map and load side by side */
 	case HFK_CAUSE_PINNING:
+	case HFK_CAUSE_FORK:
+	case HFK_CAUSE_UNMAP:
+	case HFK_CAUSE_BUFFER_ALLOC:
 		return true;
 	case HFK_CAUSE_COPY_ON_WRITE:
 	case HFK_CAUSE_FILE_MAP:
 	case HFK_CAUSE_FILE_READ:
 		return !(paging->mapping->mode & HFK_MAPPING_FILE) ||
-		       is_executable_file(paging->mapping);
+		       is_executable_file(paging->mapping) ||
+		       (paging->via == HFK_VIA_READ && paging->mapping->end < LEAST_DATA_FILE);
 	/* Every other cause counts, even during start-up. */
 	default:
 		return false;

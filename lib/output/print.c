@@ -30,14 +30,17 @@ struct hfk_long_text hfk_buffer_text(const struct hfk_paging *paging)
 	struct hfk_long_text text = hfk_printable(paging->mapping->name);
 	size_t used;
 
-	if (!strcmp(text.s, HFK_NO_MAPPING) && paging->cause == HFK_CAUSE_BUFFER_MOVE)
+	if (!strcmp(text.s, HFK_NO_MAPPING) &&
+	    (paging->cause == HFK_CAUSE_BUFFER_MOVE || paging->via == HFK_VIA_DRIVER))
 		snprintf(text.s, sizeof(text.s), "a driver's buffers%s%s",
 			 paging->bytes ? ", " : "",
 			 paging->bytes ? hfk_format_size(paging->bytes).s : "");
 	else if (!strcmp(text.s, HFK_NO_MAPPING))
 		snprintf(text.s, sizeof(text.s), "%s", paging->length ? "the range" : "no buffer");
 	used = strlen(text.s);
-	if (paging->length)
+	if (paging->via == HFK_VIA_READ)
+		snprintf(text.s + used, sizeof(text.s) - used, ", through a read call");
+	else if (paging->length)
 		snprintf(text.s + used, sizeof(text.s) - used, " 0x%" PRIx64 ", %s",
 			 paging->address, hfk_format_size(paging->length).s);
 	return text;

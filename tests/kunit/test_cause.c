@@ -22,6 +22,7 @@ struct pretence {
 	pte_t *leaves; /* exchanged for the page's entry meanwhile */
 };
 
+static enum hfk_via via;
 static struct hfk_fault last;
 static struct hfk_retries retries;
 
@@ -49,7 +50,7 @@ static enum hfk_cause classify(unsigned long address, unsigned int flags,
 	/* A probe's data is not cleared between calls. */
 	memset(&last, 1, sizeof(last));
 	local_irq_disable();
-	hfk_fault_enter(&last, vma, address, flags);
+	hfk_fault_enter(&last, vma, address, flags, via);
 	local_irq_enable();
 	if (pretence && pretence->sleeps)
 		schedule_timeout_uninterruptible(2);
@@ -119,6 +120,19 @@ static void write_to_the_zero_page_copies_nothing(struct kunit *test)
 	unsigned long address = map(test, NULL, PAGE_SIZE, MAP_PRIVATE);
 
 	EXPECT_FAULT(test, address, READ_FAULT, HFK_CAUSE_FIRST_TOUCH);
+	EXPECT_FAULT(test, address, WRITE_FAULT, HFK_CAUSE_FIRST_TOUCH);
+}
+
+static void pin_of_a_present_page_faults_nothing_in(struct kunit *test)
+{
+	unsigned long address = map(test, NULL, PAGE_SIZE, MAP_PRIVATE);
+
+	via = HFK_VIA_HMM;
+	EXPECT_FAULT(test, address, READ_FAULT, HFK_CAUSE_FIRST_TOUCH);
+	EXPECT_FAULT(test, address, READ_FAULT, HFK_CAUSE_PINNING);
+	EXPECT_FAULT(test, address, WRITE_FAULT, HFK_CAUSE_FIRST_TOUCH);
+	EXPECT_FAULT(test, address, WRITE_FAULT, HFK_CAUSE_PINNING);
+	via = HFK_VIA_CPU;
 	EXPECT_FAULT(test, address, WRITE_FAULT, HFK_CAUSE_FIRST_TOUCH);
 }
 
@@ -278,6 +292,7 @@ static void unmount_ramfs(struct kunit_suite *suite)
 static struct kunit_case cases[] = {
 	KUNIT_CASE(untouched_memory),
 	KUNIT_CASE(write_to_the_zero_page_copies_nothing),
+	KUNIT_CASE(pin_of_a_present_page_faults_nothing_in),
 	KUNIT_CASE(huge_page),
 	KUNIT_CASE(shared_memory_new_mapped_and_copied),
 	KUNIT_CASE(shared_memory_in_swap),

@@ -12,6 +12,7 @@ static const struct hfk_hook hooks[] = {
 	  HFK_HOOK_OPTIONAL },
 	{ HFK_HOOK_EVENT, "i915_request_out", "when requests leave their engine",
 	  HFK_HOOK_OPTIONAL },
+	HFK_I915_PROBES(HFK_PAGING_HOOK)
 };
 
 HFK_DEFINE_HOOK_TABLE(i915, hooks, .name = "i915", .system = "i915");

@@ -184,9 +184,9 @@ static void give_up_on(unsigned long sessions)
 }
 
 /* No signal but a fatal one ends the wait, and the program sees only a slow mmap or open. */
-static void search_and_hold(unsigned int argument)
+static void search_and_hold(void *data)
 {
-	unsigned int sessions = argument & ~ADOPTED;
+	unsigned int argument = *(unsigned int *)data, sessions = argument & ~ADOPTED;
 
 	search(current, sessions, 0, argument & ADOPTED);
 	if (!wait_event_killable_timeout(held_processes, !unready(sessions, false),
@@ -198,17 +198,19 @@ static void search_and_hold(unsigned int argument)
 }
 
 /* A second task work runs after an exec has closed its files, which the reader may be awaiting. */
-static void hold_last(unsigned int argument)
+static void hold_last(void *data)
 {
-	if (!hfk_task_work_add(search_and_hold, argument))
-		search_and_hold(argument);
+	if (!hfk_task_work_add(search_and_hold, *(unsigned int *)data))
+		search_and_hold(data);
 }
 
 void hfk_libraries_adopt(const struct task_struct *task, unsigned int sessions)
 {
+	unsigned int argument;
+
 	sessions &= hfk_listeners(HFK_SOURCE_CALLS);
-	if (sessions &&
-	    (task != current || !hfk_task_work_add(search_and_hold, sessions | ADOPTED)))
+	argument = sessions | ADOPTED;
+	if (sessions && (task != current || !hfk_task_work_add(search_and_hold, argument)))
 		atomic_or(sessions, &unsearched);
 }
 

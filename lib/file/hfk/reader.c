@@ -197,6 +197,7 @@ static void decode_paging(struct capture_reader *reader, struct cursor *fields,
 	paging->ns = sub_sat(span, decode_number(fields));
 	paging->begin = event->time - span;
 	paging->end = event->time;
+	hfk_paging_unpack_bytes(paging);
 	reader->state.address = paging->address + paging->length;
 	if (has_more(fields))
 		decode_long_paging(reader, fields, event);

@@ -134,7 +134,7 @@ static u8 *encode_paging(struct hfk_chunk_state *state, u8 *to, const struct hfk
 	to = encode_number(to, paging->via);
 	to = encode_number(to, paging->ioctl);
 	to = encode_number(to, hfk_fold_sign(paging->address - state->address));
-	to = encode_number(to, paging->length);
+	to = encode_number(to, paging->via == HFK_VIA_DRIVER ? paging->bytes : paging->length);
 	to = encode_number(to, paging->faults);
 	to = encode_number(to, paging->major);
 	to = encode_number(to, span);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "model/device/fault_handlers.h"
+#include "model/device/moves.h"
 #include "model/drivers/driver_events.h"
 #include "model/drivers/intel.h"
 
@@ -158,7 +159,43 @@ static int on_faults_served(const struct hfk_driver_event *event)
 	return hfk_fault_handler_leave(event->model, event->raw);
 }
 
+static int on_move_enter(const struct hfk_driver_event *event)
+{
+	return hfk_move_enter(event->model, event->raw);
+}
+
+static bool is_vram(const struct hfk_driver_event *event, const char *field)
+{
+	char placement[32];
+
+	return hfk_field_text(&event->fields, field, placement, sizeof(placement)) &&
+	       !strncmp(placement, "vram", strlen("vram"));
+}
+
+/* A move that lacks its source only places a new, empty buffer. */
+static int on_move(const struct hfk_driver_event *event)
+{
+	bool to_vram = is_vram(event, "new_placement_name");
+	u64 bytes, is_new;
+
+	if (hfk_driver_event_number(event, "size", &bytes) &&
+	    hfk_driver_event_number(event, "move_lacks_source", &is_new) && !is_new &&
+	    to_vram != is_vram(event, "old_placement_name"))
+		hfk_move_describe(event->model, event->raw,
+				  to_vram ? HFK_DIRECTION_TO_DEVICE : HFK_DIRECTION_TO_HOST, bytes,
+				  false);
+	return 0;
+}
+
+static int on_move_return(const struct hfk_driver_event *event)
+{
+	return hfk_move_leave(event->model, event->raw, event->thread);
+}
+
 static const struct hfk_event_rule rules[] = {
+	{ "xe_bo_move__enter", on_move_enter },
+	{ "xe_bo_move", on_move },
+	{ "xe_bo_move__return", on_move_return },
 	{ "xe_sched_job_exec", on_exec },
 	{ "xe_sched_job_set_error", on_error },
 	{ "pf_queue_work_func__enter", on_faults },

@@ -23,6 +23,7 @@ static const char *const cause_columns[] = {
 };
 
 static const char *const later_stall_columns[] = { "range" };
+static const char *const later_cause_columns[] = { "refault", "bytes" };
 
 static const char *const counter_columns[] = {
 	"name", "scope", "kind", "unit", "begin_ns", "end_ns", "value", "absent",
@@ -68,7 +69,8 @@ static void print_row(FILE *out, json_object *stall, json_object *cause)
 {
 	print_cells(out, stall, stall_columns, ARRAY_SIZE(stall_columns), ",");
 	print_cells(out, cause, cause_columns, ARRAY_SIZE(cause_columns), ",");
-	print_cells(out, stall, later_stall_columns, ARRAY_SIZE(later_stall_columns), "\r\n");
+	print_cells(out, stall, later_stall_columns, ARRAY_SIZE(later_stall_columns), ",");
+	print_cells(out, cause, later_cause_columns, ARRAY_SIZE(later_cause_columns), "\r\n");
 }
 
 static int print_stall(void *out, json_object *stall, size_t index)

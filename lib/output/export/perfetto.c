@@ -32,9 +32,11 @@ static int add_paging(struct writer *writer, const struct hfk_task *task,
 		{ "via", hfk_via_name(paging->via), 0 },
 		{ "link", link, HFK_UNKNOWN },
 		{ "mapping", paging->mapping->name, 0 },
-		{ "address", paging->length ? address : NULL, HFK_UNKNOWN },
+		{ "address", hfk_has_address(paging) ? address : NULL, HFK_UNKNOWN },
 		{ "length", NULL, paging->length },
 		{ "reason", hfk_paging_reason(paging), HFK_UNKNOWN },
+		{ "bytes", NULL, paging->bytes ?: HFK_UNKNOWN },
+		{ "refault", NULL, hfk_is_refault(paging) ? 1 : HFK_UNKNOWN },
 	};
 
 	snprintf(address, sizeof(address), "0x%" PRIx64, paging->address);

@@ -34,6 +34,7 @@ enum table {
 #define ENGINE "driver TEXT, ring TEXT, device TEXT, "
 #define JOB \
 	"call TEXT, bytes INTEGER, range TEXT, context INTEGER, seqno INTEGER, begin_ns INTEGER, submit_ns INTEGER, handed_over_ns INTEGER, end_ns INTEGER, paging_ns INTEGER, starved_ns INTEGER, inherited_ns INTEGER, inexact INTEGER, "
+#define LATER_PAGING "refault INTEGER, bytes INTEGER"
 #define FAULTS \
 	"cause TEXT, via TEXT, ns INTEGER, faults INTEGER, major_faults INTEGER, address TEXT, length INTEGER, mapping TEXT, mode TEXT, offset INTEGER, calls INTEGER, reason TEXT, by.pid INTEGER, by.comm TEXT, limit.cgroup TEXT, "
 
@@ -44,7 +45,7 @@ static const struct hfk_table tables[] = {
 	[ENGINES] = { "rings", ENGINE
 		      "copy INTEGER, jobs INTEGER, inexact INTEGER, unfinished INTEGER, queue_ns.p50 INTEGER, queue_ns.p99 INTEGER, queue_ns.max INTEGER, run_ns.p50 INTEGER, run_ns.p99 INTEGER, run_ns.max INTEGER" },
 	[FINDINGS] = { "findings",
-		       "pid INTEGER, comm TEXT, inner_pid INTEGER, cgroup TEXT, cause TEXT, mapping TEXT, ns INTEGER, starved_ns INTEGER, faults INTEGER, jobs INTEGER, summary TEXT, advice TEXT" },
+		       "pid INTEGER, comm TEXT, inner_pid INTEGER, cgroup TEXT, cause TEXT, mapping TEXT, ns INTEGER, starved_ns INTEGER, faults INTEGER, jobs INTEGER, summary TEXT, advice TEXT, refault INTEGER" },
 	[FENCES] = { "fences", THREAD
 		     "driver TEXT, ring TEXT, context INTEGER, seqno INTEGER, init_ns INTEGER, emit_ns INTEGER, signal_ns INTEGER, destroy_ns INTEGER, lifetime_ns INTEGER, paging_ns INTEGER" },
 	[JOBS] = { "jobs", THREAD ENGINE JOB "own INTEGER" },
@@ -52,8 +53,8 @@ static const struct hfk_table tables[] = {
 			       "inherited_from.context INTEGER, inherited_from.seqno INTEGER" },
 	[CAUSES] = { "causes",
 		     "cause_id INTEGER PRIMARY KEY, stall_id INTEGER REFERENCES stalls, " THREAD
-			     FAULTS "link TEXT" },
-	[PAGING] = { "paging", THREAD FAULTS "begin_ns INTEGER, end_ns INTEGER" },
+			     FAULTS "link TEXT, " LATER_PAGING },
+	[PAGING] = { "paging", THREAD FAULTS "begin_ns INTEGER, end_ns INTEGER, " LATER_PAGING },
 	[STACKS] = { "stacks",
 		     "cause_id INTEGER REFERENCES causes, frame INTEGER, function TEXT, file TEXT, line INTEGER, object TEXT, build_id TEXT, offset INTEGER, kernel INTEGER, inlined INTEGER" },
 	[COUNTERS] = { "counters",

@@ -53,6 +53,7 @@ static void add_details(struct hfk_json *json, json_object *object, const struct
 	hfk_json_number(json, object, "bytes", paging->bytes ?: HFK_UNKNOWN);
 	hfk_json_string(json, object, "direction", hfk_direction_name(paging));
 	add_origin(json, object, paging);
+	hfk_json_bool(json, object, "refault", hfk_is_refault(paging));
 }
 
 void hfk_json_paging(struct hfk_json *json, json_object *object, const struct hfk_paging *paging)
@@ -65,12 +66,12 @@ void hfk_json_paging(struct hfk_json *json, json_object *object, const struct hf
 	hfk_json_string(json, object, "via", hfk_via_name(paging->via));
 	hfk_json_number(json, object, "ns", paging->ns);
 	hfk_json_number(json, object, "faults", paging->faults);
-	hfk_json_string(json, object, "address", paging->length ? address : NULL);
+	hfk_json_string(json, object, "address", hfk_has_address(paging) ? address : NULL);
 	hfk_json_number(json, object, "length", paging->length);
 	hfk_json_string(json, object, "mapping", mapping->name);
 	hfk_json_string(json, object, "mode", mapping->end ? hfk_mode_text(mapping).s : NULL);
 	hfk_json_number(json, object, "offset",
-			mapping->mode & HFK_MAPPING_FILE ?
+			hfk_has_offset(paging) ?
 				mapping->offset + sub_sat(paging->address, mapping->start) :
 				HFK_UNKNOWN);
 	add_details(json, object, paging);

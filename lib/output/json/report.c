@@ -111,6 +111,7 @@ static bool fill_finding(struct hfk_json *json, json_object *item, const struct 
 			worst->owner->cgroup[0] ? worst->owner->cgroup : NULL);
 	hfk_json_string(json, item, "cause", hfk_cause_name(worst->paging.cause));
 	hfk_json_string(json, item, "mapping", worst->paging.mapping->name);
+	hfk_json_bool(json, item, "refault", hfk_is_refault(&worst->paging));
 	hfk_json_number(json, item, "ns", finding->ns);
 	hfk_json_number(json, item, "starved_ns", finding->starved_ns);
 	hfk_json_number(json, item, "faults", finding->faults);

@@ -50,6 +50,8 @@ static void print_paging(FILE *out, const struct hfk_paging *paging)
 		fprintf(out, " calls=%u failures=%u", paging->calls, paging->failures);
 	if (paging->cause == HFK_CAUSE_INVALIDATION)
 		fprintf(out, " reason=%s", hfk_reason_name(paging->detail) ?: "unknown");
+	else if (hfk_is_refault(paging))
+		fputs(" refault", out);
 	else if (paging->detail)
 		fprintf(out, " order=%u", paging->detail);
 	if (paging->limit)

@@ -127,7 +127,10 @@ static struct hfk_mapping *define_mapping(struct hfk_records *records,
 					  size_t length)
 {
 	const struct hfk_mapping *known = look_up(&records->names[MAPPINGS], record->id);
-	struct hfk_mapping *mapping = hfk_mapping_new(name, length);
+	/* A file that is deleted or renamed while it is being read keeps its name. */
+	bool keeps_name = known && !record->start && record->mode & HFK_MAPPING_FILE;
+	struct hfk_mapping *mapping = keeps_name ? hfk_mapping_new(known->name, HFK_PATH_SIZE) :
+						   hfk_mapping_new(name, length);
 
 	if (!mapping)
 		return NULL;
@@ -325,6 +328,7 @@ static int read_paging(struct hfk_records *records, const struct hfk_record_pagi
 		.via = record->via,
 		.detail = record->detail,
 	};
+	hfk_paging_unpack_bytes(&event->paging);
 	event->owner_pid = 0;
 	event->work = 0;
 	if (record->header.size >= sizeof(struct hfk_record_long_paging))

@@ -12,6 +12,8 @@ static void name_buffer(struct hfk_long_text *text, const struct hfk_paging *pag
 
 	if (mapping->mode & HFK_MAPPING_FILE && !strstr(mapping->name, " (deleted)"))
 		hfk_append(text, "%s", mapping->name);
+	else if (paging->via == HFK_VIA_READ)
+		hfk_append(text, "that file");
 	else if (paging->length)
 		hfk_append(text, "the buffer at 0x%" PRIx64, paging->address);
 	else

@@ -53,6 +53,12 @@ static void check_capture(struct hfk_blind_spots *spots, const struct hfk_captur
 			"%s fault%s or call%s went untimed: too many were under way at once.",
 			hfk_format_count(capture->missed).s, hfk_plural(capture->missed),
 			hfk_plural(capture->missed));
+	if (hfk_capture_has_source(capture, "paging") &&
+	    !hfk_capture_has_source(capture, "reads") &&
+	    !hfk_capture_fact(capture, HFK_FACT_ABSENT "reads"))
+		hfk_add_blind_spot(
+			spots,
+			"This capture cannot show paging in read calls, drivers' own buffers, munmap or fork, or tell a page that came back from the GPU. The current hfkmod does.");
 	for (i = 0; i < capture->fact_count; i++)
 		if (!strncmp(capture->facts[i].key, HFK_FACT_UNSEEN, strlen(HFK_FACT_UNSEEN)))
 			hfk_add_blind_spot(spots, "%s", capture->facts[i].value);

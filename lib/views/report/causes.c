@@ -11,6 +11,8 @@
 
 #define NEED_NO_FAULT \
 	"Or keep @ where the device needs no fault to reach it: in its own memory, or pinned."
+#define STAY_ON_ONE_SIDE \
+	"The CPU and the GPU take turns with @. Prefetch it to the side that uses it next, with cudaMemPrefetchAsync() or hipMemPrefetchAsync(), or give it a preferred location."
 
 static bool is_file(const struct hfk_finding *finding)
 {
@@ -25,6 +27,21 @@ static bool is_pinned(const struct hfk_finding *finding)
 static bool may_be_direct_io(const struct hfk_finding *finding)
 {
 	return finding->worst.paging.via == HFK_VIA_PIN && !finding->worst.paging.ioctl;
+}
+
+static bool is_read(const struct hfk_finding *finding)
+{
+	return finding->worst.paging.via == HFK_VIA_READ;
+}
+
+static bool is_for_a_driver(const struct hfk_finding *finding)
+{
+	return finding->worst.paging.via == HFK_VIA_DRIVER;
+}
+
+static bool is_refault(const struct hfk_finding *finding)
+{
+	return hfk_is_refault(&finding->worst.paging);
 }
 
 static bool was_retried(const struct hfk_finding *finding)
@@ -62,6 +79,11 @@ static bool by_migration(const struct hfk_finding *finding)
 	return finding->worst.paging.detail == HFK_REASON_MIGRATION;
 }
 
+static bool by_device_migration(const struct hfk_finding *finding)
+{
+	return finding->worst.paging.detail == HFK_REASON_DEVICE_MIGRATION;
+}
+
 static bool by_reclaim(const struct hfk_finding *finding)
 {
 	return finding->worst.paging.detail == HFK_REASON_RECLAIM;
@@ -77,8 +99,16 @@ static bool by_protection(const struct hfk_finding *finding)
 	return finding->worst.paging.detail == HFK_REASON_PROTECTION;
 }
 
-static const struct hfk_cause_words SWAP_IN_words = { "read", "back from swap", true, NULL };
+static const struct hfk_cause_words SWAP_IN_words = {
+	"read", "back from swap", true, .faultless = "waited for pages to come back from swap"
+};
 static const struct hfk_remedy SWAP_IN_remedies[] = {
+	{ is_read,
+	  "@ is in a file system in memory, whose pages went to swap. Mount that with noswap, or keep the cgroup that wrote it out of swap with memory.swap.max=0.",
+	  HFK_FACT_SWAPPINESS },
+	{ is_for_a_driver,
+	  "A driver's buffer was pushed out while it was idle. Keep the program's cgroup out of swap with memory.swap.max=0, or free some memory. If the driver uses TTM, raise ttm.pages_limit.",
+	  HFK_FACT_SWAPPINESS },
 	{ is_pinned,
 	  "Keep @ resident: mlock it, or allocate it as pinned memory. Failing that, call madvise(MADV_WILLNEED) on all of it well before it is pinned.",
 	  HFK_FACT_SWAPPINESS },
@@ -86,22 +116,32 @@ static const struct hfk_remedy SWAP_IN_remedies[] = {
 	  HFK_FACT_SWAPPINESS },
 };
 
-static const struct hfk_cause_words FILE_READ_words = { "waited for", "of a file to be read", false,
-							NULL };
+static const struct hfk_cause_words FILE_READ_words = {
+	"waited for", "of a file to be read", false,
+	.faultless = "waited in a read call for a file's pages"
+};
 static const struct hfk_remedy FILE_READ_remedies[] = {
+	{ is_refault,
+	  "The page cache could not hold @, so reading ahead does not help. Give it room: raise the cgroup's memory limit, or free some memory. Or read each part only once.",
+	  NULL },
+	{ is_read,
+	  "Read @ on another thread ahead of its use, so that the disk works while the GPU does. Or keep it cached, or on faster storage.",
+	  NULL },
 	{ NULL,
 	  "Read @ ahead of its use, with madvise(MADV_WILLNEED) or readahead(), or read() it into a pinned buffer and copy from there.",
 	  NULL },
 };
 
-static const struct hfk_cause_words FILE_MAP_words = { "mapped", "of cached pages", false, NULL };
+static const struct hfk_cause_words FILE_MAP_words = { "mapped", "of cached pages", false, NULL,
+						       NULL };
 static const struct hfk_remedy FILE_MAP_remedies[] = {
 	{ NULL,
 	  "Map @ once and keep it mapped, and fill the mapping ahead of its use with MAP_POPULATE or madvise(MADV_POPULATE_READ).",
 	  NULL },
 };
 
-static const struct hfk_cause_words FIRST_TOUCH_words = { "touched", "of new memory", true, NULL };
+static const struct hfk_cause_words FIRST_TOUCH_words = { "touched", "of new memory", true, NULL,
+							  NULL };
 static const struct hfk_remedy FIRST_TOUCH_remedies[] = {
 	{ NULL,
 	  "Allocate @ once and reuse it, or touch it ahead of its use with MAP_POPULATE or madvise(MADV_POPULATE_WRITE).",
@@ -109,7 +149,7 @@ static const struct hfk_remedy FIRST_TOUCH_remedies[] = {
 };
 
 static const struct hfk_cause_words HUGE_PAGE_words = { "waited for", "of new huge pages", false,
-							NULL };
+							NULL, NULL };
 static const struct hfk_remedy HUGE_PAGE_remedies[] = {
 	{ NULL,
 	  "Allocate @ once and reuse it, or touch it ahead of its use. If little of it is used, madvise(MADV_NOHUGEPAGE) saves clearing the rest.",
@@ -117,7 +157,7 @@ static const struct hfk_remedy HUGE_PAGE_remedies[] = {
 };
 
 static const struct hfk_cause_words COPY_ON_WRITE_words = { "wrote to", "that was copy-on-write",
-							    true, NULL };
+							    true, NULL, NULL };
 static const struct hfk_remedy COPY_ON_WRITE_remedies[] = {
 	{ is_file,
 	  "@ is mapped private and writable (rw-p), so writing or pinning copies each page: map it read-only, or shared.",
@@ -128,7 +168,7 @@ static const struct hfk_remedy COPY_ON_WRITE_remedies[] = {
 };
 
 static const struct hfk_cause_words DEVICE_MAP_words = { "mapped", "of a driver's buffer", false,
-							 NULL };
+							 NULL, NULL };
 static const struct hfk_remedy DEVICE_MAP_remedies[] = {
 	{ is_managed,
 	  "The CPU touched managed memory that was not mapped for it. Bring it over beforehand, with cudaMemPrefetchAsync() to the CPU.",
@@ -139,14 +179,14 @@ static const struct hfk_remedy DEVICE_MAP_remedies[] = {
 };
 
 static const struct hfk_cause_words USERFAULTFD_words = {
-	"waited for a userfaultfd handler to fill", "of memory", false, NULL
+	"waited for a userfaultfd handler to fill", "of memory", false, NULL, NULL
 };
 static const struct hfk_remedy USERFAULTFD_remedies[] = {
 	{ NULL, "Have the handler fill @ ahead of its use, or many pages for each fault.", NULL },
 };
 
 static const struct hfk_cause_words NUMA_words = { "took NUMA hint faults in", "of memory", false,
-						   "scanned its memory for NUMA balancing" };
+						   "scanned its memory for NUMA balancing", NULL };
 static const struct hfk_remedy NUMA_remedies[] = {
 	{ NULL, "Set kernel.numa_balancing=0, or bind the process's memory with numactl --membind.",
 	  HFK_FACT_NUMA_BALANCING },
@@ -154,7 +194,7 @@ static const struct hfk_remedy NUMA_remedies[] = {
 
 static const struct hfk_cause_words MIGRATION_words = { "waited for pages to be moved in",
 							"of memory", false,
-							"waited for pages to be moved" };
+							"waited for pages to be moved", NULL };
 static const struct hfk_remedy MIGRATION_remedies[] = {
 	{ NULL,
 	  "Allocate @ as pinned memory, which is never moved, or leave more memory free so that less is compacted.",
@@ -162,7 +202,7 @@ static const struct hfk_remedy MIGRATION_remedies[] = {
 };
 
 static const struct hfk_cause_words FILE_WRITE_words = { "waited for writeback in",
-							 "of a shared file", false, NULL };
+							 "of a shared file", false, NULL, NULL };
 static const struct hfk_remedy FILE_WRITE_remedies[] = {
 	{ NULL, "Write into memory, and let another thread save it; or put @ on tmpfs.",
 	  HFK_FACT_DIRTY_RATIO },
@@ -231,6 +271,7 @@ static const struct hfk_remedy INVALIDATION_remedies[] = {
 	{ by_migration,
 	  "Allocate @ as pinned memory, which is never moved, or free some memory so that less is compacted.",
 	  HFK_FACT_COMPACTION },
+	{ by_device_migration, STAY_ON_ONE_SIDE, NULL },
 	{ by_reclaim,
 	  "Keep @ resident: mlock it, or allocate it as pinned memory. Or free some memory.",
 	  HFK_FACT_SWAPPINESS },
@@ -263,7 +304,50 @@ static const struct hfk_remedy BUFFER_MOVE_remedies[] = {
 	  NULL },
 };
 
-static const struct hfk_cause_words UNKNOWN_words = { "faulted in", "of memory", false, "paged" };
+static const struct hfk_cause_words FORK_words = { .without_faults =
+							   "had its memory copied by fork" };
+static const struct hfk_remedy FORK_remedies[] = {
+	{ NULL,
+	  "A fork copies the page tables of @, and every page of it that is pinned. Start children with posix_spawn, or fork them once, before it is filled and pinned.",
+	  NULL },
+};
+
+static const struct hfk_cause_words UNMAP_words = { .without_faults = "freed memory" };
+static const struct hfk_remedy UNMAP_remedies[] = {
+	{ is_file,
+	  "Keep @ mapped and reuse it, or unmap it on a thread that nothing waits for, with no lock held.",
+	  NULL },
+	{ NULL,
+	  "Allocate @ once and reuse it. If malloc frees it, raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_ above its size. Huge pages are freed faster.",
+	  HFK_FACT_THP },
+};
+
+static const struct hfk_cause_words BUFFER_ALLOC_words = {
+	.without_faults = "waited for a driver to allocate and clear buffers"
+};
+static const struct hfk_remedy BUFFER_ALLOC_remedies[] = {
+	{ NULL,
+	  "Create GPU buffers and textures once and reuse them, or create them ahead of their use on another thread.",
+	  NULL },
+};
+
+static const struct hfk_cause_words SWAP_OUT_words = {
+	.without_faults = "waited for a driver to push other buffers out"
+};
+static const struct hfk_remedy SWAP_OUT_remedies[] = {
+	{ NULL,
+	  "The GPU's buffers do not fit the system memory that the driver may use. Keep fewer of them, or free some memory. If the driver uses TTM, raise ttm.pages_limit.",
+	  NULL },
+};
+
+static const struct hfk_cause_words DEVICE_MIGRATION_words = { "fetched", "back from the GPU", true,
+							       NULL, NULL };
+static const struct hfk_remedy DEVICE_MIGRATION_remedies[] = {
+	{ NULL, STAY_ON_ONE_SIDE, NULL },
+};
+
+static const struct hfk_cause_words UNKNOWN_words = { "faulted in", "of memory", false, "paged",
+						      NULL };
 static const struct hfk_remedy UNKNOWN_remedies[] = {
 	{ NULL,
 	  "The capture does not tell why @ faulted. Record with hfkmod, which reads the page tables.",

@@ -14,6 +14,7 @@ struct hfk_cause_words {
 	const char *after;
 	bool page_per_fault; /* so the amount is known; otherwise the range is given */
 	const char *without_faults; /* for calls and waits */
+	const char *faultless; /* for a cause of faults, where a read or a driver has it */
 };
 
 struct hfk_remedy {

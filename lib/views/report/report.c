@@ -9,6 +9,7 @@
 #include "model/model.h"
 #include "model/selection.h"
 #include "views/report/calls.h"
+#include "views/report/causes.h"
 #include "views/report/report.h"
 
 static int compare_stalls(const void *first, const void *second)
@@ -199,9 +200,11 @@ static int add_to_finding(struct hfk_report *report, const struct hfk_charge *ch
 	struct hfk_finding *finding;
 
 	key = hfk_hash_string(key, paging->mapping->name);
-	/* Each reason has its own remedy. */
-	if (paging->cause == HFK_CAUSE_INVALIDATION)
+	/* Each of these differences takes another remedy. */
+	if (paging->cause == HFK_CAUSE_INVALIDATION || hfk_is_refault(paging))
 		key = hfk_hash_number(key, paging->detail);
+	if (hfk_is_faultless(paging) && hfk_cause_words(paging->cause)->faultless)
+		key = hfk_hash_number(key, paging->via);
 	finding = hfk_map_get(&report->findings_by_key, key);
 	if (!finding && report->findings_by_key.count == HFK_MAX_FINDINGS) {
 		report->unlisted_finding_ns += paging->ns;
@@ -227,7 +230,7 @@ static int add_to_finding(struct hfk_report *report, const struct hfk_charge *ch
 		finding->inside_ns += paging->ns;
 	finding->faults += paging->faults;
 	finding->major += paging->major;
-	finding->calls[min_u64(paging->via, HFK_VIA_DEVICE)] += paging->calls;
+	finding->calls[min_u64(paging->via, HFK_VIA_DRIVER)] += paging->calls;
 	finding->failures += paging->failures;
 	finding->rank_ns += sees_idleness ? charge->starved_ns : paging->ns;
 	finding->starved_ns = sees_idleness && finding->starved_ns != HFK_UNKNOWN ?

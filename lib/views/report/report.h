@@ -45,7 +45,7 @@ struct hfk_finding {
 	u64 rank_ns;
 	u64 faults;
 	u64 major;
-	u64 calls[HFK_VIA_DEVICE + 1]; /* by via, since a notifier and its pause are one event */
+	u64 calls[HFK_VIA_DRIVER + 1]; /* by via, since a notifier and its pause are one event */
 	u64 failures;
 	u64 jobs;
 	u64 last_job;

@@ -31,6 +31,8 @@ static void tell_driver_detail(struct hfk_long_text *text, const struct hfk_pagi
 		hfk_append(text, "%s%s%s%s", text->s[0] ? ", " : "",
 			   paging->bytes ? hfk_format_size(paging->bytes).s : "",
 			   paging->bytes ? " " : "", directions[paging->detail]);
+	else if (paging->bytes)
+		hfk_append(text, "%s%s", text->s[0] ? ", " : "", hfk_format_size(paging->bytes).s);
 	if (paging->trigger)
 		hfk_append(text, "%s%s", text->s[0] ? ", " : "", triggers[paging->trigger]);
 }
@@ -73,9 +75,10 @@ static void tell_what(struct hfk_long_text *text, const struct hfk_finding *find
 {
 	struct hfk_paging all = finding->worst.paging;
 	const struct hfk_cause_words *cause = hfk_cause_words(all.cause);
+	const char *faultless = hfk_is_faultless(&all) ? cause->faultless : NULL;
 	struct hfk_long_text detail;
 
-	if (cause->before && (finding->faults || !cause->without_faults)) {
+	if (cause->before && !faultless && (finding->faults || !cause->without_faults)) {
 		hfk_append(text, "%s %s%s %s (%s fault%s%s)", cause->before,
 			   finding->faults != all.faults && !cause->page_per_fault ? "about " : "",
 			   hfk_format_size(amount_of(finding, capture)).s, cause->after,
@@ -83,11 +86,11 @@ static void tell_what(struct hfk_long_text *text, const struct hfk_finding *find
 			   all.via == HFK_VIA_DEVICE ? ", for the device" : "");
 		return;
 	}
-	all.calls = min_u64(finding->calls[min_u64(all.via, HFK_VIA_DEVICE)], UINT32_MAX);
+	all.calls = min_u64(finding->calls[min_u64(all.via, HFK_VIA_DRIVER)], UINT32_MAX);
 	all.failures = min_u64(finding->failures, UINT32_MAX);
 	detail = hfk_cause_detail(&all);
 	/* A thread and its job may each wait for one move, so bytes are not summed. */
-	hfk_append(text, "%s (%s time%s%s%s%s)", cause->without_faults,
+	hfk_append(text, "%s (%s time%s%s%s%s)", faultless ?: cause->without_faults,
 		   hfk_format_count(max_u64(all.calls, 1)).s, all.calls > 1 ? "s" : "",
 		   detail.s[0] ? "; " : "",
 		   detail.s[0] && (finding->is_mixed ||
@@ -103,7 +106,7 @@ static void tell_where(struct hfk_long_text *text, const struct hfk_paging *pagi
 
 	if (!hfk_is_placeless(mapping) || strcmp(mapping->name, HFK_NO_MAPPING) != 0)
 		hfk_append(text, ", in %s", mapping->name);
-	if (mapping->mode & HFK_MAPPING_FILE && paging->cause != HFK_CAUSE_DEVICE_MAP)
+	if (hfk_has_offset(paging) && paging->cause != HFK_CAUSE_DEVICE_MAP)
 		hfk_append(text, " from offset %" PRIu64,
 			   mapping->offset + sub_sat(paging->address, mapping->start));
 	else if (paging->length)
@@ -165,6 +168,8 @@ struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
 	if (is_mixed)
 		hfk_append(&text, " (%s inside calls)", hfk_format_duration(finding->inside_ns).s);
 	tell_where(&text, &worst->paging);
+	if (hfk_is_refault(&worst->paging))
+		hfk_append(&text, " Those pages had been evicted, and were read again.");
 	if (worst->paging.faults && hfk_paging_reason(&worst->paging))
 		hfk_append(&text, " That followed an invalidation %s.",
 			   hfk_cause_detail(&worst->paging).s);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Paging inside paging, and the causes that are no faults. */
+#include "shared/causes.h"
+
 #include "support/devices.h"
 
 static u64 caused_by(const char *cause)
@@ -146,7 +148,7 @@ static void every_cause_has_its_advice(void **state)
 {
 	int cause;
 
-	for (cause = 0; cause <= HFK_CAUSE_INVALIDATION; cause++) {
+	for (cause = 0; cause < HFK_CAUSE_COUNT; cause++) {
 		new_scene();
 		faults_in(APP, 0, 5, cause, ANON);
 		job(APP, 6, 1);

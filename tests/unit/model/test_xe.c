@@ -270,6 +270,34 @@ static void gpu_fault_is_charged_to_its_owner(void **state)
 	assert_ms(number_at("/stalls/0/causes/1/ns"), 4);
 }
 
+static void moves(double begin, double end, const char *from, const char *to, bool is_new)
+{
+	tells(APP, begin, EXEC, "xe_bo_move__enter", "none=0");
+	tells(APP, begin, EXEC, "xe_bo_move",
+	      "size=4096 old_placement_name=%s new_placement_name=%s move_lacks_source=%d", from,
+	      to, is_new);
+	tells(APP, end, EXEC, "xe_bo_move__return", "result=0");
+}
+
+static void only_copies_to_and_from_vram_are_moves(void **state)
+{
+	struct queue queue = new_queue("rcs7", "rcs0", 20);
+
+	moves(0, 1, "system", "vram0", true);
+	moves(2, 4, "system", "gtt", false);
+	moves(5, 13, "vram0", "gtt", false);
+	moves(14, 18, "gtt", "vram1", false);
+	executes(&queue, APP, 19, 22, EXEC);
+	scene.paging_ns = MS(12);
+	report();
+	assert_int_equal(count_at("/stalls/0/causes"), 2);
+	assert_string_equal(string_at("/stalls/0/causes/0/cause"), "buffer-move");
+	assert_string_equal(string_at("/stalls/0/causes/0/direction"), "to-host");
+	assert_ms(number_at("/stalls/0/causes/0/ns"), 8);
+	assert_int_equal(number_at("/stalls/0/causes/0/bytes"), 4096);
+	assert_string_equal(string_at("/stalls/0/causes/1/direction"), "to-device");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -279,6 +307,7 @@ int main(void)
 		SCENE_TEST(long_running_jobs_are_not_timed),
 		SCENE_TEST(other_errors_are_not_long_running),
 		SCENE_TEST(absent_field_is_named),
+		SCENE_TEST(only_copies_to_and_from_vram_are_moves),
 		SCENE_TEST(rebind_is_a_pause),
 		SCENE_TEST(idle_queues_and_old_notifiers_make_no_pause),
 		SCENE_TEST(gpu_fault_is_charged_to_its_owner),

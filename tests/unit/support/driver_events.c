@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+
 #include "driver_events.h"
 
 #define MAX_FIELDS 8
@@ -23,11 +25,19 @@ void tells(enum actor actor, double at, u32 ioctl, const char *event, const char
 	fprintf(out, "name: %s\nID: 1\nformat:\n", event);
 	fputs("\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n", out);
 	for (i = 0; (field = strsep(&rest, " ")); i++) {
+		const char *name = strsep(&field, "=");
+		size_t offset = offsetof(struct record, values) + i * sizeof(u64);
+
 		assert_true(i < MAX_FIELDS);
-		fprintf(out, "\tfield:u64 %s;\toffset:%zu;\tsize:8;\tsigned:0;\n",
-			strsep(&field, "="), offsetof(struct record, values) + i * sizeof(u64));
 		assert_non_null(field);
-		record->values[i] = strtoull(field, NULL, 0);
+		if (isalpha((unsigned char)*field)) {
+			fprintf(out, "\tfield:char %s[8];", name);
+			snprintf((char *)&record->values[i], sizeof(u64), "%s", field);
+		} else {
+			fprintf(out, "\tfield:u64 %s;", name);
+			record->values[i] = strtoull(field, NULL, 0);
+		}
+		fprintf(out, "\toffset:%zu;\tsize:8;\tsigned:0;\n", offset);
 	}
 	fputs("\nprint fmt: \"\"\n", out);
 	fclose(out);

@@ -5,7 +5,7 @@
 
 #include "scene.h"
 
-/* A module's event whose fields are all numbers, given as in "size=4096 to=2". */
+/* A module's event whose fields are numbers or short words, given as in "size=4096 to=gtt". */
 void tells(enum actor actor, double at, u32 ioctl, const char *event, const char *fields, ...)
 	__printf(5, 6);
 
