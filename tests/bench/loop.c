@@ -4,6 +4,7 @@
  * Makes COUNT events of one kind, and as little else as it can. With the last two, it repeats that
  * on one CPU for so long, and prints how many it made.
  */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 #include "../guest/workloads/common/gpu.h"
 
 #define BUFFER_SIZE (8 * MIB)
+#define SMALL_SIZE (64 << 10)
 #define EVENTS_PER_FENCE 3 /* init, signal and destroy */
 
 struct pipes {
@@ -91,6 +93,25 @@ static void switches(long count)
 	pthread_join(other, NULL);
 }
 
+static void cached_reads(long count)
+{
+	int fd = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+	char bytes[64];
+
+	while (count--)
+		REQUIRE(pread(fd, bytes, sizeof(bytes), 0) == sizeof(bytes));
+	close(fd);
+}
+
+/* With no fault between, whose cost would hide that of the munmap(). */
+static void small_unmaps(long count)
+{
+	while (count--)
+		REQUIRE(!munmap(
+			mmap(NULL, SMALL_SIZE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+			SMALL_SIZE));
+}
+
 void called(long argument);
 
 /* It begins as most functions do, with a push. */
@@ -117,6 +138,10 @@ static const struct loop {
 	{ "unwatched-faults", faults, false },
 	{ "switches", switches, true },
 	{ "unwatched-switches", switches, false },
+	{ "reads", cached_reads, true },
+	{ "unwatched-reads", cached_reads, false },
+	{ "unmaps", small_unmaps, true },
+	{ "unwatched-unmaps", small_unmaps, false },
 	{ "calls", calls, true },
 };
 

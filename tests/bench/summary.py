@@ -20,7 +20,7 @@ class Row(NamedTuple):
     label: str
     loop: str
     peer: str = ""
-    target: float = 0
+    target: float = 0  # a ratio to the peer, or without one a count
 
 
 INSTRUCTIONS = [
@@ -31,6 +31,10 @@ INSTRUCTIONS = [
     Row("a fault that does not merge", "alternating-faults", "faults/histogram"),
     Row("a switch, not watched", "unwatched-switches", "switches/ftrace"),
     Row("a traced call", "calls"),
+    Row("a cached read", "reads", target=300),
+    Row("a cached read, not watched", "unwatched-reads", target=150),
+    Row("a small munmap", "unmaps", target=300),
+    Row("a small munmap, not watched", "unwatched-unmaps", target=150),
 ]
 BYTES = [
     Row("a fence event", "fences", "fences/trace-cmd-zstd", 1),
@@ -72,6 +76,8 @@ def print_rows(title: str, rows: list[Row], figures: dict[str, float], digits: i
         line = f"{row.label:30} {own:7.{digits}f}"
         if peer:
             line += f" {peer:7.{digits}f} {row.peer.split('/')[1]:16} {own / peer:6.3f}"
+        if row.target and not row.peer:
+            line += f"{'':32} {row.target:6.0f}  {'met' if own <= row.target else 'MISSED'}"
         print(line, verdict(own / peer, row.target) if peer and row.target else "")
 
 

@@ -102,7 +102,16 @@ trace_with_model() {
 	make_model
 	trace "$@"
 }
-scenario disk-interrupt trace_with_model no_stalls disk-interrupt untouched 4 9
+
+# The disk's interrupt wakes the reader from the pager's CPU time, which makes the pager no waker.
+is_charged_only_its_reads() {
+	expect_report 'lossless | must(.rings | sum(.jobs) == 9; "\(.rings)")
+		| must(all(.stalls[].causes[]; .pid != $truth.pid); "the pager was blamed: \(.stalls)")
+		| must(.capture.uncharged_ns - .capture.startup_ns > 1e6; "no paging: \(.capture)")
+		| must(all(.stalls[]; .causes[0] | .via == "read" and .mapping == $model); "\(.stalls)")
+		| "measured: \($truth.faults) faults off the path, 0 ms of them charged"' --arg model "$MODEL"
+}
+scenario disk-interrupt trace_with_model is_charged_only_its_reads disk-interrupt untouched 4
 
 is_unproven() {
 	expect_report 'no_stall(2) | .unproven[0] | must(.tid == $truth.tid and .cause == "swap-in";

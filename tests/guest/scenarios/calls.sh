@@ -106,8 +106,9 @@ compute_in_container() {
 
 # Start-up would hide such paging anywhere else. Most of a first call's time goes into placing its
 # breakpoint, so the workload's clock gives the paging no floor, and only its faults are judged.
+# On a fast machine they take less than the least stall.
 has_first_call() {
-	expect_calls 'sees_all | has_calls({cuMemcpyHtoD_v2: 1})
+	expect_charges "$(<"$TOP/tests/guest/scenarios/calls.jq")"' sees_all | has_calls({cuMemcpyHtoD_v2: 1})
 		| stall_in($truth) | must(.inner_pid == $truth.pid and .paging_before_ns < 1e6; "\(.)")
 		| must(.causes | map(select(in_buffer($truth))) | sum(.faults) > 0; "no fault: \(.)")
 		| "measured: \(paged("call"; "first-touch"; $truth; 0))"'

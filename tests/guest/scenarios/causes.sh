@@ -43,8 +43,14 @@ minor_cause() {
 
 minor_cause first-touch untouched 8 populate first-touch 72
 minor_cause copy-on-write private-file 4 populate copy-on-write 75 $weights
-minor_cause file-map cached-file 8 touch file-map 70 $weights
-minor_cause device-map device 4 touch device-map 45 /dev/dri/card1
+# The newest kernel serves these two faults sooner, so the exception around them weighs more.
+if [ "${series:?}" = newest ]; then
+	minor_cause file-map cached-file 8 touch file-map 60 $weights
+	minor_cause device-map device 4 touch device-map 40 /dev/dri/card1
+else
+	minor_cause file-map cached-file 8 touch file-map 70 $weights
+	minor_cause device-map device 4 touch device-map 45 /dev/dri/card1
+fi
 
 trace_on_zram() {
 	modprobe zram
@@ -165,3 +171,15 @@ takes_hint_faults() {
 	measures numa .counters.numa_hint_faults .delay_ns
 }
 counted_scenario numa trace_balanced takes_hint_faults scanned 4 touch
+
+trace_on_device_memory() {
+	insmod "$MODULES-test_hmm/test_hmm.ko"
+	defer rmmod test_hmm
+	trace_trial "$@"
+}
+
+fetches_from_device() {
+	control_is_free device-migration
+	expect_report 'only_stall | matches($truth; "device-migration"; "staging"; "cpu"; 80)'
+}
+counted_scenario device-migration trace_on_device_memory fetches_from_device on-device 4 touch

@@ -31,6 +31,13 @@ counts_retries() {
 }
 scenario hmm-retries trace_driver_case counts_retries retries
 
+counts_the_missing_page_alone() {
+	expect_charges "$(<"$TOP/tests/guest/scenarios/jobs.jq")"'
+		stall_of("stalled") | .causes | map(select(.link == "submit"))
+		| must(map([.cause, .faults]) | sort == [["first-touch", 1], ["pinning", 0]]; "\(.)") | true'
+}
+scenario hmm-present-pages trace_driver_case counts_the_missing_page_alone one-page-missing
+
 sums_pauses() {
 	expect_jobs 'advises("invalidation"; "stag(ed|ing)") | job("cured") as $cured
 		| must($cured.pauses == 0 and $cured.wall_ns < $truth.wall_ns / 2; "no cure: \($truths)")

@@ -37,6 +37,12 @@ pins_in_the_submit() {
 		--argjson added "$(grep -oP '[0-9.]+(?=: i915_request_add)' ftrace.txt | sed -n 2p)"
 }
 
+allocates_in_the_submit() {
+	expect_report '.stalls = stalls_between($truth.begin_ns; infinite) | only_stall | .causes[0]
+		| must([.cause, .via, .link, .bytes] == ["buffer-alloc", "driver", "submit", $truth.length]; "\(.)")
+		| "measured: \(.ns | share_of($truth.wall_ns; 80))"'
+}
+
 times_each_engine() {
 	expect_report 'lossless
 		| must((.rings | map([.driver, .ring, .copy, .jobs, .inexact, .unfinished]))
@@ -75,6 +81,7 @@ counts_every_request() {
 # Of Debian 12's two kernels, it is built for one.
 if [[ ${series:?} != 6.12 ]]; then
 	long lifecycle_scenario i915-userptr run_batches pins_in_the_submit userptr
+	long lifecycle_scenario i915-new-buffer run_batches allocates_in_the_submit new
 	long lifecycle_scenario i915-engines run_batches times_each_engine engines
 	long lifecycle_scenario i915-low-level run_batches times_each_engine engines report_start=1
 	long lifecycle_scenario i915-selftests run_selftests counts_every_request

@@ -131,6 +131,7 @@ judges_mixed_run() {
 		def true_causes: ., sub("^[^ ]+"; "pinning"),
 			(select(test("submit (hmm|cpu)")) | "first-touch submit hmm", "pinning submit hmm",
 				"invalidation submit cpu"),
+			(select(. == "unmap staging cpu") | "invalidation staging cpu"),
 			(select(. == "invalidation execution device") | "first-touch execution device",
 				"invalidation staging cpu");
 		def listed: map("\(key) \(.role), \(.true_ns | ms) ms: \(.charged)");

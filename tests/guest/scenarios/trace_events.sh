@@ -106,6 +106,37 @@ finds_links() {
 }
 long lifecycle_scenario trace-events-links record_links finds_links
 
+# NAME KIND MIB
+record_trial() {
+	record_events "$1" sh -c 'echo $$ >"$0/cgroup.procs" && exec trial "$@" alone' "$CGROUP" "${@:2}"
+}
+
+record_faultless() {
+	mount_tracing
+	make_model
+	make_cgroup trial
+	record_trial read read 3
+	record_trial uring uring 3
+	record_trial unmap munmap-shared 16
+	record_trial buffer virtio-gpu-new 16
+}
+
+# NAME CAUSE VIA MAPPING
+imports_faultless() {
+	expect_imported "$1" 'only_stall | .causes[0] | must([.cause, .via, .mapping] == $expected; "\(.)")
+		| must(.via != "driver" or .bytes == $truth.length; "\(.)")
+		| "measured: \(.cause) \(.ns | share_of($truth.wall_ns; 80))"' \
+		--argjson expected "$(jq -nc '$ARGS.positional' --args "${@:2}")"
+}
+
+finds_faultless() {
+	imports_faultless read file-read read "$MODEL"
+	imports_faultless uring file-read read "$MODEL"
+	imports_faultless unmap unmap cpu '/dev/zero (deleted)'
+	imports_faultless buffer buffer-alloc driver '[none]'
+}
+long lifecycle_scenario trace-events-faultless record_faultless finds_faultless
+
 # NAME COMMAND... Reads the events that are enabled from the top buffer.
 trace_by_hand() {
 	: >$TRACING/trace

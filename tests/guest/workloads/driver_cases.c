@@ -102,6 +102,19 @@ static void retries(void)
 	print_job(&job);
 }
 
+/* After the one page that is missing, HMM faults each further page of the table. */
+static void one_page_missing(void)
+{
+	struct job job = new_job("stalled", TIMERGPU_DMA, 1);
+	struct buffer buffer = make_buffer("warm", HUGE_PAGE);
+
+	REQUIRE(!madvise(buffer.bytes, 1, MADV_DONTNEED));
+	use_buffer(&job, &buffer, TIMERGPU_HMM_WRITE);
+	rest();
+	submit_and_await(&job);
+	print_job(&job);
+}
+
 /* An unmap while the restore's worker is still returning would make one pause of two, for hfk. */
 static void await_restore(void)
 {
@@ -234,6 +247,7 @@ int main(int argc, char **argv)
 		{ "private-file", private_file },
 		{ "paged-out-file", paged_out_file },
 		{ "retries", retries },
+		{ "one-page-missing", one_page_missing },
 		{ "register-and-unmap", register_and_unmap },
 		{ "migration-hits", migration_hits },
 		{ "migration-misses", migration_misses },

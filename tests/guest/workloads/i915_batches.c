@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: i915_batches userptr|engines
+ * Usage: i915_batches userptr|new|engines
  * Submits batches through i915's own ioctls, to the mock engines of tests/guest/modules/i915.
  *   userptr  a batch whose user memory is in swap, and then one whose is not
+ *   new      a batch with a new buffer, whose pages the driver takes in the submit
  *   engines  from each of three processes: waited-for batches on the render and the copy
  *            engine, and one that nobody waits for
  */
@@ -73,6 +74,25 @@ static void use_swapped_memory(void)
 	print_truth(&truth, &buffer);
 }
 
+static void use_new_buffer(void)
+{
+	struct drm_i915_gem_create create = { .size = 6 * MIB };
+	struct truth truth;
+	uint32_t batch;
+
+	gpu = open_drm("i915", "card");
+	batch = create_batch();
+	REQUIRE(!ioctl(gpu, DRM_IOCTL_I915_GEM_CREATE, &create));
+	execute(batch, 0, I915_EXEC_RENDER, RENDER_MS);
+	wait_for(batch);
+	sleep_ms(20);
+	begin_truth(&truth);
+	execute(batch, create.handle, I915_EXEC_RENDER, RENDER_MS);
+	end_truth(&truth);
+	wait_for(batch);
+	print_truth(&truth, &(struct buffer){ .size = create.size });
+}
+
 static void time_batch(uint32_t batch, unsigned int engine, const char *name, unsigned int ms)
 {
 	struct truth truth;
@@ -105,6 +125,10 @@ int main(int argc, char **argv)
 	REQUIRE(argc == 2);
 	if (!strcmp(argv[1], "userptr")) {
 		use_swapped_memory();
+		return 0;
+	}
+	if (!strcmp(argv[1], "new")) {
+		use_new_buffer();
 		return 0;
 	}
 	for (client = 0; client < CLIENTS; client++) {

@@ -8,9 +8,11 @@
  * lock for writing once jobs run, and a rest follows whatever prepares a buffer.
  */
 #include <fcntl.h>
+#include <libdrm/drm.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -35,7 +37,7 @@ struct submitter {
 	struct source anonymous, private_file, cached_file, cold_file, swappable, on_demand;
 	uint32_t region;
 	int cold_fd;
-	struct buffer to_produce;
+	struct buffer to_produce, read_into;
 	sem_t order, delivery;
 };
 
@@ -58,7 +60,7 @@ static struct shared_state *shared;
 static pthread_rwlock_t process_lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
 static struct source resident;
 static struct buffer registered;
-static int cached_fd;
+static int cached_fd, virtio_gpu;
 
 static size_t random_below(struct submitter *self, size_t limit)
 {
@@ -148,6 +150,47 @@ static void read_file(struct submitter *self, struct job *job)
 
 	REQUIRE(!posix_fadvise(self->cold_fd, 0, 0, POSIX_FADV_DONTNEED));
 	stage(job, buffer);
+}
+
+static void read_by_call(struct submitter *self, struct job *job)
+{
+	struct buffer buffer = unmapped_part(self, &self->cold_file);
+	uint64_t begin;
+
+	REQUIRE(!posix_fadvise(self->cold_fd, 0, 0, POSIX_FADV_DONTNEED));
+	rest();
+	begin = now_ns();
+	REQUIRE(pread(self->cold_fd, self->read_into.bytes, buffer.size, 0) > 0);
+	job->waited_ns = now_ns() - begin;
+	submit_and_await(job);
+}
+
+static void free_pages(struct submitter *self, struct job *job)
+{
+	uint64_t begin;
+
+	touch(&self->anonymous.whole);
+	rest();
+	begin = now_ns();
+	unmapped_part(self, &self->anonymous);
+	job->waited_ns = now_ns() - begin;
+	submit_and_await(job);
+}
+
+/* virtio-gpu takes a buffer's pages as it creates it, and so no mapping is needed. */
+static void allocate_in_driver(struct submitter *self, struct job *job)
+{
+	struct drm_mode_create_dumb create = { .width = 1024,
+					       .height = 128 + random_below(self, 128),
+					       .bpp = 32 };
+	uint64_t begin;
+
+	rest();
+	begin = now_ns();
+	REQUIRE(!ioctl(virtio_gpu, DRM_IOCTL_MODE_CREATE_DUMB, &create));
+	job->waited_ns = now_ns() - begin;
+	submit_and_await(job);
+	REQUIRE(!ioctl(virtio_gpu, DRM_IOCTL_MODE_DESTROY_DUMB, &create.handle));
 }
 
 static void swap_in(struct submitter *self, struct job *job)
@@ -240,6 +283,9 @@ static const struct round rounds[] = {
 	{ "copy-on-write staging cpu", copy_on_write, false },
 	{ "file-map staging cpu", map_cached_file, false },
 	{ "file-read staging cpu", read_file, false },
+	{ "file-read staging read", read_by_call, false },
+	{ "unmap staging cpu", free_pages, false },
+	{ "buffer-alloc staging driver", allocate_in_driver, false },
 	{ "swap-in staging cpu", swap_in, false },
 	{ "pinning submit pin", pin_resident, false },
 	{ "copy-on-write submit pin", pin_private_file, false },
@@ -309,6 +355,7 @@ static void start_submitter(struct submitter *self)
 	self->private_file = file_source(cached_fd, 384 * KIB, MIB, true);
 	self->cached_file = file_source(cached_fd, 8 * MIB, 16 * MIB, false);
 	self->cold_fd = create_file(128 * KIB);
+	self->read_into = make_buffer("warm", 128 * KIB);
 	self->cold_file = file_source(self->cold_fd, 48 * KIB, 128 * KIB, false);
 	REQUIRE(!madvise(self->cold_file.whole.bytes, self->cold_file.whole.size, MADV_RANDOM));
 	sem_init(&self->order, false, 0);
@@ -325,6 +372,7 @@ static void run_process(unsigned int index, unsigned int seed, size_t threads)
 	size_t i;
 
 	start_process();
+	virtio_gpu = open_drm("virtio_gpu", "card");
 	resident = (struct source){ map_anonymous(96 * MIB), 48 * MIB };
 	map_repeated(&resident.whole);
 	registered = make_buffer("untouched", getpagesize());

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Fires each of xe's tracepoints that hfk takes, as it loads. No two values are alike. */
+#include "xe_bo.h"
 #include "xe_device_types.h"
 #include "xe_trace.h"
 #include "xe_trace_bo.h"
@@ -15,6 +16,7 @@ static struct xe_exec_queue queue = { .gt = &gt, .guc = &guc_queue };
 static struct dma_fence fence = { .seqno = 0x87654321 };
 static struct xe_vm vm = { .xe = &device, .usm.asid = 0x4321 };
 static struct xe_vma vma;
+static struct xe_bo buffer = { .size = SZ_64M, .ttm.bdev = &device.ttm };
 
 static int fire_job(struct xe_sched_job *job)
 {
@@ -44,6 +46,7 @@ static int __init fire(void)
 	vma.gpuva.va.range = SZ_16M;
 	vma.gpuva.gem.offset = 0x7f89abcde000;
 	err = err ?: FIRE(xe_vma_userptr_invalidate, &vma);
+	err = err ?: FIRE(xe_bo_move, &buffer, XE_PL_VRAM0, XE_PL_TT, false);
 	err = err ?: FIRE(xe_vm_rebind_worker_enter, &vm);
 	return err ?: FIRE(xe_vm_rebind_worker_exit, &vm);
 }

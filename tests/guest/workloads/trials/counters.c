@@ -18,6 +18,8 @@ static const struct {
 	const char *key;
 } sources[COUNTERS] = {
 	{ "pswpin", NULL, "\npswpin " },
+	{ "pgpgin", NULL, "\npgpgin " },
+	{ "refaults", NULL, "\nworkingset_refault_file " },
 	{ "pgscan_direct", NULL, "\npgscan_direct " },
 	{ "allocstall", NULL, "\nallocstall_movable " },
 	{ "compact_stall", NULL, "\ncompact_stall " },

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#define COUNTERS 12
+#define COUNTERS 14
 
 struct counters {
 	long values[COUNTERS];

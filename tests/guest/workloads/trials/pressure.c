@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/syscall.h>
@@ -141,19 +142,46 @@ static bool is_mostly_resident(const struct buffer *buffer)
 	return resident > pages / 20;
 }
 
+void reclaim_once(size_t size)
+{
+	int fd = open(cgroup_file("memory.reclaim"), O_WRONLY | O_CLOEXEC);
+
+	REQUIRE(dprintf(fd, "%zu", size) > 0 || errno == EAGAIN);
+	close(fd);
+	sleep_ms(20);
+}
+
+void reclaim(const struct buffer *buffer)
+{
+	int attempts = 30;
+
+	while (is_mostly_resident(buffer)) {
+		REQUIRE(attempts--);
+		reclaim_once(buffer->size);
+	}
+}
+
 /* Once shared memory is unmapped and written out, only reclaim drops it from the swap cache. */
 static void evict_shared_memory(struct sample *sample, size_t size)
 {
-	int fd = open(cgroup_file("memory.reclaim"), O_WRONLY | O_CLOEXEC), attempts = 30;
-
 	lock_all_but(&(struct buffer){ 0 });
 	sample->buffer = make_buffer("shared-swap", size);
-	while (is_mostly_resident(&sample->buffer)) {
-		REQUIRE(attempts--);
-		REQUIRE(dprintf(fd, "%zu", size) > 0 || errno == EAGAIN);
-		sleep_ms(20);
-	}
-	close(fd);
+	reclaim(&sample->buffer);
+}
+
+int swapped_memfd(struct buffer *buffer, size_t size)
+{
+	int fd = memfd_create("frames", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	lock_all_but(&(struct buffer){ 0 });
+	REQUIRE(!ftruncate(fd, (off_t)size) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK));
+	buffer->bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	buffer->size = size;
+	REQUIRE(buffer->bytes != MAP_FAILED);
+	memset(buffer->bytes, 0x5a, size);
+	REQUIRE(!madvise(buffer->bytes, size, MADV_PAGEOUT));
+	reclaim(buffer);
+	return fd;
 }
 
 const struct trial pressure_trials[] = {

@@ -43,7 +43,8 @@ static void populate_buffer(struct sample *sample)
 
 static struct trial find_trial(const char *name)
 {
-	static const struct trial *const families[] = { pressure_trials, motion_trials };
+	static const struct trial *const families[] = { pressure_trials, motion_trials, read_trials,
+							address_space_trials, driver_trials };
 	const struct trial *candidate;
 	size_t i;
 

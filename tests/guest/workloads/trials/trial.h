@@ -25,6 +25,13 @@ struct trial {
 };
 
 /* Each ends with a trial that has no name. */
-extern const struct trial pressure_trials[], motion_trials[];
+extern const struct trial pressure_trials[], motion_trials[], read_trials[];
+extern const struct trial address_space_trials[], driver_trials[];
+
+/* These have this process's cgroup reclaim: once, and until few of the buffer's pages are left. */
+void reclaim_once(size_t size);
+void reclaim(const struct buffer *buffer);
+/* A file in memory whose pages are on the swap disk. @buffer maps it, and is untouched. */
+int swapped_memfd(struct buffer *buffer, size_t size);
 
 #endif
