@@ -35,6 +35,7 @@ other-schedulers: headers
 build/tests/bin/upload: WORKLOAD_LIBS := -lEGL -lGLESv2 -lgbm
 build/tests/bin/workload build/tests/bin/device_checks: $(WORKLOADS)/common/gpu.c
 $(SCHEDULED_PROGRAMS): $(WORKLOADS)/common/gpu.c $(WORKLOADS)/common/scheduled.c
+build/tests/bin/mixed: $(WORKLOADS)/common/helper_processes.c
 
 vpath %.c $(addprefix $(WORKLOADS)/,. device shapes tools trials)
 

@@ -9,7 +9,6 @@
 #include "model/model.h"
 #include "model/selection.h"
 #include "views/report/calls.h"
-#include "views/report/causes.h"
 #include "views/report/report.h"
 
 static int compare_stalls(const void *first, const void *second)
@@ -203,7 +202,7 @@ static int add_to_finding(struct hfk_report *report, const struct hfk_charge *ch
 	/* Each of these differences takes another remedy. */
 	if (paging->cause == HFK_CAUSE_INVALIDATION || hfk_is_refault(paging))
 		key = hfk_hash_number(key, paging->detail);
-	if (hfk_is_faultless(paging) && hfk_cause_words(paging->cause)->faultless)
+	if (hfk_is_faultless(paging) && paging->cause != HFK_CAUSE_BUFFER_MOVE)
 		key = hfk_hash_number(key, paging->via);
 	finding = hfk_map_get(&report->findings_by_key, key);
 	if (!finding && report->findings_by_key.count == HFK_MAX_FINDINGS) {

@@ -103,7 +103,7 @@ mount_xfs() {
 	loop=$(losetup --find --show --direct-io=on /run/hfk/disk/xfs.img)
 	defer losetup -d "$loop"
 	mount "$loop" "$1"
-	dd if=$MODEL of="$1/model.bin" bs=1M conv=fsync status=none
+	dd if="$MODEL" of="$1/model.bin" bs=1M conv=fsync status=none
 }
 
 mount_fuse() {
@@ -127,7 +127,7 @@ mount_nfs() {
 	echo "nfsd 127.0.0.1 $forever guest" >$caches/auth.unix.ip/channel
 	# The flags are NFSEXP_FSID, NOSUBTREECHECK and INSECURE_PORT.
 	echo "guest /run/hfk/disk $forever $((0x2402)) 0 0 0" >$caches/nfsd.export/channel
-	echo "guest 1 \\x00000000 $forever /run/hfk/disk" >$caches/nfsd.fh/channel
+	printf 'guest 1 \\x00000000 %s /run/hfk/disk\n' $forever >$caches/nfsd.fh/channel
 	defer write_setting $caches/nfsd.export/flush $forever
 	defer write_setting $caches/nfsd.fh/flush $forever
 	mount -i -t nfs4 -o vers=4.1,addr=127.0.0.1,clientaddr=127.0.0.1,soft 127.0.0.1:/ "$1"

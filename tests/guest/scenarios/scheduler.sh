@@ -120,7 +120,9 @@ scenario capture-starts-mid-job join_jobs_under_way leaves_out_jobs_under_way
 
 # SEED THREADS
 trace_mixed_run() {
-	trace_jobs mixed "$1" "$2"
+	make_cgroup throttled
+	echo 0 >"$CGROUP/memory.swap.max"
+	trace_jobs mixed "$1" "$2" "$CGROUP"
 }
 
 # Every stalled job is charged its own cause, and no job a cause that it did not have. Among a job's
@@ -131,6 +133,8 @@ judges_mixed_run() {
 		def true_causes: ., sub("^[^ ]+"; "pinning"),
 			(select(test("submit (hmm|cpu)")) | "first-touch submit hmm", "pinning submit hmm",
 				"invalidation submit cpu"),
+			(select(. == "fork producer cpu") | "copy-on-write producer cpu"),
+			(select(. == "memory-limit producer cpu") | "first-touch producer cpu"),
 			(select(. == "unmap staging cpu") | "invalidation staging cpu"),
 			(select(. == "invalidation execution device") | "first-touch execution device",
 				"invalidation staging cpu");

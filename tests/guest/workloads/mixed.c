@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Usage: mixed SEED THREADS
+ * Usage: mixed SEED THREADS CGROUP
  * Four processes of THREADS submitters each run 1,000 jobs on two rings, beside a thread that never
  * stops faulting. Prints every job. Its role is "healthy", or the cause, link and via of its stall.
  *
@@ -16,6 +16,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/helper_processes.h"
 #include "common/scheduled.h"
 
 #define PROCESSES 4
@@ -245,6 +246,29 @@ static void await_producer(struct submitter *self, struct job *job)
 	submit_and_await(job);
 }
 
+static void use_helper(struct submitter *self, struct job *job, enum helper_kind kind)
+{
+	if (!claim_helper(kind)) {
+		job->role = "healthy";
+		run_healthy(self, job);
+		return;
+	}
+	rest();
+	job->waited_ns = await_helper(kind);
+	submit_and_await(job);
+	release_helper(kind);
+}
+
+static void await_fork(struct submitter *self, struct job *job)
+{
+	use_helper(self, job, HELPER_FORKS);
+}
+
+static void await_throttled(struct submitter *self, struct job *job)
+{
+	use_helper(self, job, HELPER_MEETS_ITS_LIMIT);
+}
+
 /* And a job on the other ring depends on it. */
 static void fault_on_device(struct submitter *self, struct job *job)
 {
@@ -291,6 +315,8 @@ static const struct round rounds[] = {
 	{ "copy-on-write submit pin", pin_private_file, false },
 	{ "first-touch submit hmm", mirror_untouched, false },
 	{ "first-touch producer cpu", await_producer, false },
+	{ "fork producer cpu", await_fork, false },
+	{ "memory-limit producer cpu", await_throttled, false },
 	{ "first-touch execution device", fault_on_device, true },
 	{ "invalidation execution device", pause_queues, true },
 };
@@ -413,11 +439,12 @@ static void set_up(size_t threads)
 
 int main(int argc, char **argv)
 {
-	size_t threads = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
+	size_t threads = argc == 4 ? strtoul(argv[2], NULL, 10) : 0;
 	pid_t children[PROCESSES];
 	unsigned int i;
 
 	REQUIRE(threads >= 1 && threads <= MAX_THREADS);
+	start_helpers(argv[3]);
 	set_up(threads);
 	for (i = 0; i < PROCESSES; i++) {
 		children[i] = fork();
@@ -426,5 +453,6 @@ int main(int argc, char **argv)
 	}
 	for (i = 0; i < PROCESSES; i++)
 		await_child(children[i]);
+	stop_helpers();
 	return 0;
 }

@@ -166,7 +166,8 @@ static void owns_up_to_what_it_lacks(void **state)
 	assert_true(has_blind_spot("3 faults or calls went untimed"));
 	assert_true(has_blind_spot("inside a submit reads as staging"));
 	assert_true(has_blind_spot("Kernel workers spent 20 ms"));
-	assert_true(has_blind_spot("no hfk_pin or hfk_invalidation or hfk_pressure or hfk_faultless event"));
+	assert_true(has_blind_spot(
+		"no hfk_pin or hfk_invalidation or hfk_pressure or hfk_faultless event"));
 }
 
 static void says_that_faults_were_not_recorded(void **state)
