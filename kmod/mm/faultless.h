@@ -95,7 +95,8 @@ struct hfk_faultless {
 /* At a function's entry, in task context. Fills in a zeroed @call, or is false for no paging. */
 typedef bool hfk_faultless_step(struct hfk_faultless *call, struct pt_regs *regs);
 
-#define HFK_DECLARE_STEP(step, source) extern hfk_faultless_step hfk_##step;
+#define HFK_DECLARE_STEP(step, source) \
+	bool hfk_##step(struct hfk_faultless *call, struct pt_regs *regs);
 HFK_FOR_EACH_FAULTLESS_STEP(HFK_DECLARE_STEP)
 
 void hfk_faultless_put(const struct hfk_faultless *call);

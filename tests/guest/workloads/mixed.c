@@ -35,10 +35,10 @@ struct submitter {
 	pthread_t thread, producer;
 	unsigned int seed;
 	struct job *next, *end;
-	struct source anonymous, private_file, cached_file, cold_file, swappable, on_demand;
+	struct source anonymous, private_file, cached_file, cold_file, swappable;
 	uint32_t region;
 	int cold_fd;
-	struct buffer to_produce, read_into;
+	struct buffer on_demand, to_produce, read_into;
 	sem_t order, delivery;
 };
 
@@ -272,10 +272,10 @@ static void await_throttled(struct submitter *self, struct job *job)
 /* And a job on the other ring depends on it. */
 static void fault_on_device(struct submitter *self, struct job *job)
 {
-	struct buffer part = part_of(self, &self->on_demand);
 	struct job *dependent;
 
-	REQUIRE(!madvise(part.bytes, part.size, MADV_DONTNEED));
+	/* All of it, since the driver's walk over pages that are present is pinning. */
+	REQUIRE(!madvise(self->on_demand.bytes, self->on_demand.size, MADV_DONTNEED));
 	job->submit.region = self->region;
 	rest();
 	submit_job(job);
@@ -374,8 +374,8 @@ static void start_thread(pthread_t *thread, void *(*run)(void *), struct submitt
 static void start_submitter(struct submitter *self)
 {
 	self->anonymous = (struct source){ make_buffer("untouched", 1280 * KIB), 512 * KIB };
-	self->on_demand = (struct source){ make_buffer("untouched", 1280 * KIB), 512 * KIB };
-	self->region = map_on_demand(&self->on_demand.whole);
+	self->on_demand = make_buffer("untouched", MIB);
+	self->region = map_on_demand(&self->on_demand);
 	REQUIRE(!timer_ioctl(TIMERGPU_IOCTL_PREFETCH, &self->region));
 	self->swappable = (struct source){ map_anonymous(1536 * KIB), MIB };
 	self->private_file = file_source(cached_fd, 384 * KIB, MIB, true);

@@ -4,23 +4,25 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "helper_processes.h"
 #include "scheduled.h"
 
-#define FORKED_SIZE (32 * MIB)
+#define FORKED_SIZE (96 * MIB)
 #define RESIDENT_SIZE (16 * MIB)
 /* The kernel looks at the limit once in 64 pages. */
 #define PAST_THE_LIMIT (3UL * 64 * getpagesize())
 
-static struct helper {
+struct helper {
 	sem_t free, order, delivery;
 	uint64_t paged_ns;
 	pid_t pid;
-} * helpers;
+};
 
+static struct helper *helpers;
 static int cgroup_folder;
 
 static void write_to_cgroup(const char *file, long number)
@@ -59,24 +61,37 @@ static struct buffer set_up(enum helper_kind kind)
 	return buffer;
 }
 
+/* The child waits, so that it takes no CPU from its parent's first faults. */
+static pid_t fork_idle_child(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		pause();
+	}
+	return child;
+}
+
 static void serve(enum helper_kind kind)
 {
 	struct helper *self = &helpers[kind];
 	struct buffer buffer = set_up(kind);
+	pid_t child = 0;
 	uint64_t begin;
 
 	sem_post(&self->free);
 	while (!sem_wait(&self->order)) {
-		if (kind == HELPER_FORKS)
-			wait(NULL);
-		else
+		if (kind != HELPER_FORKS)
 			REQUIRE(!madvise(buffer.bytes, buffer.size, MADV_DONTNEED));
+		else if (child > 0)
+			REQUIRE(!kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
 		rest();
 		begin = now_ns();
-		if (kind != HELPER_FORKS)
+		if (kind == HELPER_FORKS)
+			child = fork_idle_child();
+		else
 			touch(&buffer);
-		else if (!fork())
-			_exit(0);
 		self->paged_ns = now_ns() - begin;
 		sem_post(&self->delivery);
 	}
