@@ -127,7 +127,8 @@ trace_mixed_run() {
 
 # Every stalled job is charged its own cause, and no job a cause that it did not have. Among a job's
 # true causes, a busy host can change which takes longest. A pause that ends before the submit is a
-# job of its own, and no other stall may lack a truth.
+# job of its own, and no other stall may lack a truth. Paging need not have delayed a job whose submit
+# then waited long for the driver's lock.
 judges_mixed_run() {
 	expect_charges "$(<"$TOP/tests/guest/scenarios/jobs.jq")"'
 		def true_causes: ., sub("^[^ ]+"; "pinning"),
@@ -144,7 +145,8 @@ judges_mixed_run() {
 			| ($stalls[key].causes // []) as $causes | .main = ($causes | main_cause)
 			| .charged = ($causes | map("\(.cause) \(.link) \(.via)") | unique))) as $all
 		| ($all | map(select(.role == "healthy"))) as $healthy
-		| ($all | map(select(.role != "healthy" and .true_ns > 0))) as $stalled
+		| ($all | map(select(.role != "healthy" and .true_ns > 0))) as $paged
+		| ($paged | map(select(.call_ns - .pin_ns < 10e6))) as $stalled
 		| ($stalled | map(select(.true_ns > 5e6))) as $long
 		| ($all | map(select(.charged - [.role | true_causes] != []))) as $wrong
 		| ($stalled | map(select(.role as $role | .charged | index($role) | not))) as $missed
@@ -154,7 +156,7 @@ judges_mixed_run() {
 		| must(all(.stalls[]; $jobs[key] or .driver == "[device]" or .paging_ns < 1e6);
 			"a stall is of no job")
 		| must(($all | length) == 1000 and all($healthy[]; .true_ns == 0); "a wrong truth")
-		| given(($healthy | length) >= 300 and ($stalled | length) >= 300;
+		| given(($healthy | length) >= 300 and ($stalled | length) >= ([300, ($paged | length) * 0.9] | max);
 			"\($healthy | length) healthy, \($stalled | length) stalled")
 		| timely(($outweighed | length) * 100 <= ($long | length);
 			"another true cause took longer: \($outweighed | listed)")

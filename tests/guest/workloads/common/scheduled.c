@@ -33,7 +33,9 @@ void submit_job(struct job *job)
 	if (!job->submit.signal.syncobj)
 		job->submit.signal.syncobj = create_syncobj();
 	job->tid = gettid();
+	job->call_ns = now_ns();
 	REQUIRE(!timer_ioctl(TIMERGPU_IOCTL_SUBMIT, &job->submit));
+	job->call_ns = now_ns() - job->call_ns;
 }
 
 void ask_about_job(struct job *job)
@@ -70,6 +72,7 @@ void print_job(const struct job *job)
 	       job->role, getpid(), job->tid, job->submit.route == TIMERGPU_DMA ? "dma" : "gfx",
 	       truth->retries);
 	PRINT(job, waited_ns);
+	PRINT(job, call_ns);
 	PRINT(&job->submit, address);
 	PRINT(&job->submit, length);
 	PRINT(truth, context);

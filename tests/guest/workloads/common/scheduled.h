@@ -16,6 +16,7 @@ struct job {
 	struct timergpu_submit submit;
 	struct timergpu_job_truth truth;
 	unsigned long long waited_ns; /* for paging that the driver cannot see, by the clock */
+	unsigned long long call_ns; /* of the ioctl that submitted it */
 	int tid;
 };
 
