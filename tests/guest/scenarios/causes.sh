@@ -153,8 +153,7 @@ scenario mmap-lock-populate trace_trial waits_for_sibling behind-populate 2 touc
 # Switching it patches the scheduler's code. A scan comes after each 100 ms of running.
 start_numa_balancing() {
 	local tuning=/sys/kernel/debug/sched/numa_balancing/ setting
-	mount -t debugfs debugfs /sys/kernel/debug
-	defer umount /sys/kernel/debug
+	mount_debugfs
 	[ -d $tuning ] || tuning=/proc/sys/kernel/numa_balancing_
 	for setting in scan_delay_ms scan_period_min_ms scan_period_max_ms; do
 		change_setting $tuning$setting 100

@@ -10,8 +10,7 @@ count_fences() {
 # ARGUMENTS [OPTION]
 run_upload() {
 	local before
-	mount -t debugfs debugfs /sys/kernel/debug
-	defer umount /sys/kernel/debug
+	mount_debugfs
 	before=$(count_fences)
 	hfkread run -o capture.hfk "${@:2}" -- sh -c "exec upload $1 >truth.json" >report.txt
 	echo $(($(count_fences) - before)) >fences.txt

@@ -15,6 +15,12 @@ defer() {
 	trap "$deferred" EXIT
 }
 
+# FOLDER COMMAND...
+in_folder() {
+	mkdir -p "$1"
+	(cd "$1" && "${@:2}")
+}
+
 write_setting() {
 	echo "$2" >"$1"
 }
@@ -66,6 +72,13 @@ mount_tracefs() {
 	mountpoint -q $TRACEFS && return
 	mount -t tracefs tracefs $TRACEFS
 	defer umount $TRACEFS
+}
+
+# perf and trace-cmd may have mounted it, and leave it so.
+mount_debugfs() {
+	mountpoint -q /sys/kernel/debug && return
+	mount -t debugfs debugfs /sys/kernel/debug
+	defer umount -l /sys/kernel/debug
 }
 
 describe_tracefs() (

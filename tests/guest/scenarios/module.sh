@@ -11,7 +11,7 @@ probes() {
 }
 
 attaches_only_while_recording() {
-	mount -t debugfs debugfs /sys/kernel/debug
+	mount_debugfs
 	probes >before.txt
 	hfkread record -o capture.hfk -- cat /sys/kernel/debug/kprobes/list >during.txt
 	probes >after.txt

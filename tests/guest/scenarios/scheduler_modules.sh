@@ -2,11 +2,6 @@
 # shellcheck shell=bash disable=SC2016
 # The scheduler's events are read as its module serializes them, whichever build that is.
 
-in_folder() {
-	mkdir -p "$1"
-	(cd "$1" && "${@:2}")
-}
-
 restore_test_driver() {
 	unload_test_driver 2>/dev/null || true
 	load_test_driver

@@ -11,10 +11,7 @@ JOB_EVENTS=(-e dma_fence -e gpu_scheduler -e sched:sched_switch -e sched:sched_w
 
 mount_tracing() {
 	mountpoint -q $TRACING || mount -t tracefs tracefs $TRACING
-	mountpoint -q /sys/kernel/debug || {
-		mount -t debugfs debugfs /sys/kernel/debug
-		defer umount -l /sys/kernel/debug
-	}
+	mount_debugfs
 }
 
 # FUNCTION COUNT. It starts no program, which would give a worker time to catch up.

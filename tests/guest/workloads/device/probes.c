@@ -225,14 +225,15 @@ static void stream_processes(void)
 static void check_spreading(void)
 {
 	struct hfk_start start = { .abi = HFK_ABI_VERSION, .majors = { 226 } };
-	struct pollfd pending = { .fd = open_device(), .events = POLLIN };
+	struct pollfd pending = { .events = POLLIN };
 	struct hfk_found_library found;
 	unsigned int returns = 0;
 	pid_t stream;
 
 	map_library();
-	/* Before this process is watched, so that its children are not. */
+	/* Before the session, so that its children are not watched, and do not keep it open. */
 	stream = spawn(stream_processes);
+	pending.fd = open_device();
 	start.sources = SOURCE(CALLS) | SOURCE(DEVICES);
 	start.ring_size = 4 * MIB;
 	REQUIRE(!ioctl(pending.fd, HFK_IOC_START, &start));
