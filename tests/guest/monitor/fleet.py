@@ -137,7 +137,7 @@ def test_two_guests() -> str:
         for name, (series, *work) in NODES.items():
             command = boot(series, name, f"{SETTINGS} HFK_FORWARD={ports[name]}", "node", *work)
             guests.append(stack.enter_context(subprocess.Popen([str(word) for word in command])))
-            for signal in ("go", "stop"):
+            for signal in ("go", "more", "stop"):
                 stack.callback(Path(name, signal).touch)
         prometheus = Prometheus(stack, port, ports)
         prometheus.wait_for("up", {"sick": 1, "well": 1})
@@ -149,6 +149,10 @@ def test_two_guests() -> str:
         prometheus.wait_for('hfk_captures_total{result="saved"}', {"sick": 1, "well": 0})
         prometheus.wait_for('ALERTS{alertstate="firing"}', {"HfkLongStall": 1}, "alertname")
         assert prometheus.values("ALERTS") == {"sick": 1}
+        # A fast guest runs all of those jobs between two scrapes, and their rate is then zero.
+        for name in NODES:
+            Path(name, "more").touch()
+        prometheus.wait_for('hfk_jobs_total{process="workload"}', {"sick": 4, "well": 4})
         # A rate takes two samples, of the series that have just begun too.
         prometheus.wait_for("min(count_over_time(hfk_jobs_total[5m])) > bool 1", {None: 1})
         check_pages(ports)

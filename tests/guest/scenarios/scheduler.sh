@@ -145,8 +145,7 @@ judges_mixed_run() {
 			| ($stalls[key].causes // []) as $causes | .main = ($causes | main_cause)
 			| .charged = ($causes | map("\(.cause) \(.link) \(.via)") | unique))) as $all
 		| ($all | map(select(.role == "healthy"))) as $healthy
-		| ($all | map(select(.role != "healthy" and .true_ns > 0))) as $paged
-		| ($paged | map(select(.call_ns - .pin_ns < 10e6))) as $stalled
+		| ($all | map(select(.role != "healthy" and .true_ns > 0 and .call_ns - .pin_ns < 10e6))) as $stalled
 		| ($stalled | map(select(.true_ns > 5e6))) as $long
 		| ($all | map(select(.charged - [.role | true_causes] != []))) as $wrong
 		| ($stalled | map(select(.role as $role | .charged | index($role) | not))) as $missed
@@ -156,7 +155,7 @@ judges_mixed_run() {
 		| must(all(.stalls[]; $jobs[key] or .driver == "[device]" or .paging_ns < 1e6);
 			"a stall is of no job")
 		| must(($all | length) == 1000 and all($healthy[]; .true_ns == 0); "a wrong truth")
-		| given(($healthy | length) >= 300 and ($stalled | length) >= ([300, ($paged | length) * 0.9] | max);
+		| given(($healthy | length) >= 300 and ($stalled | length) >= 300;
 			"\($healthy | length) healthy, \($stalled | length) stalled")
 		| timely(($outweighed | length) * 100 <= ($long | length);
 			"another true cause took longer: \($outweighed | listed)")
