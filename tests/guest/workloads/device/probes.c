@@ -214,10 +214,12 @@ static void stream_processes(void)
 {
 	uint64_t end = now_ns() + LONGEST_STREAM_MS * MS;
 
+	/* So that it interrupts the reader, whose CPU it shares, however fast that spreads. */
+	REQUIRE(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ .sched_priority = 1 }));
 	signal(SIGCHLD, SIG_IGN);
 	while (now_ns() < end) {
 		spawn(open_gpu);
-		sleep_ms(20);
+		sleep_ms(1 + now_ns() % 20);
 	}
 }
 
@@ -231,6 +233,7 @@ static void check_spreading(void)
 	pid_t stream;
 
 	map_library();
+	run_on_cpu(0);
 	/* Before the session, so that its children are not watched, and do not keep it open. */
 	stream = spawn(stream_processes);
 	pending.fd = open_device();
