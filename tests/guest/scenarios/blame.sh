@@ -39,9 +39,9 @@ minor_stall after-fork staging forked 8 copy-on-write staging cpu 40
 stall gup populate swap 2 swap-in staging pin 80
 long stall submit-pin pin swap 2 swap-in submit pin 80
 stall submit-hmm hmm swap 2 swap-in submit hmm 80
-stall submit-private-file pin private-file 4 copy-on-write submit pin 80 $file
-stall submit-untouched hmm untouched 8 first-touch submit hmm 80
-stall submit-cached-file pin cached-file 16 file-map submit pin 80 $file
+minor_stall submit-private-file pin private-file 4 copy-on-write submit pin 80 $file
+minor_stall submit-untouched hmm untouched 8 first-touch submit hmm 80
+minor_stall submit-cached-file pin cached-file 16 file-map submit pin 80 $file
 stall producer-thread producer-thread swap 2 swap-in producer cpu 80
 long stall producer-process producer-process swap 2 swap-in producer cpu 80
 long stall signaller-thread signaller-thread swap 2 swap-in execution cpu 80
