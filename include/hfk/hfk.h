@@ -169,6 +169,12 @@ int hfk_print_explanation(int fd, const char *name, const struct hfk_job_choice 
 int hfk_report_print(const struct hfk_report *report, enum hfk_format format, FILE *out);
 /* The most paging that any one job was charged, whether or not that made it a stall. */
 uint64_t hfk_report_worst_ns(const struct hfk_report *report);
+/*
+ * The least and the most that removing all paging after start-up gives back, and the time over
+ * which the programs did GPU work. For a merged capture, those of the worst host.
+ */
+void hfk_report_delay(const struct hfk_report *report, uint64_t *least_ns, uint64_t *most_ns,
+		      uint64_t *span_ns);
 /* How many jobs were judged. With none, a report without stalls is not a clean result. */
 uint64_t hfk_report_jobs(const struct hfk_report *report);
 void hfk_report_free(struct hfk_report *report);

@@ -51,7 +51,7 @@ struct hfk_call_probe {
 	__u32 library;
 	__u32 id; /* the reader's choice, which the records repeat */
 	__u32 flags;
-	struct hfk_operand addresses[HFK_CALL_ADDRESSES];
+	struct hfk_operand addresses[HFK_CALL_ADDRESSES]; /* of a copy, the destination first */
 	struct hfk_operand values[HFK_CALL_VALUES];
 };
 
@@ -65,6 +65,7 @@ enum hfk_memory {
 
 /* hfk_record_call.flags */
 #define HFK_CALL_UNTIMED 0x1 /* no breakpoint could be had, so no return will be recorded */
+#define HFK_CALL_TO_HOST 0x2 /* of a probe's two addresses, only the first is host memory */
 
 /* The entry of a thread's outermost traced call. The thread has left any earlier call. */
 struct hfk_record_call {

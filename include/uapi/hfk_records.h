@@ -38,6 +38,7 @@ enum hfk_record_type {
 	HFK_RECORD_WAKE = 20, /* hfk_record_target */
 	HFK_RECORD_FORK = 21, /* hfk_record_target */
 	HFK_RECORD_OPEN = 22, /* header only: a process is watched from this open of a device */
+	/* These two are also written for a program that competes with a watched thread for a CPU. */
 	HFK_RECORD_RUN = 23, /* header only: the thread gets a CPU */
 	HFK_RECORD_PREEMPT = 24, /* header only: it loses the CPU, and stays runnable */
 	HFK_RECORD_SERVICE = 25, /* hfk_record_service */
@@ -59,6 +60,10 @@ enum hfk_record_type {
 #define HFK_CONTEXT_INTERRUPT 0x1 /* belongs to no thread; tid is 0 */
 #define HFK_CONTEXT_WATCHED 0x2 /* the session records this thread's paging */
 #define HFK_CONTEXT_KERNEL 0x4 /* a kernel thread */
+/* These tell why a watched thread leaves its CPU, but not if another watched thread gets it. */
+#define HFK_CONTEXT_THROTTLED 0x8 /* its cgroup has used up its CPU quota */
+#define HFK_CONTEXT_MUTEX 0x10 /* it waits for a mutex of the C library */
+#define HFK_CONTEXT_RECEIVING 0x20 /* it waits for data from a socket or a file */
 
 struct hfk_record {
 	__u16 size; /* with this header; a multiple of HFK_RECORD_ALIGN */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The state in which a task leaves its CPU, which sched_switch passes only from Linux 5.18. */
+/* Why a task leaves its CPU. sched_switch passes its state only from Linux 5.18. */
 #ifndef HFK_COMPAT_SCHED_H
 #define HFK_COMPAT_SCHED_H
 
@@ -33,4 +33,22 @@ static inline unsigned int hfk_switch_state(const struct task_struct *prev)
 }
 
 #endif
+
+/* Whether a runnable task leaves its CPU because a cgroup above it has used up its quota. */
+static inline bool hfk_is_throttled(const struct task_struct *task)
+{
+#if defined(HFK_HAVE_TASK_THROTTLED)
+	return READ_ONCE(task->throttled);
+#elif defined(CONFIG_CFS_BANDWIDTH)
+	const struct sched_entity *entity;
+
+	/* The task stays queued in its cgroup, and the cgroup is taken off its parent's queue. */
+	for (entity = &task->se; entity && READ_ONCE(entity->on_rq); entity = entity->parent)
+		continue;
+	return entity && entity != &task->se;
+#else
+	return false;
+#endif
+}
+
 #endif

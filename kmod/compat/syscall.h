@@ -4,6 +4,7 @@
 #define HFK_COMPAT_SYSCALL_H
 
 #include <linux/compat.h>
+#include <linux/futex.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unistd.h>
 #include <asm/syscall.h>
@@ -32,6 +33,26 @@ static inline int hfk_native_syscall(void)
 	if (current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING) || in_compat_syscall())
 		return -1;
 	return syscall_get_nr(current, task_pt_regs(current));
+}
+
+/* glibc waits for a mutex with a plain FUTEX_WAIT on the value 2, and for most else otherwise. */
+static inline bool hfk_waits_for_mutex(void)
+{
+	unsigned long arguments[6];
+
+	if (hfk_native_syscall() != __NR_futex)
+		return false;
+	syscall_get_arguments(current, task_pt_regs(current), arguments);
+	return ((int)arguments[1] & FUTEX_CMD_MASK) == FUTEX_LOCK_PI ||
+	       (((int)arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT && (u32)arguments[2] == 2);
+}
+
+static inline bool hfk_is_receiving(void)
+{
+	int number = hfk_native_syscall();
+
+	return number == __NR_recvfrom || number == __NR_recvmsg || number == __NR_recvmmsg ||
+	       number == __NR_pread64 || number == __NR_preadv || number == __NR_io_getevents;
 }
 
 /* The ioctl that the current thread is in, or 0. This spares a probe on every ioctl. */

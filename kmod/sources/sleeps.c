@@ -4,6 +4,7 @@
 #include <trace/events/sched.h>
 
 #include "compat/sched.h"
+#include "compat/syscall.h"
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
@@ -34,7 +35,7 @@ static __always_inline struct hfk_record watched_record(u8 type, const struct ta
 	};
 }
 
-static void write_one(unsigned int sessions, u8 type, struct task_struct *task, u64 now)
+static void write_one(unsigned int sessions, u8 type, u8 flags, struct task_struct *task, u64 now)
 {
 	unsigned int left;
 
@@ -45,7 +46,8 @@ static void write_one(unsigned int sessions, u8 type, struct task_struct *task, 
 		hfk_name_task(writer, task, now);
 		record = hfk_ring_reserve(&writer->ring, sizeof(*record), now, 1);
 		if (likely(record))
-			*record = watched_record(type, task, now);
+			*record =
+				(struct hfk_record){ sizeof(*record), type, flags, task->pid, now };
 		hfk_ring_commit(&writer->ring);
 	}
 }
@@ -70,6 +72,24 @@ static __always_inline void write_both(unsigned int sessions, u8 type, struct ta
 	}
 }
 
+/* @prev is still the current task. */
+static u8 why_it_leaves(u8 type, const struct task_struct *prev)
+{
+	if (type == HFK_RECORD_PREEMPT)
+		return hfk_is_throttled(prev) ? HFK_CONTEXT_THROTTLED : 0;
+	if (type != HFK_RECORD_SLEEP)
+		return 0;
+	if (hfk_waits_for_mutex())
+		return HFK_CONTEXT_MUTEX;
+	return hfk_is_receiving() ? HFK_CONTEXT_RECEIVING : 0;
+}
+
+/* The idle task is a kernel thread too. */
+static bool is_program(const struct task_struct *task)
+{
+	return !(task->flags & (PF_KTHREAD | PF_EXITING)) && task->pid;
+}
+
 /* For a switch between threads that different sessions watch, or with a paging record open. */
 static noinline void record_switch_apart(u8 type, struct task_struct *prev,
 					 struct task_struct *next, unsigned int leaving,
@@ -81,8 +101,15 @@ static noinline void record_switch_apart(u8 type, struct task_struct *prev,
 	if (!(leaving | coming))
 		return;
 	now = hfk_now();
-	write_one(leaving, type, prev, now);
-	write_one(coming, HFK_RECORD_RUN, next, now);
+	if (leaving)
+		write_one(leaving, type, HFK_CONTEXT_WATCHED | why_it_leaves(type, prev), prev,
+			  now);
+	/* A program that competes for the CPU is named, as the reason for a watched thread's wait. */
+	if (is_program(prev))
+		write_one(coming & ~leaving, HFK_RECORD_PREEMPT, 0, prev, now);
+	if (type == HFK_RECORD_PREEMPT && is_program(next))
+		write_one(leaving & ~coming, HFK_RECORD_RUN, 0, next, now);
+	write_one(coming, HFK_RECORD_RUN, HFK_CONTEXT_WATCHED, next, now);
 }
 
 /* Not inline, so that the switches of other processes save no registers. */

@@ -6,6 +6,8 @@
 #include "file/input.h"
 #include "model/model.h"
 #include "model/selection.h"
+#include "verdict/gains.h"
+#include "verdict/replay.h"
 #include "blame/analysis.h"
 #include "blame/device.h"
 
@@ -64,14 +66,32 @@ static void count(struct hfk_analysis *analysis, const struct hfk_job *job,
 	analysis->charged_ns += path->paging_ns;
 }
 
-static bool leaves_out(const struct hfk_analysis *analysis, struct hfk_job *job,
-		       const struct hfk_path *path)
+static void leave_out(const struct hfk_analysis *analysis, struct hfk_job *job,
+		      const struct hfk_path *path)
 {
 	const struct hfk_read_options *selection = analysis->listener.selection;
 
 	job->left_out = selection && !hfk_selects_job(selection, &analysis->capture, job,
 						      hfk_path_begin(job, path));
-	return job->left_out;
+}
+
+static int add_gains(struct hfk_replay *replay, struct hfk_job *job, const struct hfk_path *path)
+{
+	size_t i;
+
+	if (!hfk_is_programs_job(job, path) || !hfk_was_watched(job, path))
+		return 0;
+	for (i = 0; i < path->count; i++) {
+		const struct hfk_charge *charge = &path->charges[i];
+		struct hfk_paging paging = charge->paging;
+
+		paging.ns = charge->unreplayed_ns;
+		if (paging.ns && hfk_gains_add_paging(replay, job, charge->owner, &paging,
+						      min_u64(paging.ns, charge->starved_ns)))
+			return -1;
+	}
+	hfk_gains_add_job(replay, job, hfk_path_begin(job, path));
+	return 0;
 }
 
 static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct hfk_path *path)
@@ -85,7 +105,7 @@ static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct h
 		    walk_unless_walked(analysis, job, path))
 			return -1;
 		analysis->unfinished_paging_ns += path->paging_ns + hfk_take_unfinished_paging(job);
-		leaves_out(analysis, job, path);
+		leave_out(analysis, job, path);
 		return 0;
 	}
 	if (!job->own && blame(analysis, job, path))
@@ -93,7 +113,10 @@ static int conclude(struct hfk_analysis *analysis, struct hfk_job *job, struct h
 	if (analysis->model.scheduler.is_used && !job->synthetic &&
 	    hfk_dependencies_save(&analysis->dependencies, job, path))
 		return -1;
-	if (leaves_out(analysis, job, path)) {
+	leave_out(analysis, job, path);
+	if (add_gains(&analysis->replay, job, path))
+		return -1;
+	if (job->left_out) {
 		analysis->left_out_ns += job->own ? 0 : path->paging_ns;
 		return 0;
 	}
@@ -152,13 +175,19 @@ int hfk_analysis_add(struct hfk_analysis *analysis, struct hfk_event *event)
 	return hfk_is_annotation(event) ? 0 : hfk_model_add(model, event);
 }
 
+void hfk_analysis_begin(struct hfk_analysis *analysis)
+{
+	hfk_model_begin(&analysis->model, &analysis->capture);
+	hfk_replay_begin(&analysis->replay);
+}
+
 static int read_events(struct hfk_analysis *analysis, struct hfk_input *input)
 {
 	struct hfk_event event;
 	int result = hfk_input_next(input, &event);
 
 	/* The facts precede the first event. */
-	hfk_model_begin(&analysis->model, &analysis->capture);
+	hfk_analysis_begin(analysis);
 	for (; result > 0; result = hfk_input_next(input, &event))
 		if (hfk_analysis_add(analysis, &event))
 			return -1;
@@ -167,10 +196,15 @@ static int read_events(struct hfk_analysis *analysis, struct hfk_input *input)
 
 void hfk_analysis_init(struct hfk_analysis *analysis, const struct hfk_listener *listener)
 {
-	const struct hfk_observer observer = { walk_before_fold, complete, analysis };
+	const struct hfk_observer observer = { walk_before_fold, complete, analysis,
+					       &hfk_replay_follower, &analysis->replay };
 
 	*analysis =
 		(struct hfk_analysis){ .listener = *listener, .walker.model = &analysis->model };
+	analysis->replay = (struct hfk_replay){ .model = &analysis->model,
+						.wants_fixes = listener->wants_fixes,
+						.on_gap = listener->on_gap,
+						.owner = listener->owner };
 	hfk_model_init(&analysis->model, &observer);
 	hfk_dependencies_init(&analysis->dependencies);
 }
@@ -185,7 +219,9 @@ int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
 		return -1;
 	result = read_events(analysis, input);
 	hfk_input_end(input);
-	return hfk_model_end(&analysis->model) ?: result;
+	result = hfk_model_end(&analysis->model) ?: result;
+	hfk_gains_sum_up(&analysis->replay);
+	return result;
 }
 
 int hfk_analyse(struct hfk_analysis *analysis, int fd, const char *name,
@@ -207,5 +243,6 @@ void hfk_analysis_release(struct hfk_analysis *analysis)
 	hfk_unproven_release(&analysis->walker.unproven);
 	hfk_dependencies_release(&analysis->dependencies);
 	hfk_model_release(&analysis->model);
+	hfk_replay_release(&analysis->replay);
 	hfk_capture_release(&analysis->capture);
 }

@@ -6,6 +6,7 @@
 #include "hfk/hfk.h"
 #include "file/input.h"
 #include "model/model.h"
+#include "verdict/gaps.h"
 #include "blame/dependencies.h"
 #include "blame/walk.h"
 
@@ -25,6 +26,9 @@ struct hfk_listener {
 	 * Whether to keep the detail of this job's path. The job may not be done yet. May be NULL.
 	 */
 	bool (*wants_detail)(void *owner, const struct hfk_job *job);
+	/* Gets each gap of HFK_SHORTEST_GAP_NS or more, as it ends. May be NULL. */
+	int (*on_gap)(void *owner, const struct hfk_gap *gap);
+	bool wants_fixes; /* the replay is to tell what each fix gives back */
 	bool wants_every_job; /* on_job gets the drivers' own jobs too */
 	const struct hfk_read_options *selection; /* the jobs that count; NULL for all */
 };
@@ -32,6 +36,7 @@ struct hfk_listener {
 struct hfk_analysis {
 	struct hfk_capture capture;
 	struct hfk_model model;
+	struct hfk_replay replay;
 	struct hfk_walker walker;
 	struct hfk_dependencies dependencies;
 	struct hfk_listener listener;
@@ -59,9 +64,11 @@ int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
 		      const struct hfk_listener *listener);
 void hfk_analysis_release(struct hfk_analysis *analysis);
 /*
- * For events that come from no input. The caller also calls hfk_model_begin() and hfk_model_end().
+ * For events that come from no input. The caller calls hfk_analysis_begin() once the
+ * capture's facts are known, and hfk_model_end() at the end.
  */
 void hfk_analysis_init(struct hfk_analysis *analysis, const struct hfk_listener *listener);
+void hfk_analysis_begin(struct hfk_analysis *analysis);
 int hfk_analysis_add(struct hfk_analysis *analysis, struct hfk_event *event);
 
 static inline bool hfk_is_programs_job(const struct hfk_job *job, const struct hfk_path *path)

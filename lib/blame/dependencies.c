@@ -131,6 +131,7 @@ int hfk_dependencies_charge_moves(const struct hfk_dependencies *dependencies,
 					    share->ns :
 					    hfk_engine_time_with_at_most(job->engine, 0,
 									 share->begin, share->end);
+		charge.unreplayed_ns = share->ns;
 		if (!share->mapping || hfk_path_charge(path, job, &charge))
 			return -1;
 		model->paging_ns += share->ns;

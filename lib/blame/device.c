@@ -104,6 +104,7 @@ static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_d
 	charge.paging.calls = charge.paging.calls ?: !!sum->paging.calls;
 	/* The later jobs of the engine wait too, so they hide none of this paging. */
 	charge.starved_ns = charge.paging.ns;
+	charge.unreplayed_ns = charge.paging.ns;
 	charge.restores = sum->burst->pause;
 	*room_ns -= charge.paging.ns;
 	/*

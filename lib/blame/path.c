@@ -71,6 +71,7 @@ static struct hfk_charge *new_sum(struct hfk_path *path, const struct hfk_charge
 	struct hfk_charge first = *charge, *sum;
 
 	first.starved_ns = 0;
+	first.unreplayed_ns = 0;
 	if (path->count < MAX_BUFFERS)
 		return append(path, &first);
 	first.paging.mapping = hfk_mapping_new(OTHER_BUFFERS, sizeof(OTHER_BUFFERS));
@@ -91,6 +92,7 @@ int hfk_path_charge(struct hfk_path *path, const struct hfk_job *job,
 	if (!sum)
 		return -1;
 	sum->starved_ns += charge->starved_ns;
+	sum->unreplayed_ns += charge->unreplayed_ns;
 	if (charge->paging.end >= job->init) {
 		struct hfk_paging in_fence =
 			hfk_paging_within(&charge->paging, job->init, UINT64_MAX);

@@ -27,6 +27,8 @@ struct hfk_charge {
 	enum hfk_link link;
 	bool restores; /* a worker paged to end a pause, and not for a fault of the device */
 	u64 starved_ns;
+	/* The part that is in no thread's lead: a device's paging, or what had passed for start-up. */
+	u64 unreplayed_ns;
 	u64 ns_in_fence; /* the part after the fence was created */
 	u32 faults_in_fence;
 };

@@ -14,6 +14,7 @@
  */
 #include "blame/walk.h"
 #include "model/sleeps.h"
+#include "verdict/fixes.h"
 
 #define MAX_DEPTH 64
 
@@ -111,6 +112,9 @@ static void charge_step(struct walk *walk, struct hfk_thread *thread, struct hfk
 			continue;
 		charge.paging = parts[i];
 		charge.starved_ns = starved_part(walk, &parts[i]);
+		charge.unreplayed_ns = step->startup && !step->feeds ? parts[i].ns : 0;
+		if (step->suspect)
+			step->suspect->charged_ns += parts[i].ns;
 		walk->failed |= hfk_path_charge(walk->path, walk->job, &charge) != 0;
 		hfk_unproven_withdraw(&walk->walker->unproven, thread, step, parts[i].ns);
 		if (step->startup)
@@ -271,7 +275,8 @@ int hfk_walk_from_submit(struct hfk_walker *walker, const struct hfk_job *job,
 	struct walk walk = { .walker = walker, .job = job, .path = path, .in_ioctl = job->ioctl };
 	u64 end;
 
-	if (job->in_call)
+	/* Before a call that only waits, the device may have been at work all along. */
+	if (job->in_call || job->call.only_waits)
 		return 0;
 	end = walk_thread(&walk,
 			  (struct walk_range){ .serial = job->submitter, .from = job->submit });

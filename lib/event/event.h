@@ -248,6 +248,11 @@ static inline bool hfk_has_offset(const struct hfk_paging *paging)
 	       (paging->length || paging->via != HFK_VIA_READ);
 }
 
+static inline u64 hfk_paging_offset(const struct hfk_paging *paging)
+{
+	return paging->mapping->offset + sub_sat(paging->address, paging->mapping->start);
+}
+
 /* Whether a file's pages had been evicted, and were read again. */
 static inline bool hfk_is_refault(const struct hfk_paging *paging)
 {

@@ -208,6 +208,22 @@ static bool may_wait_for_device(u8 kind)
 	       kind == HFK_CALL_SYNCHRONISE_ALL;
 }
 
+/* A copy to the host waits for the device's results, as a synchronise does. */
+static bool only_waits(const struct hfk_call_event *call)
+{
+	static const char *const to_host[] = { "DtoH", "AtoH", "FromSymbol", "FromArray" };
+	size_t i;
+
+	if (call->kind == HFK_CALL_SYNCHRONISE || call->kind == HFK_CALL_SYNCHRONISE_ALL)
+		return true;
+	if (call->kind != HFK_CALL_COPY && call->kind != HFK_CALL_ASYNC_COPY)
+		return false;
+	for (i = 0; i < ARRAY_SIZE(to_host); i++)
+		if (strstr(call->name->text, to_host[i]))
+			return true;
+	return call->flags & HFK_CALL_TO_HOST;
+}
+
 static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 		      struct hfk_thread *thread, const struct user *user)
 {
@@ -233,6 +249,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 				       .kind = call->kind,
 				       .memory = memory_of(model, user, call),
 				       .serial = call->serial,
+				       .only_waits = only_waits(call),
 				       .ignores_device = !may_wait_for_device(call->kind) };
 	/* A GL driver is still setting itself up inside the first call, until that call returns. */
 	job->call.in_startup =

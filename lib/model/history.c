@@ -144,6 +144,7 @@ static size_t add_to_sums(struct hfk_step *sums, size_t count, struct hfk_step *
 		i++;
 	if (i < count) {
 		hfk_paging_add(&sums[i].paging.faults, &step->paging.faults);
+		sums[i].paging.exception_ns += step->paging.exception_ns;
 		sums[i].paging.between_ns += step->paging.between_ns;
 		sums[i].paging.unproven_ns += step->paging.unproven_ns;
 		sums[i].paging.unplaced_ns += step->paging.unplaced_ns;

@@ -12,8 +12,12 @@ enum hfk_step_kind {
 	HFK_STEP_BOUNDARY, /* a submit or an exec: no walk goes past it */
 };
 
+struct hfk_suspect;
+
 struct hfk_paging_step {
 	struct hfk_paging faults;
+	struct hfk_suspect *suspect; /* the follower's; may be NULL */
+	u64 exception_ns; /* the most that the exceptions around the faults can have taken */
 	/* One window around all of the step that has been charged. Empty at first. */
 	u64 charged_begin;
 	u64 charged_end;

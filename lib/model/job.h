@@ -9,6 +9,7 @@
 #define HFK_MAX_DEPENDENCIES 256
 
 struct hfk_path;
+struct hfk_replayed_job;
 
 struct hfk_move {
 	u64 id; /* 0 for none */
@@ -24,6 +25,7 @@ struct hfk_call {
 	u8 memory;
 	u8 serial;
 	bool in_startup; /* start-up hides the paging inside the call, but for its own buffer */
+	bool only_waits; /* it gives the device no work, so it is no submit */
 	bool ignores_device; /* the call waits for none of a device's faults */
 };
 
@@ -49,7 +51,8 @@ struct hfk_job {
 	struct hfk_engine *engine;
 	struct hfk_task *task; /* the submitter, or NULL for an interrupt */
 	struct hfk_note *range; /* the label of the ranges that the submitter had open, or NULL */
-	struct hfk_process *process; /* the submitter's, if it is watched */
+	struct hfk_process *submitting_process; /* if it is watched */
+	struct hfk_process *process; /* the same, if the job may wait for that process's device */
 	u64 submitter; /* this and @signaller are serials of watched threads, or 0 */
 	u64 signaller;
 	u64 init;
@@ -106,6 +109,11 @@ struct hfk_job {
 	u64 dependency_context;
 	u64 dependency_seqno;
 	u64 dependency_done;
+
+	/* The follower writes these: its own state, and the least and the most of the job's delay. */
+	struct hfk_replayed_job *replayed;
+	u64 delay_ns;
+	u64 delay_max_ns;
 
 	/* Of a synthetic job, if a handler call told whose faults they were. */
 	const struct hfk_fault_handler *handler;

@@ -30,7 +30,7 @@ static bool may_wait_for_device(const struct hfk_job *job)
 
 void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
 {
-	job->process = hfk_process_hold(process);
+	job->process = process;
 	TAILQ_INSERT_TAIL(&process->jobs, job, process_link);
 	process->in_flight += may_wait_for_device(job);
 	process->uses_many_engines |=
@@ -64,9 +64,11 @@ int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hf
 	job->submitter = thread->serial;
 	job->unwalked = true;
 	TAILQ_INSERT_TAIL(&model->unwalked, job, unwalked_link);
+	job->submitting_process = hfk_process_hold(thread->process);
+	thread->process->submits++;
 	if (!job->call.ignores_device)
 		hfk_job_join_process(job, thread->process);
-	return 0;
+	return model->threads.follower->on_submit(model->threads.follower_owner, job, thread);
 }
 
 static void take_off_unwalked(struct hfk_model *model, struct hfk_job *job)
@@ -150,8 +152,10 @@ static int complete(struct hfk_model *model, struct hfk_job *job)
 						UINT64_MAX :
 						TAILQ_FIRST(&process->jobs)->submit,
 					model->now);
-		hfk_process_drop(&model->threads, process);
 	}
+	if (job->submitting_process)
+		hfk_process_drop(&model->threads, job->submitting_process);
+	free(job->replayed);
 	hfk_put(job->task);
 	hfk_put(job->range);
 	free(job->dependencies);
@@ -185,7 +189,8 @@ int hfk_job_end(struct hfk_model *model, struct hfk_job *job, u64 time)
 	job->within_wait = job->in_call && is_within_wait(model, job);
 	if (job->submit && job->done)
 		note_done(job);
-	if (job->submit && hfk_moves_note_done(model, job))
+	if (job->submit && (hfk_moves_note_done(model, job) ||
+			    model->threads.follower->on_end(model->threads.follower_owner, job)))
 		result = -1;
 	if (process) {
 		process->in_flight -= may_wait_for_device(job);

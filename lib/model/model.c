@@ -24,6 +24,8 @@ void hfk_model_init(struct hfk_model *model, const struct hfk_observer *observer
 	*model = (struct hfk_model){ .observer = *observer,
 				     .other_fences.limit = HFK_MAX_LIVE_JOBS };
 	hfk_threads_init(&model->threads, before_folding, model);
+	model->threads.follower = observer->follower;
+	model->threads.follower_owner = observer->follower_owner;
 	hfk_scheduler_init(&model->scheduler);
 	hfk_workers_init(&model->workers);
 	hfk_calls_init(&model->calls);

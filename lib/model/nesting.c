@@ -2,6 +2,7 @@
 /*
  * Adds paging to a history, and shares the time between the paging and the steps that it encloses.
  */
+#include "model/job.h"
 #include "model/nesting.h"
 #include "model/startup.h"
 
@@ -23,6 +24,16 @@ static bool lies_inside(const struct hfk_threads *threads, const struct hfk_step
 					step->begin < threads->lost_until);
 }
 
+static void take_back(struct hfk_threads *threads, struct hfk_thread *thread,
+		      struct hfk_paging_step *step)
+{
+	if (step->startup)
+		threads->startup_ns -= step->faults.ns;
+	if (!step->startup || step->feeds)
+		thread->paging_ns = sub_sat(thread->paging_ns, step->faults.ns);
+	threads->follower->take_back(thread, step);
+}
+
 /*
  * Takes back what the steps from @begin on added to the thread's sums. Returns the index of the
  * first such step.
@@ -33,7 +44,7 @@ static size_t reopen(struct hfk_threads *threads, struct hfk_thread *thread, u64
 	size_t first;
 
 	for (first = history->count; first; first--) {
-		const struct hfk_step *step = &history->steps[first - 1];
+		struct hfk_step *step = &history->steps[first - 1];
 
 		if (!lies_inside(threads, step, begin))
 			break;
@@ -45,10 +56,7 @@ static size_t reopen(struct hfk_threads *threads, struct hfk_thread *thread, u64
 		/* A submit stays in its place, and so does what a job has been charged. */
 		if (step->kind != HFK_STEP_PAGING || step->begin < history->charged_until)
 			break;
-		if (step->paging.startup)
-			threads->startup_ns -= step->paging.faults.ns;
-		if (!step->paging.startup || step->paging.feeds)
-			thread->paging_ns = sub_sat(thread->paging_ns, step->paging.faults.ns);
+		take_back(threads, thread, &step->paging);
 	}
 	return first;
 }
@@ -109,11 +117,33 @@ static void count(struct hfk_threads *threads, struct hfk_thread *thread,
 		  struct hfk_paging_step *step)
 {
 	hfk_mark_startup(thread->process, step);
-	step->in_call = thread->call;
 	if (step->startup)
 		threads->startup_ns += step->faults.ns;
 	if (!step->startup || step->feeds)
 		thread->paging_ns += step->faults.ns;
+}
+
+/* What the thread has paged since its last job was a part of its start-up after all. */
+static void resume_startup(struct hfk_threads *threads, struct hfk_thread *thread)
+{
+	const struct hfk_history *history = &thread->history;
+	size_t left;
+
+	thread->process->startup->over = false;
+	if (thread->call)
+		thread->call->call.in_startup = true;
+	for (left = history->count; left; left--) {
+		struct hfk_step *step = &history->steps[left - 1];
+
+		if (step->kind == HFK_STEP_BOUNDARY || step->begin < history->charged_until)
+			break;
+		if (step->kind != HFK_STEP_PAGING || step->paging.startup ||
+		    step->paging.unproven_ns ||
+		    !hfk_is_startup(thread->process, &step->paging.faults))
+			continue;
+		take_back(threads, thread, &step->paging);
+		count(threads, thread, &step->paging);
+	}
 }
 
 /* The part of @paging before @until that no step accounts for. No job can be charged that part. */
@@ -173,10 +203,21 @@ int hfk_nest_paging(struct hfk_threads *threads, struct hfk_thread *thread,
 	step->paging.faults = own;
 	step->paging.unplaced_ns = paging->ns - own_ns;
 	step->paging.between_ns = between_ns;
+	step->paging.exception_ns =
+		hfk_most_exception_ns(&threads->minor_faults, &thread->last_cpu_fault, paging);
 	hfk_paging_hold(&own);
 	/* Rule 1: a sleep inside paging has no waker, so it is dropped. */
 	hfk_history_group(history, first, begin);
-	for (i = first; i < history->count; i++)
+	if (threads->follower->begin_paging(threads->follower_owner, thread, begin))
+		return -1;
+	for (i = first; i < history->count; i++) {
+		history->steps[i].paging.in_call = thread->call;
 		count(threads, thread, &history->steps[i].paging);
+		if (threads->follower->add_paging(threads->follower_owner, thread,
+						  &history->steps[i]))
+			return -1;
+	}
+	if (hfk_resumes_startup(thread->process, paging))
+		resume_startup(threads, thread);
 	return 0;
 }

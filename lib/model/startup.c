@@ -7,6 +7,13 @@
 /* Smaller files that a program reads as it starts are its scripts and its settings. */
 #define LEAST_DATA_FILE (1 << 20)
 
+/*
+ * A driver's first jobs may come before the program has loaded its first scene, and a runtime may
+ * compile its own kernels in its first copy. Either runs much code for the first time.
+ */
+#define EARLY_JOBS 16
+#define NEW_CODE_FAULTS 16
+
 /* The loader and the C library map these files for every program. */
 static bool is_runtime_data(const char *path)
 {
@@ -15,7 +22,7 @@ static bool is_runtime_data(const char *path)
 }
 
 /* A library is told by its name, since its data is mapped without the right to execute. */
-static bool is_executable_file(const struct hfk_mapping *mapping)
+bool hfk_is_executable_file(const struct hfk_mapping *mapping)
 {
 	const char *base = strrchr(mapping->name, '/') ?: mapping->name;
 	const char *suffix;
@@ -29,7 +36,7 @@ static bool is_executable_file(const struct hfk_mapping *mapping)
 	return false;
 }
 
-static bool is_startup(const struct hfk_process *process, const struct hfk_paging *paging)
+bool hfk_is_startup(const struct hfk_process *process, const struct hfk_paging *paging)
 {
 	if (!process->startup || process->startup->over)
 		return false;
@@ -47,7 +54,7 @@ static bool is_startup(const struct hfk_process *process, const struct hfk_pagin
 	case HFK_CAUSE_FILE_MAP:
 	case HFK_CAUSE_FILE_READ:
 		return !(paging->mapping->mode & HFK_MAPPING_FILE) ||
-		       is_executable_file(paging->mapping) ||
+		       hfk_is_executable_file(paging->mapping) ||
 		       (paging->via == HFK_VIA_READ && paging->mapping->end < LEAST_DATA_FILE);
 	/* Every other cause counts, even during start-up. */
 	default:
@@ -57,7 +64,18 @@ static bool is_startup(const struct hfk_process *process, const struct hfk_pagin
 
 void hfk_mark_startup(const struct hfk_process *process, struct hfk_paging_step *step)
 {
-	step->startup = is_startup(process, &step->faults);
+	step->startup = hfk_is_startup(process, &step->faults);
 	step->feeds =
-		step->startup && process->has_fed && !is_executable_file(step->faults.mapping);
+		step->startup && process->has_fed && !hfk_is_executable_file(step->faults.mapping);
+}
+
+bool hfk_resumes_startup(struct hfk_process *process, const struct hfk_paging *paging)
+{
+	if (!process->startup || !process->startup->over || !process->submits ||
+	    process->submits > EARLY_JOBS || !(paging->mapping->mode & HFK_MAPPING_EXEC) ||
+	    (paging->cause != HFK_CAUSE_FILE_MAP && paging->cause != HFK_CAUSE_FILE_READ) ||
+	    hfk_is_refault(paging))
+		return false;
+	process->code_faults += paging->faults;
+	return process->code_faults >= NEW_CODE_FAULTS;
 }

@@ -113,6 +113,8 @@ struct hfk_observer {
 	 */
 	int (*complete)(void *owner, struct hfk_job *job);
 	void *owner;
+	const struct hfk_follower *follower;
+	void *follower_owner;
 };
 
 struct hfk_model {

@@ -7,6 +7,7 @@
 
 #include "base/map.h"
 #include "model/device/paging.h"
+#include "model/exceptions.h"
 #include "model/history.h"
 #include "model/pins.h"
 
@@ -15,6 +16,10 @@ struct hfk_startup {
 	unsigned int references;
 	bool over;
 };
+
+struct hfk_job;
+struct hfk_replayed_process;
+struct hfk_replayed_thread;
 
 TAILQ_HEAD(hfk_thread_list, hfk_thread);
 TAILQ_HEAD(hfk_job_list, hfk_job);
@@ -31,6 +36,8 @@ struct hfk_process {
 	struct hfk_task *task; /* the main thread, if that has been seen */
 	unsigned int references;
 	struct hfk_startup *startup;
+	u64 submits; /* since its start-up began */
+	u64 code_faults; /* since its latest job */
 	bool has_fed; /* a job of another process has waited for this process */
 	struct hfk_thread_list pagers; /* its threads that have paged, the latest first */
 	struct hfk_job_list jobs; /* submitted and not yet completed, the oldest first */
@@ -39,6 +46,7 @@ struct hfk_process {
 	const struct hfk_engine *last_engine;
 	bool uses_many_engines;
 	struct hfk_device_paging device_paging;
+	struct hfk_replayed_process *replayed; /* the follower's */
 };
 
 struct hfk_thread {
@@ -52,6 +60,7 @@ struct hfk_thread {
 	u64 last_boundary;
 	struct hfk_last_fault last_fault;
 	u64 last_paging;
+	u64 last_cpu_fault; /* its end */
 	u64 last_paging_on_path; /* the thread's own, or that of a thread that it waited for */
 	struct hfk_wake_up last_wake_up;
 	struct hfk_task *last_waker; /* watched or not; NULL for an interrupt */
@@ -64,9 +73,28 @@ struct hfk_thread {
 	u64 asleep_since; /* 0 while it is awake */
 	bool interruptible;
 	u64 exited_at;
+	struct hfk_replayed_thread *replayed; /* the follower's */
 
 	TAILQ_ENTRY(hfk_thread) pager_link;
 	TAILQ_ENTRY(hfk_thread) exited_link;
+};
+
+/* Hears of each step of the threads and their jobs as it happens, and changes no blame. */
+struct hfk_follower {
+	/* Takes every event. @thread is the watched thread that it happened on. Both may be NULL. */
+	int (*on_event)(void *owner, const struct hfk_event *event, struct hfk_thread *thread,
+			struct hfk_thread *target);
+	/*
+	 * Paging may enclose earlier steps. Those are taken back, all from @begin on turns out to be
+	 * paging, and then each step of it is added.
+	 */
+	void (*take_back)(struct hfk_thread *thread, struct hfk_paging_step *step);
+	int (*begin_paging)(void *owner, struct hfk_thread *thread, u64 begin);
+	int (*add_paging)(void *owner, struct hfk_thread *thread, struct hfk_step *step);
+	int (*on_submit)(void *owner, struct hfk_job *job, struct hfk_thread *thread);
+	int (*on_end)(void *owner, struct hfk_job *job);
+	void (*release_thread)(struct hfk_thread *thread);
+	void (*release_process)(struct hfk_process *process);
 };
 
 struct hfk_threads {
@@ -82,6 +110,9 @@ struct hfk_threads {
 	/* Called before history up to @time loses detail. */
 	int (*before_folding)(void *owner, u64 time);
 	void *owner;
+	struct hfk_minor_faults minor_faults;
+	const struct hfk_follower *follower;
+	void *follower_owner;
 };
 
 static inline struct hfk_process *hfk_process_hold(struct hfk_process *process)

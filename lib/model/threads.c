@@ -38,6 +38,7 @@ void hfk_process_drop(struct hfk_threads *threads, struct hfk_process *process)
 		return;
 	if (hfk_map_get(&threads->processes, process->host_pid) == process)
 		hfk_map_remove(&threads->processes, process->host_pid);
+	threads->follower->release_process(process);
 	set_startup(process, NULL);
 	hfk_put(process->task);
 	hfk_device_paging_release(&process->device_paging);
@@ -48,6 +49,7 @@ static void free_thread(struct hfk_threads *threads, struct hfk_thread *thread)
 {
 	if (thread->last_paging)
 		TAILQ_REMOVE(&thread->process->pagers, thread, pager_link);
+	threads->follower->release_thread(thread);
 	hfk_process_drop(threads, thread->process);
 	hfk_put(thread->last_waker);
 	hfk_history_release(&thread->history);
@@ -241,6 +243,7 @@ int hfk_threads_note_submit(struct hfk_threads *threads, struct hfk_thread *thre
 {
 	if (thread->process->startup)
 		thread->process->startup->over = true;
+	thread->process->code_faults = 0;
 	return add_boundary(threads, thread, time, 0);
 }
 
@@ -303,14 +306,11 @@ static void note_extension(struct hfk_thread *waker, const struct hfk_thread *sl
 	waker->last_extended = time;
 }
 
-static int on_wake(struct hfk_threads *threads, struct hfk_thread *waker,
+static int on_wake(struct hfk_threads *threads, struct hfk_thread *waker, struct hfk_thread *thread,
 		   const struct hfk_event *event)
 {
-	struct hfk_thread *thread = thread_of(threads, event->target);
 	struct hfk_step *step;
 
-	if (!thread)
-		return -1;
 	hfk_put(thread->last_waker);
 	thread->last_waker = hfk_get(event->task);
 	thread->last_woken = event->time;
@@ -329,23 +329,19 @@ static int on_wake(struct hfk_threads *threads, struct hfk_thread *waker,
 	return 0;
 }
 
-static int on_fork(struct hfk_threads *threads, const struct hfk_thread *creator,
-		   const struct hfk_event *event)
+static bool creates_process(const struct hfk_event *event)
 {
-	struct hfk_task *task = event->target;
-	bool new_process = task->host_tid == task->host_pid;
-	struct hfk_thread *thread;
+	return event->type == HFK_RECORD_FORK && event->target->host_tid == event->target->host_pid;
+}
+
+static int on_fork(struct hfk_threads *threads, const struct hfk_thread *creator,
+		   struct hfk_thread *thread, const struct hfk_event *event)
+{
 	struct hfk_step *step;
 
-	/* A process that had this pid before is another process. */
-	if (new_process)
-		hfk_map_remove(&threads->processes, task->host_pid);
-	thread = thread_of(threads, task);
-	if (!thread)
-		return -1;
 	if (!creator)
 		return 0;
-	if (new_process)
+	if (creates_process(event))
 		set_startup(thread->process, creator->process->startup);
 	thread->paging_ns = creator->paging_ns;
 	thread->last_paging_on_path = creator->last_paging_on_path;
@@ -382,13 +378,14 @@ static int begin_startup(struct hfk_threads *threads, struct hfk_thread *thread,
 		return -1;
 	set_startup(thread->process, startup);
 	thread->process->has_fed = false;
+	thread->process->submits = 0;
 	return add_boundary(threads, thread, time, before_exec_ns);
 }
 
 int hfk_threads_add(struct hfk_threads *threads, const struct hfk_event *event,
 		    struct hfk_thread **actor)
 {
-	struct hfk_thread *thread = NULL;
+	struct hfk_thread *thread = NULL, *target = NULL;
 
 	*actor = NULL;
 	if (threads->exited_steps > threads->exited_budget &&
@@ -402,14 +399,22 @@ int hfk_threads_add(struct hfk_threads *threads, const struct hfk_event *event,
 		thread->asleep_since = 0;
 		*actor = thread;
 	}
+	/* A process that had this pid before is another process. */
+	if (creates_process(event))
+		hfk_map_remove(&threads->processes, event->target->host_pid);
+	if (hfk_event_types[event->type].shape == HFK_SHAPE_TARGET) {
+		target = thread_of(threads, event->target);
+		if (!target)
+			return -1;
+	}
+	if (threads->follower->on_event(threads->follower_owner, event, thread, target))
+		return -1;
 	if (event->type == HFK_RECORD_LOST)
 		threads->lost_until = max_u64(threads->lost_until, event->lost.until);
-	if (event->type == HFK_RECORD_WAKE)
-		return on_wake(threads, thread, event);
-	if (event->type == HFK_RECORD_OWNER)
-		return thread_of(threads, event->target) ? 0 : -1;
-	if (event->type == HFK_RECORD_FORK)
-		return on_fork(threads, thread, event);
+	if (target && event->type == HFK_RECORD_WAKE)
+		return on_wake(threads, thread, target, event);
+	if (target && event->type == HFK_RECORD_FORK)
+		return on_fork(threads, thread, target, event);
 	if (!thread)
 		return 0;
 

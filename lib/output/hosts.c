@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "output/hosts.h"
+#include "output/verdict.h"
 
 static void set_keys(struct hfk_ranked *item, enum hfk_list list)
 {
@@ -17,8 +18,18 @@ static void set_keys(struct hfk_ranked *item, enum hfk_list list)
 		keys[2] = report->stalls[i].path.inherited_ns;
 		break;
 	case HFK_LIST_FINDINGS:
-		keys[0] = report->findings[i]->rank_ns;
-		keys[1] = report->findings[i]->ns;
+		keys[0] = report->findings.proven.items[i]->fix_gain.least;
+		keys[1] = report->findings.proven.items[i]->fix_gain.most;
+		keys[2] = report->findings.proven.items[i]->fix_ns;
+		break;
+	case HFK_LIST_POSSIBLE:
+		keys[0] = report->findings.possible.items[i]->fix_gain.most;
+		break;
+	case HFK_LIST_UNCHARGED:
+		keys[0] = report->findings.uncharged.items[i]->ns;
+		break;
+	case HFK_LIST_GAPS:
+		keys[0] = hfk_gap_ns(report->gaps.items[i]);
 		break;
 	case HFK_LIST_COPIES:
 		keys[0] = report->copies[i].ns;
@@ -74,7 +85,7 @@ struct hfk_ranked *hfk_rank_items(const struct hfk_report *report, enum hfk_list
 	return items;
 }
 
-bool hfk_hosts_have_gaps(const struct hfk_report *report)
+bool hfk_hosts_are_incomplete(const struct hfk_report *report)
 {
 	const struct hfk_host_report *host;
 
@@ -82,6 +93,16 @@ bool hfk_hosts_have_gaps(const struct hfk_report *report)
 		if (!hfk_report_jobs(host->report) || hfk_is_incomplete(&host->report->analysis))
 			return true;
 	return false;
+}
+
+const struct hfk_host_report *hfk_worst_host(const struct hfk_report *report)
+{
+	const struct hfk_host_report *host, *worst = report->hosts->items;
+
+	hfk_for_each_host(host, report->hosts)
+		if (hfk_verdict_is_worse(&host->report->verdict, &worst->report->verdict))
+			worst = host;
+	return worst;
 }
 
 struct hfk_long_text hfk_hosts_verdict(const struct hfk_report *report)
@@ -93,7 +114,7 @@ struct hfk_long_text hfk_hosts_verdict(const struct hfk_report *report)
 	struct hfk_long_text text = { "" };
 
 	hfk_for_each_host(host, report->hosts) {
-		if (host->report->delayed_jobs)
+		if (host->report->verdict.state == HFK_VERDICT_DELAYED)
 			hfk_host_names_add(&delayed, host->member->name);
 		if (!hfk_report_jobs(host->report))
 			hfk_host_names_add(&unjudged, host->member->name);
@@ -105,24 +126,16 @@ struct hfk_long_text hfk_hosts_verdict(const struct hfk_report *report)
 			   "No job could be judged on any host. This is not a clean result.");
 		return text;
 	}
-	if (delayed.count)
-		hfk_append(&text,
-			   "Host paging delayed %s of %s job%s, by %s%s, on %zu of %zu hosts: %s.",
-			   hfk_format_count(report->delayed_jobs).s, hfk_format_count(jobs).s,
-			   hfk_plural(jobs), hfk_format_duration(report->delay_ns).s,
-			   report->delayed_jobs > 1 ? " in all" : "", delayed.count, count,
+	text = hfk_cost_text(report, hfk_worst_host(report)->member->name);
+	if (delayed.count > 1)
+		hfk_append(&text, " It delayed %zu of %zu hosts: %s.", delayed.count, count,
 			   hfk_host_names_text(&delayed).s);
-	else
-		hfk_append(&text,
-			   "Host paging delayed none of %s job%s on %zu host%s by %s or more.",
-			   hfk_format_count(jobs).s, hfk_plural(jobs), count - unjudged.count,
-			   hfk_plural(count - unjudged.count),
-			   hfk_format_duration(report->min_stall_ns).s);
 	if (unjudged.count)
 		hfk_append(&text, " No job could be judged on %s.",
 			   hfk_host_names_text(&unjudged).s);
 	if (incomplete.count)
-		hfk_append(&text, " There are gaps on %s.", hfk_host_names_text(&incomplete).s);
+		hfk_append(&text, " The capture is incomplete on %s.",
+			   hfk_host_names_text(&incomplete).s);
 	return text;
 }
 

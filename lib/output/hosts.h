@@ -21,7 +21,8 @@ struct hfk_ranked *hfk_rank_items(const struct hfk_report *report, enum hfk_list
 				  size_t *count);
 struct hfk_long_text hfk_hosts_verdict(const struct hfk_report *report);
 /* Whether any host lost something, or had no job to judge. */
-bool hfk_hosts_have_gaps(const struct hfk_report *report);
+const struct hfk_host_report *hfk_worst_host(const struct hfk_report *report);
+bool hfk_hosts_are_incomplete(const struct hfk_report *report);
 /* Each blind spot once, after the names of the hosts that have it. */
 void hfk_each_hosts_spot(const struct hfk_report *report,
 			 void (*take)(void *owner, const char *sentence), void *owner);

@@ -9,8 +9,6 @@
 #include "base/text.h"
 #include "views/comparison.h"
 
-/* The report's first sentences. */
-struct hfk_long_text hfk_verdict(const struct hfk_report *report);
 int hfk_report_text(const struct hfk_report *report, FILE *out);
 int hfk_report_json(const struct hfk_report *report, FILE *out);
 int hfk_hosts_text(const struct hfk_report *report, FILE *out);

@@ -67,9 +67,9 @@ static int compare_rows(const void *first, const void *second)
 }
 
 static int summarise(struct summary *summary, struct hfk_symbols *symbols,
-		     const struct hfk_explanation *explanation)
+		     const struct hfk_sampled *sampled)
 {
-	const struct hfk_profile *profile = &explanation->profile;
+	const struct hfk_profile *profile = sampled->profile;
 	struct hfk_sample_name name;
 	size_t i;
 
@@ -81,8 +81,7 @@ static int summarise(struct summary *summary, struct hfk_symbols *symbols,
 		if (hfk_name_sample(symbols, sample->stack, &name) ||
 		    add_sample(summary, sample, &name))
 			return -1;
-		summary->has_many_threads |=
-			!hfk_same_thread(sample->task, explanation->lookup.job.task);
+		summary->has_many_threads |= !hfk_same_thread(sample->task, sampled->task);
 	}
 	summary->rows = hfk_map_sorted(&summary->by_key, compare_rows);
 	return summary->rows ? 0 : -1;
@@ -96,10 +95,9 @@ static void release(struct summary *summary)
 }
 
 /* 0 if the capture has no samples. */
-static u64 rate_of(const struct hfk_explanation *explanation)
+static u64 rate_of(const struct hfk_sampled *sampled)
 {
-	const char *hz =
-		hfk_capture_fact(&explanation->lookup.analysis.capture, HFK_FACT_SAMPLE_HZ);
+	const char *hz = hfk_capture_fact(sampled->capture, HFK_FACT_SAMPLE_HZ);
 
 	return hz ? strtoull(hz, NULL, 10) : 0;
 }
@@ -156,19 +154,18 @@ static void print_summary(FILE *out, const struct summary *summary, u64 hz)
 		hfk_print_no_names(out, 4, nameless->name.object, nameless->name.problem);
 }
 
-int hfk_print_profile(FILE *out, struct hfk_symbols *symbols,
-		      const struct hfk_explanation *explanation)
+int hfk_print_profile(FILE *out, struct hfk_symbols *symbols, const struct hfk_sampled *sampled)
 {
-	u64 hz = rate_of(explanation), lost = explanation->profile.lost;
+	u64 hz = rate_of(sampled), lost = sampled->profile->lost;
 	struct summary summary = { 0 };
-	int result = hz ? summarise(&summary, symbols, explanation) : 0;
+	int result = hz ? summarise(&summary, symbols, sampled) : 0;
 
 	if (hz && !result) {
 		fputc('\n', out);
 		print_summary(out, &summary, hz);
 		if (lost)
 			hfk_print_styled(out, HFK_STYLE_WARNING, 0, 2,
-					 "Lost: %s sample%s of any process, around this job.",
+					 "Lost: %s sample%s of any process, around this time.",
 					 hfk_format_count(lost).s, hfk_plural(lost));
 	}
 	release(&summary);
@@ -181,15 +178,15 @@ static void add_text(struct hfk_json *json, json_object *object, const char *key
 }
 
 static json_object *describe(struct hfk_json *json, const struct summary *summary,
-			     const struct hfk_explanation *explanation)
+			     const struct hfk_sampled *sampled)
 {
 	json_object *object = json_object_new_object(), *functions, *item;
 	struct row *const *row;
 
-	hfk_json_number(json, object, "hz", rate_of(explanation));
+	hfk_json_number(json, object, "hz", rate_of(sampled));
 	hfk_json_number(json, object, "samples", summary->samples);
 	hfk_json_number(json, object, "ns", summary->ns);
-	hfk_json_number(json, object, "lost", explanation->profile.lost);
+	hfk_json_number(json, object, "lost", sampled->profile->lost);
 	functions = hfk_json_array(json, object, "functions");
 	for (row = summary->rows; *row; row++) {
 		item = hfk_json_object(json, functions, NULL);
@@ -205,18 +202,19 @@ static json_object *describe(struct hfk_json *json, const struct summary *summar
 	return object;
 }
 
-int hfk_json_print_profile(struct hfk_json *json, const struct hfk_explanation *explanation)
+int hfk_json_print_profile(struct hfk_json *json, const char *prefix,
+			   const struct hfk_sampled *sampled)
 {
 	struct summary summary = { 0 };
 	int result;
 
-	if (!rate_of(explanation)) {
-		fputs(",\n \"samples\": null", json->out);
+	if (!rate_of(sampled) || !sampled->task) {
+		fprintf(json->out, "%snull", prefix);
 		return 0;
 	}
-	result = summarise(&summary, json->symbols, explanation) ?:
-								   hfk_json_print(json,
-										  ",\n \"samples\": ", describe(json, &summary, explanation));
+	result = summarise(&summary, json->symbols, sampled);
+	if (!result)
+		result = hfk_json_print(json, prefix, describe(json, &summary, sampled));
 	release(&summary);
 	return result;
 }

@@ -190,9 +190,7 @@ void hfk_print_stack(FILE *out, struct hfk_symbols *symbols, const struct hfk_no
 	u64 file_before = 0;
 
 	while (next_frame(&frame)) {
-		/* A stripped driver must not push the program's own frames out. */
-		bool folds = continues_nameless(&frame, &file_before) &&
-			     shown + user_frames - user_seen > max_frames;
+		bool folds = continues_nameless(&frame, &file_before);
 
 		if (frame.line.kind == HFK_LINE_GAP) {
 			if (past_limit)

@@ -4,6 +4,8 @@
 
 #include "views/comparison.h"
 
+#define NOISE_PERCENT 10
+
 static int count_job(void *jobs_by_name, const struct hfk_job *job, struct hfk_path *path)
 {
 	u64 key = job->task ? hfk_hash_string(0, job->task->process_comm) : 0;
@@ -64,6 +66,8 @@ static int add_finding(struct hfk_comparison *comparison, enum hfk_side side,
 	u64 key = hfk_hash_string(hfk_hash_string(paging->cause, comm), paging->mapping->name);
 	struct hfk_change *change = hfk_map_get(&comparison->changes_by_key, key);
 
+	if (!finding->ns)
+		return 0;
 	if (!change) {
 		change = hfk_zalloc(sizeof(*change));
 		if (!change || hfk_map_put(&comparison->changes_by_key, key, change)) {
@@ -100,12 +104,44 @@ int hfk_comparison_conclude(struct hfk_comparison *comparison)
 	size_t i;
 
 	for (side = 0; side < HFK_SIDES; side++)
-		for (i = 0; i < comparison->reports[side]->finding_count; i++)
-			if (add_finding(comparison, side, comparison->reports[side]->findings[i]))
+		for (i = 0; i < comparison->reports[side]->findings.proven.count; i++)
+			if (add_finding(comparison, side,
+					comparison->reports[side]->findings.proven.items[i]))
 				return -1;
 	comparison->count = comparison->changes_by_key.count;
 	comparison->changes = hfk_map_sorted(&comparison->changes_by_key, compare_changes);
 	return comparison->changes ? 0 : -1;
+}
+
+static enum hfk_trend trend(u64 before, u64 after, u64 least)
+{
+	u64 noise = max_u64(mul_div(max_u64(before, after), NOISE_PERCENT, 100), least);
+
+	if (before > after + noise)
+		return HFK_FELL;
+	return after > before + noise ? HFK_ROSE : HFK_SAME;
+}
+
+struct hfk_outcome hfk_outcome_of(const struct hfk_comparison *comparison)
+{
+	u64 jobs[HFK_SIDES], time[HFK_SIDES], paging[HFK_SIDES], saved_ns;
+	struct hfk_outcome outcome;
+	enum hfk_side side;
+
+	for (side = 0; side < HFK_SIDES; side++) {
+		const struct hfk_report *report = comparison->reports[side];
+
+		jobs[side] = hfk_report_jobs(report);
+		time[side] = hfk_per_job(report->verdict.wall_ns, jobs[side]);
+		paging[side] = hfk_paging_per_job(report);
+	}
+	outcome.jobs = trend(jobs[HFK_BEFORE], jobs[HFK_AFTER], 0);
+	outcome.time = trend(time[HFK_BEFORE], time[HFK_AFTER], NS_PER_US);
+	outcome.paging = trend(paging[HFK_BEFORE], paging[HFK_AFTER], NS_PER_US);
+	saved_ns = sub_sat(time[HFK_BEFORE], time[HFK_AFTER]);
+	outcome.is_cure = outcome.paging == HFK_FELL &&
+			  saved_ns >= (paging[HFK_BEFORE] - paging[HFK_AFTER]) / 2;
+	return outcome;
 }
 
 void hfk_comparison_release(struct hfk_comparison *comparison)

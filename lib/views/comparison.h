@@ -35,10 +35,40 @@ int hfk_comparison_read(struct hfk_comparison *comparison, enum hfk_side side, i
 int hfk_comparison_conclude(struct hfk_comparison *comparison);
 void hfk_comparison_release(struct hfk_comparison *comparison);
 
+/* In thousandths. */
+static inline u64 hfk_jobs_per_second(const struct hfk_report *report)
+{
+	return mul_div(hfk_report_jobs(report), 1000 * NS_PER_S, report->verdict.wall_ns);
+}
+
+enum hfk_trend {
+	HFK_FELL,
+	HFK_SAME,
+	HFK_ROSE,
+};
+
+/* What a change did. Two runs of one program always differ a little, which counts as the same. */
+struct hfk_outcome {
+	enum hfk_trend jobs;
+	enum hfk_trend time; /* for each job, start-up included */
+	enum hfk_trend paging; /* for each job */
+	bool is_cure; /* the paging fell, and most of that shows in the time */
+};
+
+/* Both captures must have had a job judged. */
+struct hfk_outcome hfk_outcome_of(const struct hfk_comparison *comparison);
+
 /* HFK_UNKNOWN with no job. */
 static inline u64 hfk_per_job(u64 ns, u64 jobs)
 {
 	return jobs ? ns / jobs : HFK_UNKNOWN;
+}
+
+/* The replay finds paging that no walk does, and the walks find paging that costs no time. */
+static inline u64 hfk_paging_per_job(const struct hfk_report *report)
+{
+	return hfk_per_job(max_u64(report->analysis.charged_ns, report->verdict.delay.least),
+			   hfk_report_jobs(report));
 }
 
 #endif

@@ -124,7 +124,7 @@ def test_progress_of_a_read() -> None:
         shows(r"\Ahfkread: read \d+ events$")
         output_of(*TMUX, "resize-window", "-y", 60)
         Path("go").touch()
-        shows(r"\AHost paging delayed(.|\n)*status 0")
+        shows(r"\AHost paging (.|\n)*status 0")
         assert "hfkread: read" not in screen() and not Path("err").read_text()
 
 

@@ -14,7 +14,7 @@ run_main_job() {
 # [MODULE'S RELEASE [COMMAND'S]]
 found_the_stall() {
 	expect_text versions.txt "^${1:-$NEW} hfkread ${2:-${1:-$NEW}} \$"
-	expect_text report.txt 'Host paging delayed 1 of .* read 4 MiB back from swap'
+	expect_text report.txt 'Host paging cost .* read 4 MiB back from swap'
 	expect_report 'only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 50)'
 }
 

@@ -41,7 +41,7 @@ is_off_and_works() {
 	expect_status loaded 1
 	expect_text dkms.txt "^hfk/$OLD, [^ ]* [^ ]* installed \$"
 	expect_text service.txt 'ActiveState=inactive UnitFileState=disabled'
-	expect_text report.txt '^Host paging delayed 1 of 6 traced calls.* back from swap .* inside glTexSubImage2D'
+	expect_text report.txt '^Host paging cost upload .* back from swap .* inside glTexSubImage2D'
 	expect_report 'only_stall | matches($truths[5]; "swap-in"; "call"; "cpu"; 50)'
 }
 step deb-install install_old is_off_and_works

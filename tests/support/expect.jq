@@ -116,3 +116,17 @@ def none_but_waited_for:
 	| must($ready | sum(.charged_ns) == 0; "a batch that was ready was charged: \(.)")
 	| given(($ready | length) > length / 2; "the loader fell behind: \(.)")
 	| "\($ready | length) batches were ready after \($ready | sum(.load_ns) | ms) ms, 0 ms charged";
+
+# These three are of a report.
+def in_state($state): must(.verdict.state == $state; "expected \($state): \(.verdict)");
+
+def leads(list; $cause; $mapping):
+	must(list[0] | .cause == $cause and (.mapping | contains($mapping));
+		"\($cause) in \($mapping) is not first: \(list[0])");
+
+# The one figure that a reader takes from a verdict.
+def figure: if .state == "possible" then .delay_max_ns else (.delay_ns + .delay_max_ns) / 2 end;
+
+def costs($true_ns):
+	.verdict | "\(.delay_ns | ms) to \(.delay_max_ns | ms) ms, of \($true_ns | ms)" as $words
+	| must(figure / $true_ns | . >= 0.75 and . <= 1.25; $words) | $words;

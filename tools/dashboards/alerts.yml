@@ -5,8 +5,8 @@ groups:
     rules:
       - alert: HfkLongStall
         expr: >-
-          increase(hfk_stall_seconds_count[10m])
-          > ignoring (le) increase(hfk_stall_seconds_bucket{le="0.1"}[10m])
+          increase(hfk_job_delay_seconds_count[10m])
+          > ignoring (le) increase(hfk_job_delay_seconds_bucket{le="0.1"}[10m])
         labels:
           severity: warning
         annotations:
@@ -14,13 +14,22 @@ groups:
           description: Run "hfkread report" on the latest capture in the monitor's --dir.
 
       - alert: HfkRingsStarved
-        expr: sum without (cause) (rate(hfk_host_starved_seconds_total[10m])) > 0.05
+        expr: rate(hfk_delay_seconds_total[10m]) > 0.05
         for: 10m
         labels:
           severity: warning
         annotations:
-          summary: GPU rings on {{ $labels.instance }} sit idle for host paging more than 5% of the time.
-          description: hfk_starved_seconds_total names the process and the cause.
+          summary: Host paging costs {{ $labels.process }} on {{ $labels.instance }} more than 5% of its time.
+          description: hfk_paging_seconds_total names the cause.
+
+      - alert: HfkShortOfCpu
+        expr: rate(hfk_gap_seconds_total{kind=~"cpu-wait|cpu-quota"}[10m]) > 0.25
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: On {{ $labels.instance }}, {{ $labels.process }} waits for a CPU between its GPU jobs.
+          description: If the kind is "cpu-quota", raise cpu.max of its cgroup. Otherwise other work has the CPUs.
 
       - alert: HfkEventsLost
         expr: increase(hfk_lost_events_total[10m]) > 0

@@ -82,6 +82,7 @@ struct options {
 	uint32_t sample_hz; /* or 0 */
 	struct hfk_read_options reading;
 	uint64_t fail_over_ns;
+	double fail_share; /* 1 for none */
 	enum hfk_format format;
 	enum hfk_export_format export_format;
 	bool has_export_format;

@@ -23,7 +23,7 @@ static void print_overview(void)
 	     "Start with:  sudo modprobe hfkmod && sudo hfkread run -- PROGRAM\n"
 	     "More:        hfkread SUBCOMMAND --help, hfkread --version, man hfkread\n"
 	     "\n"
-	     "Exit status: 0; 1 on failure; 2 on wrong usage; 3 past --fail-over.\n"
+	     "Exit status: 0; 1 on failure; 2 on wrong usage; 3 past a --fail option.\n"
 	     "run and record pass on COMMAND's own failure.");
 }
 

@@ -41,7 +41,8 @@ enum {
 	OPT_SPACING,
 	OPT_QUOTA,
 	OPT_MIN_STALL,
-	OPT_FAIL_OVER
+	OPT_FAIL_OVER,
+	OPT_FAIL_SHARE
 };
 
 #define EVERYWHERE (~0U)
@@ -77,7 +78,7 @@ static const struct option_info {
 	  "sample these too: all, or as in vmstat,pmu:cycles" },
 	{ OPT_COUNTER_INTERVAL, TAKES_RECORDING, "every", "TIME",
 	  "the interval of the counters (default 100ms)" },
-	{ OPT_AT, TAKES_JOB, "at", "TIME", "the job at that time, in place of JOB" },
+	{ OPT_AT, TAKES_JOB, "at", "TIME", "the job or gap at that time, in place of JOB" },
 	{ OPT_JSON, TAKES_JSON, "json", NULL, "print JSON, with nothing left out" },
 	{ OPT_REFRESH, TAKES_TOP, "interval", "TIME", "between updates (default 1s)" },
 	{ OPT_SORT, TAKES_TOP, "sort", "COLUMN",
@@ -97,6 +98,8 @@ static const struct option_info {
 	  "least paging of a stall (default 1ms)" },
 	{ OPT_FAIL_OVER, TAKES_FAIL_OVER, "fail-over", "TIME",
 	  "exit with 3 if a job has more paging" },
+	{ OPT_FAIL_SHARE, TAKES_FAIL_OVER, "fail-share", "PERCENT",
+	  "exit with 3 if paging cost more of the run" },
 	{ OPT_HOST, TAKES_FILE | TAKES_LIVE, "host", "NAME",
 	  "read only that host of a merged capture" },
 	{ OPT_PROCESS, TAKES_FILTERS, "process", "NAME|PID", "show only that process" },
@@ -268,6 +271,10 @@ static const char *apply(struct options *options, int id, char *value)
 			       a_time;
 	case OPT_FAIL_OVER:
 		return parse_quantity(value, time_units, 0, &options->fail_over_ns) ? NULL : a_time;
+	case OPT_FAIL_SHARE:
+		return parse_share(value, &options->fail_share) ?
+			       NULL :
+			       "a percentage under 100, such as 5%";
 	case OPT_AT:
 		options->job.by_time = true;
 		return parse_quantity(value, time_units, 1e9, &options->job.time_ns) ? NULL : an_at;
@@ -410,6 +417,7 @@ int parse_options(const struct subcommand *subcommand, int argc, char **argv,
 		.reading = { .size = sizeof(options->reading),
 			     .min_stall_ns = HFK_DEFAULT_MIN_STALL_NS },
 		.fail_over_ns = UINT64_MAX,
+		.fail_share = 1,
 		.job.size = sizeof(options->job),
 		.live = live_defaults,
 	};

@@ -10,7 +10,7 @@
 
 #define ESCAPE 27
 #define ESCAPE_DELAY_MS 50
-#define FIRST_ROW 2
+#define FIRST_ROW 3
 
 enum page {
 	PROCESSES,
@@ -145,7 +145,8 @@ static int draw(struct screen *screen)
 					       "",
 		 order_names[screen->order], spots, spots == 1 ? "" : "s");
 	draw_line(0, screen->summary, A_BOLD);
-	draw_line(1, status, A_NORMAL);
+	draw_line(1, next_line(screen->summary), A_BOLD);
+	draw_line(2, status, A_NORMAL);
 	if (screen->page != PROCESSES)
 		draw_lines(screen, FIRST_ROW + 1,
 			   screen->page == STALLS ? screen->stalls : screen->blind_spots, -1);

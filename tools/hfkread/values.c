@@ -62,6 +62,17 @@ bool parse_rate(const char *text, uint32_t *hz)
 	return true;
 }
 
+bool parse_share(const char *text, double *share)
+{
+	static const struct unit units[] = { { "%", 1e6 }, { NULL, 0 } };
+	uint64_t millionths_of_percent;
+
+	if (!parse_quantity(text, units, 1e6, &millionths_of_percent))
+		return false;
+	*share = (double)millionths_of_percent / 1e8;
+	return *share < 1;
+}
+
 bool parse_job(const char *text, struct hfk_job_choice *job)
 {
 	size_t context = strspn(text, "0123456789");

@@ -16,6 +16,8 @@ extern const struct unit time_units[], size_units[];
 bool parse_quantity(const char *text, const struct unit *units, double bare, uint64_t *quantity);
 bool parse_pid(const char *text, pid_t *pid);
 bool parse_rate(const char *text, uint32_t *hz);
+/* A percentage, with or without its sign, as a share below 1. */
+bool parse_share(const char *text, double *share);
 bool parse_job(const char *text, struct hfk_job_choice *job);
 bool parse_choice(const char *text, const char *const names[], unsigned int *choice);
 /* As in "a, b or c". The text lasts until the next call. */

@@ -124,6 +124,8 @@ static void choose_address(struct hfk_record_call *record, u64 first, u64 second
 
 	if (is_host_memory(at_first) && is_host_memory(at_second))
 		return;
+	if (second && !takes_second && is_host_memory(at_first))
+		record->flags |= HFK_CALL_TO_HOST;
 	record->address = takes_second ? second : first;
 	record->memory = takes_second ? at_second : at_first;
 }

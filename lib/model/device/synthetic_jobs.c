@@ -68,6 +68,7 @@ static int begin_job(struct hfk_model *model, struct hfk_process *process,
 	job->seqno = ++model->synthetic_jobs.count;
 	job->task = hfk_get(process->task);
 	job->submit = max_u64(model->now, 1);
+	job->submitting_process = hfk_process_hold(process);
 	hfk_job_join_process(job, process);
 	TAILQ_INSERT_TAIL(&model->synthetic_jobs.open, job, link);
 	slot->job = job;

@@ -5,16 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "views/report/advice.h"
 #include "views/report/stall_histogram.h"
+#include "views/report/summary.h"
 #include "output/export/counter_plots.h"
 #include "output/export/exports.h"
 #include "output/export/page.h"
+#include "output/gaps.h"
 #include "output/json/items.h"
 #include "output/outputs.h"
+#include "output/verdict.h"
 
 #define HISTOGRAM_BINS 240
 #define LATENCY_BINS 64
 #define MAX_CAUSES 12
+#define MAX_FIXES 12
 
 /* Each list ends at the first of its two limits, which together keep the page under 5 MB. */
 static const struct list {
@@ -24,7 +29,8 @@ static const struct list {
 	size_t most_bytes;
 } lists[] = {
 	{ HFK_LIST_STALLS, "stalls", 200, 3000000 },
-	{ HFK_LIST_FINDINGS, "findings", 50, 500000 },
+	{ HFK_LIST_UNCHARGED, "uncharged", 3, 50000 },
+	{ HFK_LIST_GAPS, "gaps", 10, 150000 },
 	{ HFK_LIST_RINGS, "rings", 100, 300000 },
 	{ HFK_LIST_COPIES, "pageable_copies", 10, 100000 },
 	{ HFK_LIST_SLOW, "slow", 10, 100000 },
@@ -158,6 +164,14 @@ static int put_item(void *owner, json_object *item, size_t index)
 
 	if (writer->list->list == HFK_LIST_STALLS)
 		add_path(writer, item, &report->stalls[index]);
+	if (writer->list->list == HFK_LIST_GAPS) {
+		const struct hfk_gap *gap = report->gaps.items[index];
+
+		hfk_json_number(&writer->json, item, "at_ns",
+				sub_sat(gap->begin, report->analysis.capture.begin));
+		hfk_json_number(&writer->json, item, "total_ns", hfk_gap_ns(gap));
+		json_object_object_del(item, "parts");
+	}
 	if (writer->list->list == HFK_LIST_RINGS)
 		add_latencies(writer, item, report->analysis.model.engines[index]);
 	text = text_of(writer, item);
@@ -183,6 +197,28 @@ static void add_stall_histogram(struct hfk_json *json, json_object *object,
 	add_numbers(json, object, "strip", bins, HISTOGRAM_BINS);
 }
 
+/* One paragraph for each fix, as in the text report. */
+static void add_fixes(struct hfk_json *json, json_object *object, const char *key,
+		      const struct hfk_report *report, const struct hfk_finding_list *list)
+{
+	const struct hfk_capture *capture = &report->analysis.capture;
+	json_object *fixes = hfk_json_array(json, object, key), *item;
+	struct hfk_finding_group group;
+	size_t next = 0, count;
+
+	for (count = 0; count < MAX_FIXES && next < list->count; count++, next += group.count) {
+		group = hfk_finding_group_at(list, next);
+		item = hfk_json_object(json, fixes, NULL);
+		hfk_json_number(json, item, "findings", group.count);
+		hfk_json_number(json, item, "ns", group.sum.ns);
+		hfk_json_number(json, item, "gain_ns", group.sum.gain.least);
+		hfk_json_number(json, item, "gain_max_ns", group.sum.gain.most);
+		hfk_json_string(json, item, "summary", hfk_group_summary(&group, capture).s);
+		hfk_json_string(json, item, "doubt", hfk_doubt_text(group.sum.doubt));
+		hfk_json_string(json, item, "advice", hfk_finding_advice(&group.sum, capture).s);
+	}
+}
+
 static int put_summary(struct writer *writer)
 {
 	const struct hfk_report *report = writer->export->report;
@@ -192,12 +228,17 @@ static int put_summary(struct writer *writer)
 	const char *text;
 
 	hfk_json_totals(json, object, report);
-	hfk_json_string(json, object, "verdict", hfk_verdict(report).s);
+	hfk_json_string(json, object, "verdict", hfk_headline(report).s);
 	hfk_json_string(json, object, "command", hfk_capture_fact(capture, "command"));
 	hfk_json_string(json, object, "release", hfk_version());
 	hfk_json_number(json, object, "span_ns", sub_sat(capture->end, capture->begin));
 	hfk_json_number(json, object, "stall_count", report->delayed_jobs);
-	hfk_json_number(json, object, "finding_count", report->finding_count);
+	hfk_json_number(json, object, "finding_count", report->findings.proven.count);
+	hfk_json_number(json, object, "delay_max_ns", report->verdict.delay.most);
+	hfk_json_string(json, object, "unseen", hfk_unseen_text(report).s);
+	hfk_json_string(json, object, "not_paging", hfk_other_reasons_text(report).s);
+	add_fixes(json, object, "fixes", report, &report->findings.proven);
+	add_fixes(json, object, "possible", report, &report->findings.possible);
 	add_stall_histogram(json, object, report);
 	hfk_json_counter_plots(json, object, &writer->counters, capture);
 	text = text_of(writer, object);

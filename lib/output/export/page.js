@@ -86,17 +86,37 @@ function showVerdict() {
 	document.getElementById('about').textContent = visible(facts.filter(Boolean).join(' \u00b7 '));
 }
 
-function showFindings() {
-	const worst = report.findings.length ? report.findings[0].ns : 0;
-	const large = report.findings.filter(finding => finding.ns >= Math.max(worst / 20, 1e6));
-	const left = capture.finding_count - large.length;
+function showFix(summary, advice) {
+	show('findings').append(element('div', {class: 'finding'},
+		element('p', {}, summary), advice && element('p', {class: 'remedy'}, advice)));
+}
 
-	for (const finding of [...large, ...report.pageable_copies])
-		show('findings').append(element('div', {class: 'finding'},
-			element('p', {}, finding.summary), element('p', {class: 'remedy'}, finding.advice)));
+function showFindings() {
+	const least = Math.max(capture.delay_max_ns / 20, 1e6);
+	const large = capture.fixes.filter(fix => Math.max(fix.gain_ns, fix.ns) >= least);
+	const left = large.reduce((rest, fix) => rest - fix.findings, capture.finding_count);
+
+	for (const fix of large)
+		showFix(`${duration(fix.gain_ns)}: ${fix.summary}`, fix.advice);
+	for (const fix of capture.possible.filter(each => each.gain_max_ns - each.gain_ns >= 2 * least))
+		showFix(`Possibly ${duration(fix.gain_max_ns - fix.gain_ns)}: ${fix.summary} ${fix.doubt}`, fix.advice);
+	if (capture.unseen)
+		showFix(capture.unseen, null);
+	for (const copies of report.pageable_copies)
+		showFix(copies.summary, copies.advice);
 	if (large.length && left)
 		show('findings').append(element('p', {class: 'quiet'},
 			`And ${count(left, 'smaller finding')}, which hfkread report --json lists.`));
+}
+
+function showGaps() {
+	if (!report.gaps.length)
+		return;
+	const section = show('gaps');
+
+	section.querySelector('p').textContent = capture.not_paging && visible(`Not paging: ${capture.not_paging}.`);
+	section.querySelector('ul').append(...report.gaps.map(gap => element('li', {},
+		`${threadName(gap)}, ${duration(gap.total_ns)} from ${seconds(gap.at_ns)}: ${gap.summary}.`)));
 }
 
 function showStrip() {
@@ -151,13 +171,21 @@ function showCounters() {
 	section.append(...absent.map(({name, reason}) => element('p', {class: 'quiet'}, `Absent: ${name} (${reason})`)));
 }
 
-// Paging may be spread over its span, and its bar is as thick as the share that it fills.
+// One lane for each thread. Paging may be spread over its span, and its bar is as thick as the share that it fills.
+function laneOf(causes) {
+	const sum = some => some.reduce((ns, cause) => ns + cause.ns, 0);
+	const begin = Math.min(...causes.map(cause => cause.begin_after_ns));
+	const end = Math.max(...causes.map(cause => cause.end_after_ns));
+	const parts = [...new Set(causes.map(cause => cause.cause))]
+		.map(name => `${duration(sum(causes.filter(cause => cause.cause === name)))} of ${name}`);
+
+	return [`${threadName(causes[0])}: ${parts.join(', ')}`, 'paging', begin, end,
+		Math.min(1, sum(causes) / (end - begin || 1))];
+}
+
 function drawPath(stall) {
-	const lanes = stall.causes.map(cause => [
-		`${threadName(cause)}: ${duration(cause.ns)} of ${cause.cause}, ${cause.link}`,
-		'paging', cause.begin_after_ns, cause.end_after_ns,
-		Math.min(1, cause.ns / (cause.end_after_ns - cause.begin_after_ns || 1)),
-	]).sort((a, b) => a[2] - b[2]);
+	const lanes = [...new Set(stall.causes.map(cause => cause.tid))]
+		.map(tid => laneOf(stall.causes.filter(cause => cause.tid === tid))).sort((a, b) => a[2] - b[2]);
 	const start = Math.max(stall.start_after_ns, stall.submit_after_ns), step = 34;
 
 	if (start > stall.submit_after_ns)
@@ -184,6 +212,19 @@ function frameText(frame) {
 	return [frame.function || frame.problem || '?', place].filter(Boolean).join('  ');
 }
 
+// A run of frames without names, in one file, is one line.
+function stackText(stack) {
+	const isLike = (frame, other) => other && !frame.function && !other.function && frame.object === other.object;
+
+	return stack.flatMap((frame, i) => {
+		let run = 1;
+
+		while (isLike(frame, stack[i + run]))
+			run++;
+		return isLike(frame, stack[i - 1]) ? [] : [frameText(frame) + (run > 1 ? ` (${run} frames)` : '')];
+	}).join('\n');
+}
+
 function describeCause(cause) {
 	const parts = [
 		`${duration(cause.ns)} of ${cause.cause} via ${cause.via}`,
@@ -193,7 +234,7 @@ function describeCause(cause) {
 	];
 
 	return element('div', {}, element('p', {}, parts.filter(Boolean).join(', ')),
-		cause.stack && element('pre', {}, cause.stack.map(frameText).join('\n')));
+		cause.stack && element('pre', {}, stackText(cause.stack)));
 }
 
 function describeStall(stall) {
@@ -305,8 +346,9 @@ function showRest() {
 	const slow = report.slow.map(job => `${job.context}:${job.seqno}`).join(', ');
 	const lines = [
 		slow && `Slow, but not host paging: ${slow}.`,
-		capture.uncharged_ns && `Not charged: ${duration(capture.uncharged_ns)} of paging, of which ` +
-			`${duration(capture.startup_ns)} was start-up and ${duration(capture.unproven_ns)} is unproven.`,
+		capture.startup_ns && `Start-up: ${duration(capture.startup_ns)} of paging, which is not counted.`,
+		...report.uncharged.map(sum =>
+			`Not charged: ${duration(sum.ns)} of ${sum.cause} by ${sum.comm} ${sum.pid} in ${sum.mapping}.`),
 		`Lost: ${capture.lost.toLocaleString('en')} of ${count(capture.events + capture.lost, 'event')}.`,
 		...capture.blind_spots,
 	];
@@ -316,6 +358,7 @@ function showRest() {
 
 showVerdict();
 showFindings();
+showGaps();
 showStrip();
 showCounters();
 showStalls();

@@ -5,8 +5,10 @@
 #include "views/counters.h"
 #include "output/clocks.h"
 #include "output/export/exports.h"
+#include "output/gaps.h"
 #include "output/hosts.h"
 #include "output/outputs.h"
+#include "output/verdict.h"
 #include "output/export/thread_tracks.h"
 
 #define NAME_SIZE 160
@@ -126,6 +128,8 @@ static int add_job(struct writer *writer, const struct hfk_job *job, const struc
 		{ "paging_ns", NULL, path->paging_ns },
 		{ "starved_ns", NULL, path->starved_ns },
 		{ "inherited_ns", NULL, path->inherited_ns },
+		{ "delay_ns", NULL, job->delay_ns },
+		{ "delay_max_ns", NULL, job->delay_max_ns },
 		{ "inexact", NULL, hfk_is_inexact(job, path) },
 	};
 	char track[NAME_SIZE];
@@ -185,15 +189,44 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	return add_job(writer, job, path, path->count);
 }
 
+static int on_gap(void *owner, const struct hfk_gap *gap)
+{
+	struct hfk_long_text summary = hfk_parts_text(gap);
+	struct hfk_argument arguments[1 + HFK_KINDS] = { { "summary", summary.s, 0 } };
+	struct writer *writer = owner;
+	char track[NAME_SIZE];
+	size_t i, largest = 1;
+
+	for (i = 0; i < gap->count; i++)
+		arguments[1 + gap->parts[i].kind].number += gap->parts[i].ns;
+	for (i = 1; i < ARRAY_SIZE(arguments); i++)
+		if (arguments[i].number > arguments[largest].number)
+			largest = i;
+	for (i = 1; i < ARRAY_SIZE(arguments); i++)
+		arguments[i] = (struct hfk_argument){ hfk_kind_name(i - 1), NULL,
+						      arguments[i].number ?: HFK_UNKNOWN };
+	snprintf(track, sizeof(track), "%s %u: gaps", gap->task->comm, gap->task->tid);
+	return hfk_timeline_add(&writer->timeline,
+				&(struct hfk_slice){ .process = gap->task,
+						     .track = track,
+						     .category = "gap",
+						     .name = arguments[largest].name,
+						     .begin = gap->begin,
+						     .end = gap->end,
+						     .arguments = arguments,
+						     .argument_count = ARRAY_SIZE(arguments) });
+}
+
 static int add_all(struct writer *writer, struct hfk_input *input)
 {
-	const struct hfk_listener listener = { on_event, on_job, writer, .wants_every_job = true };
+	const struct hfk_listener listener = { on_event, on_job, writer, .on_gap = on_gap,
+					       .wants_every_job = true };
 	struct hfk_report *report = writer->export->report;
 	const struct hfk_capture *capture = &report->analysis.capture;
 	size_t i;
 
 	if (hfk_report_fill_from(report, input, writer->export->options, &listener) ||
-	    add_note(writer, "verdict", hfk_verdict(report).s, capture->begin, capture->end))
+	    add_note(writer, "verdict", hfk_headline(report).s, capture->begin, capture->end))
 		return -1;
 	for (i = 0; i < report->blind_spots.count; i++)
 		if (add_note(writer, "blind spot", report->blind_spots.sentences[i], capture->begin,

@@ -12,6 +12,7 @@
 #include "output/counters.h"
 #include "output/json/items.h"
 #include "output/outputs.h"
+#include "output/verdict.h"
 #include "output/export/tables.h"
 #include "output/json/keys.h"
 
@@ -40,12 +41,12 @@ enum table {
 
 static const struct hfk_table tables[] = {
 	[CAPTURE] = { "capture",
-		      "verdict TEXT, source TEXT, kernel TEXT, begin_ns INTEGER, end_ns INTEGER, events INTEGER, lost INTEGER, truncated INTEGER, watched_jobs INTEGER, charged_ns INTEGER, uncharged_ns INTEGER, startup_ns INTEGER, unproven_ns INTEGER" },
+		      "verdict TEXT, source TEXT, kernel TEXT, begin_ns INTEGER, end_ns INTEGER, events INTEGER, lost INTEGER, truncated INTEGER, watched_jobs INTEGER, charged_ns INTEGER, uncharged_ns INTEGER, startup_ns INTEGER, unproven_ns INTEGER, state TEXT, delay_ns INTEGER, delay_max_ns INTEGER, span_ns INTEGER" },
 	[BLIND_SPOTS] = { "blind_spots", "blind_spot TEXT" },
 	[ENGINES] = { "rings", ENGINE
 		      "copy INTEGER, jobs INTEGER, inexact INTEGER, unfinished INTEGER, queue_ns.p50 INTEGER, queue_ns.p99 INTEGER, queue_ns.max INTEGER, run_ns.p50 INTEGER, run_ns.p99 INTEGER, run_ns.max INTEGER" },
 	[FINDINGS] = { "findings",
-		       "pid INTEGER, comm TEXT, inner_pid INTEGER, cgroup TEXT, cause TEXT, mapping TEXT, ns INTEGER, starved_ns INTEGER, faults INTEGER, jobs INTEGER, summary TEXT, advice TEXT, refault INTEGER" },
+		       "pid INTEGER, comm TEXT, inner_pid INTEGER, cgroup TEXT, cause TEXT, mapping TEXT, ns INTEGER, starved_ns INTEGER, faults INTEGER, jobs INTEGER, summary TEXT, advice TEXT, refault INTEGER, gain_ns INTEGER, gain_max_ns INTEGER" },
 	[FENCES] = { "fences", THREAD
 		     "driver TEXT, ring TEXT, context INTEGER, seqno INTEGER, init_ns INTEGER, emit_ns INTEGER, signal_ns INTEGER, destroy_ns INTEGER, lifetime_ns INTEGER, paging_ns INTEGER" },
 	[JOBS] = { "jobs", THREAD ENGINE JOB "own INTEGER" },
@@ -213,7 +214,8 @@ static int add_capture(struct writer *writer)
 	}
 	row = json_object_new_object();
 	hfk_json_totals(&writer->json, row, report);
-	hfk_json_string(&writer->json, row, "verdict", hfk_verdict(report).s);
+	hfk_json_verdict(&writer->json, row, &report->verdict);
+	hfk_json_string(&writer->json, row, "verdict", hfk_headline(report).s);
 	return add_and_free(writer, CAPTURE, row);
 }
 

@@ -2,6 +2,7 @@
 /* diff --json. Its keys are a contract: add to them, and never rename one. */
 #include "output/json/items.h"
 #include "output/outputs.h"
+#include "output/verdict.h"
 
 static const char *const side_keys[] = { "before", "after" };
 
@@ -13,7 +14,35 @@ static int print_side(struct hfk_json *json, const char *prefix, const struct hf
 	hfk_json_number(json, item, "stalls", report->delayed_jobs);
 	hfk_json_number(json, item, "ns_per_job",
 			hfk_per_job(report->analysis.charged_ns, hfk_report_jobs(report)));
+	hfk_json_verdict(json, hfk_json_object(json, item, "verdict"), &report->verdict);
+	hfk_json_number(json, item, "wall_ns", report->verdict.wall_ns);
+	hfk_json_fraction(json, item, "jobs_per_second",
+			  (double)hfk_jobs_per_second(report) / 1000);
 	return hfk_json_print(json, prefix, item);
+}
+
+static int print_outcome(struct hfk_json *json, const struct hfk_comparison *comparison)
+{
+	static const char *const trends[] = {
+		[HFK_FELL] = "fell",
+		[HFK_SAME] = "same",
+		[HFK_ROSE] = "rose",
+	};
+	struct hfk_outcome outcome;
+	json_object *item;
+
+	if (!hfk_report_jobs(comparison->reports[HFK_BEFORE]) ||
+	    !hfk_report_jobs(comparison->reports[HFK_AFTER])) {
+		fputs(",\n \"outcome\": null", json->out);
+		return 0;
+	}
+	outcome = hfk_outcome_of(comparison);
+	item = json_object_new_object();
+	hfk_json_bool(json, item, "cured", outcome.is_cure);
+	hfk_json_string(json, item, "jobs", trends[outcome.jobs]);
+	hfk_json_string(json, item, "time", trends[outcome.time]);
+	hfk_json_string(json, item, "paging", trends[outcome.paging]);
+	return hfk_json_print(json, ",\n \"outcome\": ", item);
 }
 
 static int print_change(struct hfk_json *json, const struct hfk_change *change, size_t index)
@@ -41,7 +70,8 @@ int hfk_diff_json(const struct hfk_comparison *comparison, FILE *out)
 
 	fprintf(out, "{\"schema\": %d", HFK_JSON_SCHEMA);
 	if (print_side(&json, ",\n \"before\": ", comparison->reports[HFK_BEFORE]) ||
-	    print_side(&json, ",\n \"after\": ", comparison->reports[HFK_AFTER]))
+	    print_side(&json, ",\n \"after\": ", comparison->reports[HFK_AFTER]) ||
+	    print_outcome(&json, comparison))
 		return -1;
 	fputs(",\n \"changes\": [", out);
 	for (i = 0; i < comparison->count; i++)

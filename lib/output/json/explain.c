@@ -3,6 +3,7 @@
 #include "views/explain/explanation.h"
 #include "output/counters.h"
 #include "output/json/json.h"
+#include "output/gaps.h"
 #include "output/json/keys.h"
 #include "output/outputs.h"
 #include "output/profile.h"
@@ -160,9 +161,26 @@ static int print_counters(struct hfk_json *json, const struct hfk_explanation *e
 		hfk_json_absent_counters(json, sums, &explanation->lookup.analysis.capture));
 }
 
+static int print_gap(struct hfk_json *json, const struct hfk_explanation *explanation)
+{
+	const struct hfk_sampled samples = hfk_gap_samples(explanation);
+	json_object *gap;
+
+	if (!samples.task) {
+		fputs(",\n \"gap\": null", json->out);
+	} else {
+		gap = json_object_new_object();
+		hfk_json_gap(json, gap, &explanation->lookup.gap);
+		if (hfk_json_print(json, ",\n \"gap\": ", gap))
+			return -1;
+	}
+	return hfk_json_print_profile(json, ",\n \"gap_samples\": ", &samples);
+}
+
 static int print(const struct hfk_explanation *explanation, struct hfk_symbols *symbols, FILE *out)
 {
 	const struct hfk_job_lookup *lookup = &explanation->lookup;
+	const struct hfk_sampled samples = hfk_job_samples(explanation);
 	struct hfk_json json = { .out = out, .symbols = symbols };
 	size_t i;
 
@@ -178,7 +196,8 @@ static int print(const struct hfk_explanation *explanation, struct hfk_symbols *
 				   describe_phase(&json, &explanation->phases.items[i])))
 			return -1;
 	fputc(']', out);
-	if (hfk_json_print_profile(&json, explanation) || print_counters(&json, explanation))
+	if (hfk_json_print_profile(&json, ",\n \"samples\": ", &samples) ||
+	    print_gap(&json, explanation) || print_counters(&json, explanation))
 		return -1;
 	fputs("}\n", out);
 	return 0;

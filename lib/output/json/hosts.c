@@ -6,6 +6,7 @@
 #include "output/hosts.h"
 #include "output/outputs.h"
 #include "output/stacks.h"
+#include "output/verdict.h"
 
 struct sentences {
 	struct hfk_json *json;
@@ -33,7 +34,8 @@ static json_object *describe_host(struct hfk_json *json, const struct hfk_host_r
 	hfk_json_number(json, item, "clock_error_ns", member->error);
 	hfk_json_number(json, item, "uncertainty_ns", hfk_member_uncertainty(member));
 	hfk_json_number(json, item, "stalls", host->report->delayed_jobs);
-	hfk_json_number(json, item, "paging_ns", host->report->delay_ns);
+	hfk_json_number(json, item, "paging_ns", host->report->stall_paging_ns);
+	hfk_json_verdict(json, hfk_json_object(json, item, "verdict"), &host->report->verdict);
 	hfk_json_totals(json, hfk_json_object(json, item, "capture"), host->report);
 	return item;
 }
@@ -123,6 +125,7 @@ static int print_all(struct hfk_json *json, const struct hfk_report *report)
 
 	fprintf(json->out, "{\"schema\": %d", HFK_JSON_SCHEMA);
 	if (hfk_json_print(json, ",\n \"capture\": ", sum_captures(json, report)) ||
+	    hfk_json_print_verdict(json, report) ||
 	    hfk_json_print(json, ",\n \"clock\": ", describe_clock(json, &hosts->merged)))
 		return -1;
 	fputs(",\n \"hosts\": [", json->out);

@@ -11,6 +11,9 @@ enum hfk_list {
 	HFK_LIST_RINGS,
 	HFK_LIST_STALLS,
 	HFK_LIST_FINDINGS,
+	HFK_LIST_POSSIBLE,
+	HFK_LIST_UNCHARGED,
+	HFK_LIST_GAPS,
 	HFK_LIST_COPIES,
 	HFK_LIST_SLOW,
 	HFK_LIST_UNPROVEN,
@@ -30,6 +33,8 @@ typedef int (*hfk_item_taker)(void *owner, json_object *item, size_t index);
 int hfk_report_items(struct hfk_json *json, const struct hfk_report *report, enum hfk_list list,
 		     hfk_item_taker take, void *owner);
 void hfk_json_totals(struct hfk_json *json, json_object *capture, const struct hfk_report *report);
+/* Prints a comma and the member "verdict". */
+int hfk_json_print_verdict(struct hfk_json *json, const struct hfk_report *report);
 void hfk_json_job(struct hfk_json *json, json_object *item, const struct hfk_stall *job);
 /* A fence's keys, without its lists. */
 void hfk_json_fence(struct hfk_json *json, json_object *item, const struct hfk_fence *fence);

@@ -32,6 +32,11 @@ void hfk_json_signed(struct hfk_json *json, json_object *parent, const char *key
 	add(json, parent, key, json_object_new_int64(value), false);
 }
 
+void hfk_json_fraction(struct hfk_json *json, json_object *parent, const char *key, double value)
+{
+	add(json, parent, key, json_object_new_double(value), false);
+}
+
 void hfk_json_string(struct hfk_json *json, json_object *parent, const char *key, const char *text)
 {
 	add(json, parent, key, text ? json_object_new_string(hfk_valid_utf8(text).s) : NULL, !text);

@@ -22,6 +22,7 @@ struct hfk_json {
 /* With a NULL @key these append to an array. Numbers that are HFK_UNKNOWN become null. */
 void hfk_json_number(struct hfk_json *json, json_object *parent, const char *key, u64 value);
 void hfk_json_signed(struct hfk_json *json, json_object *parent, const char *key, s64 value);
+void hfk_json_fraction(struct hfk_json *json, json_object *parent, const char *key, double value);
 void hfk_json_string(struct hfk_json *json, json_object *parent, const char *key, const char *text);
 void hfk_json_bool(struct hfk_json *json, json_object *parent, const char *key, bool value);
 json_object *hfk_json_object(struct hfk_json *json, json_object *parent, const char *key);

@@ -3,11 +3,13 @@
 #include "views/report/advice.h"
 #include "views/report/calls.h"
 #include "views/report/summary.h"
+#include "output/gaps.h"
 #include "output/json/items.h"
 #include "output/json/keys.h"
 #include "output/notices.h"
 #include "output/outputs.h"
 #include "output/stacks.h"
+#include "output/verdict.h"
 
 /* Fills in one item of a list. False if the item is to be left out. */
 typedef bool (*item_filler)(struct hfk_json *json, struct json_object *item,
@@ -98,10 +100,9 @@ static bool fill_stall(struct hfk_json *json, json_object *item, const struct hf
 	return true;
 }
 
-static bool fill_finding(struct hfk_json *json, json_object *item, const struct hfk_report *report,
-			 size_t index)
+static void add_finding_names(struct hfk_json *json, json_object *item,
+			      const struct hfk_finding *finding)
 {
-	const struct hfk_finding *finding = report->findings[index];
 	const struct hfk_charge *worst = &finding->worst;
 
 	hfk_json_number(json, item, "pid", worst->owner->pid);
@@ -112,6 +113,23 @@ static bool fill_finding(struct hfk_json *json, json_object *item, const struct 
 	hfk_json_string(json, item, "cause", hfk_cause_name(worst->paging.cause));
 	hfk_json_string(json, item, "mapping", worst->paging.mapping->name);
 	hfk_json_bool(json, item, "refault", hfk_is_refault(&worst->paging));
+}
+
+static void add_gains(struct hfk_json *json, json_object *item, const struct hfk_finding *finding)
+{
+	hfk_json_number(json, item, "gain_ns", finding->gain.least);
+	hfk_json_number(json, item, "gain_max_ns", finding->gain.most);
+	hfk_json_number(json, item, "fix_gain_ns", finding->fix_gain.least);
+	hfk_json_number(json, item, "fix_gain_max_ns", finding->fix_gain.most);
+}
+
+static bool fill_finding(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			 size_t index)
+{
+	const struct hfk_finding *finding = report->findings.proven.items[index];
+
+	add_finding_names(json, item, finding);
+	add_gains(json, item, finding);
 	hfk_json_number(json, item, "ns", finding->ns);
 	hfk_json_number(json, item, "starved_ns", finding->starved_ns);
 	hfk_json_number(json, item, "faults", finding->faults);
@@ -120,6 +138,41 @@ static bool fill_finding(struct hfk_json *json, json_object *item, const struct 
 			hfk_finding_summary(finding, &report->analysis.capture).s);
 	hfk_json_string(json, item, "advice",
 			hfk_finding_advice(finding, &report->analysis.capture).s);
+	return true;
+}
+
+static bool fill_possible(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			  size_t index)
+{
+	const struct hfk_finding_group alone = { *report->findings.possible.items[index],
+						 .count = 1 };
+	const struct hfk_capture *capture = &report->analysis.capture;
+	const struct hfk_finding *finding = &alone.sum;
+	struct hfk_long_text summary = hfk_group_summary(&alone, capture);
+
+	hfk_append(&summary, " %s", hfk_doubt_text(finding->doubt));
+	add_finding_names(json, item, finding);
+	add_gains(json, item, finding);
+	hfk_json_string(json, item, "reason", hfk_doubt_name(finding->doubt));
+	hfk_json_string(json, item, "summary", summary.s);
+	hfk_json_string(json, item, "advice", hfk_finding_advice(finding, capture).s);
+	return true;
+}
+
+static bool fill_uncharged(struct hfk_json *json, json_object *item,
+			   const struct hfk_report *report, size_t index)
+{
+	const struct hfk_finding *sum = report->findings.uncharged.items[index];
+
+	add_finding_names(json, item, sum);
+	hfk_json_number(json, item, "ns", sum->ns);
+	return true;
+}
+
+static bool fill_gap(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+		     size_t index)
+{
+	hfk_json_gap(json, item, report->gaps.items[index]);
 	return true;
 }
 
@@ -171,6 +224,9 @@ static const struct {
 	[HFK_LIST_RINGS] = { "rings", fill_engine },
 	[HFK_LIST_STALLS] = { "stalls", fill_stall },
 	[HFK_LIST_FINDINGS] = { "findings", fill_finding },
+	[HFK_LIST_POSSIBLE] = { "possible", fill_possible },
+	[HFK_LIST_UNCHARGED] = { "uncharged", fill_uncharged },
+	[HFK_LIST_GAPS] = { "gaps", fill_gap },
 	[HFK_LIST_COPIES] = { "pageable_copies", fill_copies },
 	[HFK_LIST_SLOW] = { "slow", fill_slow_job },
 	[HFK_LIST_UNPROVEN] = { "unproven", fill_unproven },
@@ -193,7 +249,10 @@ size_t hfk_report_item_count(const struct hfk_report *report, enum hfk_list list
 	const size_t counts[HFK_LISTS] = {
 		[HFK_LIST_RINGS] = report->analysis.model.engine_count,
 		[HFK_LIST_STALLS] = report->stall_count,
-		[HFK_LIST_FINDINGS] = report->finding_count,
+		[HFK_LIST_FINDINGS] = report->findings.proven.count,
+		[HFK_LIST_POSSIBLE] = report->findings.possible.count,
+		[HFK_LIST_UNCHARGED] = report->findings.uncharged.count,
+		[HFK_LIST_GAPS] = report->gaps.count,
 		[HFK_LIST_COPIES] = report->copies_count,
 		[HFK_LIST_SLOW] = hfk_slow_count(report),
 		[HFK_LIST_UNPROVEN] = report->unproven_count,
@@ -234,6 +293,14 @@ void hfk_json_totals(struct hfk_json *json, json_object *capture, const struct h
 			analysis->model.notices.failures + analysis->model.notices.others);
 }
 
+int hfk_json_print_verdict(struct hfk_json *json, const struct hfk_report *report)
+{
+	json_object *verdict = json_object_new_object();
+
+	hfk_json_verdict(json, verdict, &report->verdict);
+	return hfk_json_print(json, ",\n \"verdict\": ", verdict);
+}
+
 struct printer {
 	struct hfk_json json;
 	size_t printed; /* of the present list */
@@ -256,7 +323,8 @@ static int print_report(const struct hfk_report *report, struct hfk_symbols *sym
 
 	hfk_json_totals(&printer.json, capture, report);
 	fprintf(out, "{\"schema\": %d", HFK_JSON_SCHEMA);
-	if (hfk_json_print(&printer.json, ",\n \"capture\": ", capture))
+	if (hfk_json_print(&printer.json, ",\n \"capture\": ", capture) ||
+	    hfk_json_print_verdict(&printer.json, report))
 		return -1;
 	for (list = 0; list < HFK_LISTS; list++) {
 		printer.printed = 0;

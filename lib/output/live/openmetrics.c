@@ -108,22 +108,41 @@ enum sum {
 	STALLS,
 	PAGING,
 	STARVED,
+	DELAY,
+	MOST_DELAY,
+	GAPS,
 };
 
-/* The host has every cause from the start, so that a rate sees the first stall of each. */
+/* The host has every cause and kind from the start, so that a rate sees the first stall of each. */
 static void put_sum(const struct page *page, struct labels labels, const struct hfk_sums *sums,
 		    enum sum sum)
 {
-	unsigned int cause;
+	unsigned int i;
 
-	if (sum == JOBS || sum == STALLS) {
+	switch (sum) {
+	case JOBS:
+	case STALLS:
 		put_count(page, labels, sum == JOBS ? sums->jobs : sums->stalls);
-		return;
+		break;
+	case DELAY:
+	case MOST_DELAY:
+		put(page, labels, seconds(sum == DELAY ? sums->delay.least : sums->delay.most).s);
+		break;
+	case GAPS:
+		for (i = 0; i < HFK_KINDS; i++)
+			if (sums->gap_ns[i] || !labels.used)
+				put(page, with(&labels, "kind", hfk_kind_name(i)),
+				    seconds(sums->gap_ns[i]).s);
+		break;
+	case PAGING:
+	case STARVED:
+		for (i = 0; i < HFK_CAUSE_COUNT && (sum == PAGING || sums->sees_idleness); i++)
+			if (sums->paging_ns[i] || !labels.used)
+				put(page, with(&labels, "cause", hfk_cause_name(i)),
+				    seconds((sum == PAGING ? sums->paging_ns : sums->starved_ns)[i])
+					    .s);
+		break;
 	}
-	for (cause = 0; cause < HFK_CAUSE_COUNT && (sum == PAGING || sums->sees_idleness); cause++)
-		if (sums->paging_ns[cause] || !labels.used)
-			put(page, with(&labels, "cause", hfk_cause_name(cause)),
-			    seconds((sum == PAGING ? sums->paging_ns : sums->starved_ns)[cause]).s);
 }
 
 static void put_process(const struct page *page, const struct hfk_process_totals *process,
@@ -145,6 +164,12 @@ static void put_sums(struct page *page, const struct hfk_totals *totals, enum su
 			     "Host paging on the critical paths of jobs." },
 		[STARVED] = { "starved_seconds", "host_starved_seconds",
 			      "Paging during which the job's ring was seen to have no other work." },
+		[DELAY] = { "delay_seconds", "host_delay_seconds",
+			    "The least that removing all paging after start-up would give back." },
+		[MOST_DELAY] = { "delay_max_seconds", "host_delay_max_seconds",
+				 "The most that removing all paging after start-up would give back." },
+		[GAPS] = { "gap_seconds", "host_gap_seconds",
+			   "Time between the jobs of a thread, in gaps of 10 ms or more, by its reason." },
 	};
 	const struct hfk_process_totals *process;
 
@@ -262,6 +287,12 @@ void hfk_print_metrics(const struct hfk_live_analysis *live,
 		begin_family(&page, "stall_seconds", "histogram",
 			     "The paging of each stall, its own and inherited.");
 		put_histogram(&page, no_labels, &live->totals.stalls);
+		put_sums(&page, &live->totals, DELAY);
+		put_sums(&page, &live->totals, MOST_DELAY);
+		begin_family(&page, "job_delay_seconds", "histogram",
+			     "The least delay of each job that lost --min-stall or more.");
+		put_histogram(&page, no_labels, &live->totals.delays);
+		put_sums(&page, &live->totals, GAPS);
 	}
 	put_engines(&page, &live->totals);
 	put_health(&page, &live->analysis);

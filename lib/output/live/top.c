@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <inttypes.h>
 
+#include "views/report/summary.h"
+#include "output/gaps.h"
 #include "output/print.h"
 #include "output/live/top.h"
 
@@ -61,6 +63,9 @@ void hfk_top_summary(const struct hfk_live_analysis *live, FILE *out)
 			hfk_plural(host->stalls), hfk_format_duration(live->analysis.charged_ns).s);
 	fprintf(out, "; lost %s of %s events.\n", hfk_format_count(capture->lost).s,
 		hfk_format_count(capture->events + capture->lost).s);
+	if (host->delay.most >= max_u64(live->min_stall_ns, 1))
+		fprintf(out, "Host paging has cost these programs %s.\n",
+			hfk_bounds_text(host->delay).s);
 }
 
 static void print_process(const struct hfk_live_analysis *live, const struct hfk_figures *figures,
@@ -119,6 +124,23 @@ static void print_stall(const struct hfk_latest_stall *stall, u64 origin, FILE *
 	fprintf(out, "    in %s\n", hfk_buffer_text(&stall->worst.paging).s);
 }
 
+static void print_verdict(const struct hfk_live_analysis *live, const struct hfk_figures *figures,
+			  FILE *out)
+{
+	struct hfk_gap sums = { 0 };
+	enum hfk_kind kind;
+
+	if (figures->delay.most >= max_u64(live->min_stall_ns, 1))
+		fprintf(out, "Host paging has cost it %s.\n", hfk_bounds_text(figures->delay).s);
+	for (kind = 0; kind < HFK_KINDS; kind++) {
+		hfk_gap_add(&sums, (struct hfk_gap_part){ figures->gap_ns[kind], .kind = kind });
+		sums.end += figures->gap_ns[kind];
+	}
+	hfk_gap_sort(&sums);
+	if (sums.count)
+		hfk_print_wrapped(out, 0, 2, "Between its jobs: %s.", hfk_parts_text(&sums).s);
+}
+
 void hfk_top_stalls(const struct hfk_live_analysis *live, u32 pid, FILE *out)
 {
 	const struct hfk_active_process *process = hfk_activity_find(&live->activity, pid);
@@ -126,6 +148,8 @@ void hfk_top_stalls(const struct hfk_live_analysis *live, u32 pid, FILE *out)
 
 	if (!stalls) {
 		fprintf(out, "No stall of process %u is known.\n", pid);
+		if (process)
+			print_verdict(live, &process->figures, out);
 		return;
 	}
 	fprintf(out, "%s %u has had %s stall%s. The latest first:\n",
@@ -135,4 +159,5 @@ void hfk_top_stalls(const struct hfk_live_analysis *live, u32 pid, FILE *out)
 	for (i = 1; i <= min_u64(stalls, HFK_LATEST_STALLS); i++)
 		print_stall(&process->stalls[(stalls - i) % HFK_LATEST_STALLS],
 			    live->analysis.capture.begin, out);
+	print_verdict(live, &process->figures, out);
 }

@@ -2,47 +2,77 @@
 /* Did the fix work? The answer first, and then what changed most. */
 #include <string.h>
 
+#include "views/report/summary.h"
 #include "output/outputs.h"
+#include "output/verdict.h"
 #include "output/print.h"
 
 #define SHOWN_CHANGES 10
-/* Two runs of one program differ by about this much. */
-#define NOISE_PERCENT 10
+#define FIGURES "%-6s  %10s  %9s  %8s  %-8s  %s\n"
 #define ROW "%-15s  %-13s  %9s  %9s  %s\n"
 
 static const char *const side_names[] = { "before", "after" };
-
-static u64 per_job(const struct hfk_report *report)
-{
-	return hfk_per_job(report->analysis.charged_ns, hfk_report_jobs(report));
-}
 
 static struct hfk_text time_text(u64 ns)
 {
 	return ns == HFK_UNKNOWN ? (struct hfk_text){ "no jobs" } : hfk_format_duration(ns);
 }
 
-struct direction {
-	const char *words;
-	enum hfk_style style;
-};
-
-static struct direction direction(u64 before, u64 after)
+static const char *verb(enum hfk_trend trend)
 {
-	u64 noise = max_u64(mul_div(max_u64(before, after), NOISE_PERCENT, 100), NS_PER_US);
+	static const char *const verbs[] = {
+		[HFK_FELL] = "fell",
+		[HFK_SAME] = "stayed about the same,",
+		[HFK_ROSE] = "rose",
+	};
 
-	if (before > after + noise)
-		return (struct direction){ "fell", HFK_STYLE_GOOD };
-	if (after > before + noise)
-		return (struct direction){ "rose", HFK_STYLE_BAD };
-	return (struct direction){ "stayed about the same,", HFK_STYLE_HEADING };
+	return verbs[trend];
+}
+
+static struct hfk_text rate_text(const struct hfk_report *report)
+{
+	u64 rate = hfk_jobs_per_second(report);
+
+	return rate < 100000 ? hfk_format_seconds(rate * NS_PER_MS, rate < 10000 ? 2 : 1) :
+			       hfk_format_count(rate / 1000);
+}
+
+static const char *outcome_text(const struct hfk_outcome *outcome)
+{
+	if (outcome->is_cure)
+		return "The change worked.";
+	if (outcome->paging == HFK_FELL && outcome->time != HFK_FELL)
+		return "The change saved no time: it has only moved, or the program was waiting anyway.";
+	if (outcome->paging == HFK_FELL)
+		return "The change saved some time, but most of the paging's time has only moved.";
+	if (outcome->time == HFK_SAME)
+		return "The program is as fast as before.";
+	return outcome->time == HFK_FELL ? "The program is faster." : "The program is slower.";
+}
+
+static void print_figures(const struct hfk_comparison *comparison, FILE *out)
+{
+	enum hfk_side side;
+
+	fputc('\n', out);
+	fprintf(out, FIGURES, "", "WALL TIME", "JOBS", "JOBS/S", "VERDICT", "COST OF PAGING");
+	for (side = 0; side < HFK_SIDES; side++) {
+		const struct hfk_report *report = comparison->reports[side];
+
+		fprintf(out, FIGURES, side_names[side],
+			hfk_format_duration(report->verdict.wall_ns).s,
+			hfk_format_count(hfk_report_jobs(report)).s, rate_text(report).s,
+			hfk_verdict_state_name(report->verdict.state),
+			hfk_bounds_text(report->verdict.delay).s);
+	}
 }
 
 static void print_verdict(const struct hfk_comparison *comparison, FILE *out)
 {
 	const struct hfk_report *before = comparison->reports[HFK_BEFORE];
 	const struct hfk_report *after = comparison->reports[HFK_AFTER];
-	struct direction change;
+	enum hfk_style style = HFK_STYLE_HEADING;
+	struct hfk_outcome outcome;
 	enum hfk_side side;
 
 	for (side = 0; side < HFK_SIDES; side++) {
@@ -50,18 +80,28 @@ static void print_verdict(const struct hfk_comparison *comparison, FILE *out)
 			continue;
 		hfk_print_styled(out, HFK_STYLE_WARNING, 0, 0,
 				 "The two cannot be compared. In the capture from %s: %s",
-				 side_names[side], hfk_verdict(comparison->reports[side]).s);
+				 side_names[side], hfk_headline(comparison->reports[side]).s);
 		return;
 	}
-	change = direction(per_job(before), per_job(after));
+	outcome = hfk_outcome_of(comparison);
+	if (outcome.is_cure)
+		style = HFK_STYLE_GOOD;
+	else if (outcome.time == HFK_ROSE || outcome.paging == HFK_ROSE)
+		style = HFK_STYLE_BAD;
 	hfk_print_styled(
-		out, change.style, 0, 0,
-		"Paging per job %s from %s to %s. It delayed %s of %s jobs before, and %s of %s after.",
-		change.words, hfk_format_duration(per_job(before)).s,
-		hfk_format_duration(per_job(after)).s, hfk_format_count(before->delayed_jobs).s,
-		hfk_format_count(hfk_report_jobs(before)).s,
-		hfk_format_count(after->delayed_jobs).s,
-		hfk_format_count(hfk_report_jobs(after)).s);
+		out, style, 0, 0, "%s%s",
+		outcome.jobs == HFK_SAME ?
+			"" :
+			"The runs differ in their number of jobs, so this holds only if each job does the same work. ",
+		outcome_text(&outcome));
+	fprintf(out, "Time per job %s from %s to %s.\nPaging per job %s from %s to %s.\n",
+		verb(outcome.time),
+		hfk_format_duration(hfk_per_job(before->verdict.wall_ns, hfk_report_jobs(before)))
+			.s,
+		hfk_format_duration(hfk_per_job(after->verdict.wall_ns, hfk_report_jobs(after))).s,
+		verb(outcome.paging), hfk_format_duration(hfk_paging_per_job(before)).s,
+		hfk_format_duration(hfk_paging_per_job(after)).s);
+	print_figures(comparison, out);
 }
 
 static void print_change(const struct hfk_change *change, FILE *out)

@@ -13,6 +13,7 @@
 #include "output/print.h"
 #include "output/profile.h"
 #include "output/stacks.h"
+#include "output/text/gap.h"
 
 #define SCREEN_LINES 23
 #define MOST_THREADS 6
@@ -465,9 +466,12 @@ static int print(struct hfk_explanation *explanation, const struct hfk_job_choic
 		.job = &lookup->job,
 		.total_ns = lookup->job.done - lookup->begin,
 	};
+	const struct hfk_sampled samples = hfk_job_samples(explanation);
 	struct hfk_symbols *symbols;
 	int result;
 
+	if (hfk_gap_says_more(lookup))
+		return hfk_explain_gap_text(explanation, out);
 	if (fit_screen(&table, &explanation->phases))
 		return -1;
 	symbols = hfk_symbols_new();
@@ -475,7 +479,7 @@ static int print(struct hfk_explanation *explanation, const struct hfk_job_choic
 		return -1;
 	print_page(&table);
 	print_stacks(lookup, symbols, out);
-	result = hfk_print_profile(out, symbols, explanation);
+	result = hfk_print_profile(out, symbols, &samples);
 	hfk_print_counters(out, &explanation->counters, &lookup->analysis.capture);
 	hfk_symbols_free(symbols);
 	return result;

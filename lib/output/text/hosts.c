@@ -8,8 +8,10 @@
 #include "output/hosts.h"
 #include "output/outputs.h"
 #include "output/print.h"
-#include "output/text/report.h"
 #include "output/stacks.h"
+#include "output/text/findings.h"
+#include "output/text/report.h"
+#include "output/verdict.h"
 
 #define SHOWN_HOSTS 16
 #define SHOWN_SPOTS 8
@@ -43,7 +45,7 @@ static void print_host(FILE *out, const struct hfk_host_report *host, int name_w
 	fprintf(out, "%-*s  %9s  %9s  %.*s\n", name_width,
 		hfk_fitted(host->member->name, HFK_HOST_WIDTH).s,
 		was_judged ? hfk_format_count(report->delayed_jobs).s : "unknown",
-		was_judged ? hfk_format_duration(report->delay_ns).s : "unknown", length,
+		was_judged ? hfk_format_duration(report->stall_paging_ns).s : "unknown", length,
 		histogram);
 }
 
@@ -54,8 +56,9 @@ static bool is_shown(const struct hfk_hosts *hosts, const struct hfk_host_report
 	size_t worse = 0;
 
 	hfk_for_each_host(other, hosts)
-		worse += other->report->delay_ns > host->report->delay_ns ||
-			 (other->report->delay_ns == host->report->delay_ns && other < host);
+		worse += other->report->stall_paging_ns > host->report->stall_paging_ns ||
+			 (other->report->stall_paging_ns == host->report->stall_paging_ns &&
+			  other < host);
 	return worse < SHOWN_HOSTS;
 }
 
@@ -97,7 +100,9 @@ static int print_stalls(FILE *out, const struct hfk_report *report)
 
 static int print_findings(FILE *out, const struct hfk_report *report)
 {
-	struct hfk_finding_printer printer = { .out = out, .symbols = hfk_symbols_new() };
+	struct hfk_finding_printer printer = { .out = out,
+					       .symbols = hfk_symbols_new(),
+					       .whole = report };
 	struct hfk_ranked *items;
 	size_t count, i;
 
@@ -107,7 +112,11 @@ static int print_findings(FILE *out, const struct hfk_report *report)
 	for (i = 0; items && i < count; i++)
 		hfk_offer_finding(&printer, items[i].host->report, items[i].index,
 				  items[i].host->member->name);
-	hfk_end_findings(&printer, report);
+	hfk_end_findings(&printer);
+	if (report->verdict.state >= HFK_VERDICT_POSSIBLE)
+		hfk_print_possible(&printer, hfk_worst_host(report)->report,
+				   hfk_worst_host(report)->member->name);
+	fputc('\n', out);
 	hfk_symbols_free(printer.symbols);
 	free(items);
 	return items ? 0 : -1;
@@ -143,10 +152,8 @@ static void print_rest(FILE *out, const struct hfk_report *report)
 
 int hfk_hosts_text(const struct hfk_report *report, FILE *out)
 {
-	enum hfk_style style = hfk_hosts_have_gaps(report) ? HFK_STYLE_WARNING : HFK_STYLE_GOOD;
-
-	hfk_print_styled(out, report->delayed_jobs ? HFK_STYLE_BAD : style, 0, 0, "%s",
-			 hfk_hosts_verdict(report).s);
+	hfk_print_styled(out, hfk_verdict_style(&report->verdict, hfk_hosts_are_incomplete(report)),
+			 0, 0, "%s", hfk_hosts_verdict(report).s);
 	print_hosts(out, report->hosts);
 	if (print_stalls(out, report) || print_findings(out, report))
 		return -1;

@@ -7,17 +7,19 @@
 #include "views/report/calls.h"
 #include "views/report/summary.h"
 #include "output/clocks.h"
+#include "output/gaps.h"
 #include "output/notices.h"
 #include "output/outputs.h"
 #include "output/print.h"
 #include "output/stacks.h"
+#include "output/text/findings.h"
 #include "output/text/report.h"
 #include "output/text/rings.h"
+#include "output/verdict.h"
 
-#define SHOWN_FINDINGS 3
+#define SHOWN_UNCHARGED 2
 #define SHOWN_SLOW_JOBS 3
 #define SHOWN_COPIES 2
-#define SHOWN_FRAMES 6
 #define COLUMN_GAP 2
 #define LEAST_NAME_WIDTH 7
 
@@ -36,87 +38,9 @@ struct row {
 	char cells[COLUMN_COUNT][80];
 };
 
-static const char *idleness(const struct hfk_report *report, char *text, size_t size)
-{
-	bool one = report->delayed_jobs == 1;
-
-	if (report->unseen_delay_ns)
-		return "";
-	if (report->starved_ns >= report->delay_ns / 10 * 9)
-		return one ? " Its ring sat idle meanwhile." : " Their rings sat idle meanwhile.";
-	if (!report->starved_ns)
-		return one ? " Its ring had other work meanwhile." :
-			     " Their rings had other work meanwhile.";
-	snprintf(text, size, " %s other work for part of that: a fix gives back %s.",
-		 one ? "Its ring had" : "Their rings had",
-		 hfk_format_duration(report->starved_ns).s);
-	return text;
-}
-
-/* "1 of 6 traced calls and 0 of 6 GPU jobs", or with no delay "6 traced calls and 6 GPU jobs" */
-static struct hfk_long_text jobs_text(const struct hfk_report *report)
-{
-	u64 calls = report->analysis.watched_calls, others = report->analysis.watched_jobs - calls;
-	struct hfk_long_text text = { "" };
-
-	if (calls && report->delayed_jobs)
-		hfk_append(&text, "%s of ", hfk_format_count(report->delayed_calls).s);
-	if (calls)
-		hfk_append(&text, "%s traced call%s%s", hfk_format_count(calls).s,
-			   hfk_plural(calls), others ? " and " : "");
-	if (others && report->delayed_jobs)
-		hfk_append(&text, "%s of ",
-			   hfk_format_count(report->delayed_jobs - report->delayed_calls).s);
-	if (others)
-		hfk_append(&text, "%s GPU job%s", hfk_format_count(others).s, hfk_plural(others));
-	return text;
-}
-
 static bool lacks_paging(const struct hfk_report *report)
 {
 	return hfk_capture_fact(&report->analysis.capture, HFK_FACT_ABSENT "paging");
-}
-
-struct hfk_long_text hfk_verdict(const struct hfk_report *report)
-{
-	const struct hfk_analysis *analysis = &report->analysis;
-	u64 jobs = analysis->watched_jobs;
-	struct hfk_long_text verdict = { "" };
-	char text[160];
-
-	if (lacks_paging(report))
-		hfk_append(
-			&verdict, "Paging was not recorded, so nothing can be said of it. %s",
-			analysis->capture.is_from_ftrace ?
-				"To record it, use 'sudo hfkread run -- PROGRAM', or load hfkmod and add '-e hfk' to 'trace-cmd record'." :
-				"'hfkread doctor' on that machine says why.");
-	else if (!jobs)
-		hfk_append(
-			&verdict,
-			"No GPU work was seen%s, so there is nothing to judge. This is not a clean result.",
-			report->is_filtered	 ? " within the filters" :
-			analysis->unwatched_jobs ? " from a watched process" :
-						   "");
-	else if (!report->delayed_jobs)
-		hfk_append(&verdict, "%s delayed none of %s by %s or more.",
-			   hfk_is_incomplete(analysis) ?
-				   "The capture has gaps. In what it holds, host paging" :
-				   "Host paging",
-			   jobs_text(report).s, hfk_format_duration(report->min_stall_ns).s);
-	else
-		hfk_append(&verdict, "Host paging delayed %s, by %s%s.%s", jobs_text(report).s,
-			   hfk_format_duration(report->delay_ns).s,
-			   report->delayed_jobs > 1 ? " in all" : "",
-			   idleness(report, text, sizeof(text)));
-	return verdict;
-}
-
-static enum hfk_style verdict_style(const struct hfk_report *report)
-{
-	if (report->delayed_jobs)
-		return HFK_STYLE_BAD;
-	return hfk_report_jobs(report) && !hfk_is_incomplete(&report->analysis) ? HFK_STYLE_GOOD :
-										  HFK_STYLE_WARNING;
 }
 
 static void fill_process(struct row *row, const struct hfk_task *task, size_t width)
@@ -256,53 +180,48 @@ void hfk_print_stalls(FILE *out, const struct hfk_shown_stall shown[], size_t co
 			hfk_format_count(total - count).s);
 }
 
-void hfk_offer_finding(struct hfk_finding_printer *printer, const struct hfk_report *report,
-		       size_t index, const char *host)
+static void print_worst(const struct hfk_report *report, FILE *out)
 {
-	const struct hfk_capture *capture = &report->analysis.capture;
-	const struct hfk_finding *finding = report->findings[index];
-	FILE *out = printer->out;
-
-	if (!printer->offered++)
-		printer->first_ns = finding->ns;
-	/* Beside a large finding, one of under 5% is noise. */
-	if (printer->shown == SHOWN_FINDINGS || finding->ns < report->min_stall_ns ||
-	    finding->ns < printer->first_ns / 20) {
-		printer->left_ns += finding->ns;
-		return;
-	}
-	printer->shown++;
-	fputc('\n', out);
-	hfk_print_wrapped(out, 0, 0, "%s%s%s%s", host ? "On " : "", host ?: "", host ? ", " : "",
-			  hfk_finding_summary(finding, capture).s);
-	hfk_print_stack(out, printer->symbols, finding->worst.paging.stack, 4, SHOWN_FRAMES);
-	hfk_print_styled(out, HFK_STYLE_ADVICE, 2, 2, "%s", hfk_finding_advice(finding, capture).s);
-}
-
-void hfk_end_findings(const struct hfk_finding_printer *printer, const struct hfk_report *report)
-{
-	size_t left = printer->offered - printer->shown;
-
-	fputc('\n', printer->out);
-	if (printer->left_ns >= max_u64(report->min_stall_ns, 1))
-		hfk_print_wrapped(printer->out, 0, 2,
-				  "Also charged: %s in %s smaller finding%s, which --json lists.",
-				  hfk_format_duration(printer->left_ns).s, hfk_format_count(left).s,
-				  hfk_plural(left));
-}
-
-static void print_worst(const struct hfk_report *report, struct hfk_symbols *symbols, FILE *out)
-{
-	struct hfk_finding_printer printer = { .out = out, .symbols = symbols };
 	struct hfk_shown_stall shown[HFK_SHOWN_STALLS];
 	size_t i;
 
 	for (i = 0; i < min_u64(report->stall_count, HFK_SHOWN_STALLS); i++)
 		shown[i] = (struct hfk_shown_stall){ .report = report, .index = i };
 	hfk_print_stalls(out, shown, i, report->delayed_jobs);
-	for (i = 0; i < report->finding_count; i++)
+}
+
+static void print_findings(const struct hfk_report *report, struct hfk_symbols *symbols, FILE *out)
+{
+	struct hfk_finding_printer printer = { .out = out, .symbols = symbols, .whole = report };
+	size_t i;
+
+	if (report->verdict.state == HFK_VERDICT_POSSIBLE)
+		hfk_print_possible(&printer, report, NULL);
+	for (i = 0; i < report->findings.proven.count; i++)
 		hfk_offer_finding(&printer, report, i, NULL);
-	hfk_end_findings(&printer, report);
+	hfk_end_findings(&printer);
+	if (report->verdict.state == HFK_VERDICT_DELAYED)
+		hfk_print_possible(&printer, report, NULL);
+}
+
+static void print_gaps(const struct hfk_report *report, FILE *out)
+{
+	const struct hfk_gap *gap = report->gaps.items[0];
+	struct hfk_long_text others = hfk_other_reasons_text(report);
+	bool shows_gap = report->gaps.count > 1 && hfk_gap_ns(gap) >= HFK_FREEZE_NS &&
+			 gap->parts[0].kind != HFK_KIND_PAGING;
+
+	if (others.s[0] || shows_gap)
+		fputc('\n', out);
+	if (others.s[0])
+		hfk_print_wrapped(out, 0, 2, "Not paging, between jobs: %s.", others.s);
+	if (shows_gap)
+		hfk_print_wrapped(
+			out, 0, 2, "The longest gap, of %s at %s s: %s.",
+			hfk_format_duration(hfk_gap_ns(gap)).s,
+			hfk_format_seconds(hfk_capture_at(&report->analysis.capture, gap->begin), 2)
+				.s,
+			hfk_parts_text(gap).s);
 }
 
 static void print_copies(const struct hfk_report *report, FILE *out)
@@ -348,25 +267,31 @@ static void print_slow_jobs(const struct hfk_report *report, FILE *out)
 
 static void print_uncharged(const struct hfk_report *report, FILE *out)
 {
+	const struct hfk_finding_list *list = &report->findings.uncharged;
 	const struct hfk_analysis *analysis = &report->analysis;
-	const struct hfk_unproven *worst = report->unproven[0];
-	u64 startup_ns = hfk_startup_ns(analysis), unproven_ns = analysis->walker.unproven.ns;
-	u64 other_ns = sub_sat(hfk_uncharged_ns(analysis), startup_ns);
+	u64 startup_ns = hfk_startup_ns(analysis);
+	struct hfk_long_text text = { "" };
+	size_t i;
 
 	if (startup_ns)
-		fprintf(out, "Start-up: %s of paging%s.\n", hfk_format_duration(startup_ns).s,
-			analysis->watched_jobs ? " before the first job" : "");
-	if (report->unproven_count && unproven_ns >= report->min_stall_ns) {
-		hfk_print_wrapped(
-			out, 0, 2,
-			"Unproven: %s of paging on other threads, which matters only if the submitter spun or polled for them. The most: %s, %s, %s.",
-			hfk_format_duration(unproven_ns).s, hfk_thread_text(worst->task).s,
-			hfk_cause_name(worst->cause), hfk_format_duration(worst->ns).s);
-		other_ns = sub_sat(other_ns, unproven_ns);
+		fprintf(out, "Start-up: %s of paging, which is not counted.\n",
+			hfk_format_duration(startup_ns).s);
+	for (i = 0; i < min_u64(list->count, SHOWN_UNCHARGED); i++) {
+		const struct hfk_finding *sum = list->items[i];
+		const struct hfk_paging *paging = &sum->worst.paging;
+
+		if (sum->ns < list->items[0]->ns / 4)
+			break;
+		hfk_append(&text, "%s%s of %s by %s %u", i ? "; " : "",
+			   hfk_format_duration(sum->ns).s, hfk_cause_name(paging->cause),
+			   sum->worst.owner->process_comm, sum->worst.owner->pid);
+		if (strcmp(paging->mapping->name, HFK_NO_MAPPING) != 0)
+			hfk_append(&text, " in %s", paging->mapping->name);
 	}
-	hfk_print_wrapped(out, 0, 2, "Not charged: %s of paging that no job %s.",
-			  hfk_format_duration(other_ns).s,
-			  report->blind_spots.count ? "was seen to wait for" : "waited for");
+	if (i)
+		hfk_print_wrapped(out, 0, 2, "Not charged, since no job %s it: %s%s.",
+				  report->blind_spots.count ? "was seen to wait for" : "waited for",
+				  text.s, i < list->count ? "; and less elsewhere" : "");
 }
 
 int hfk_report_text(const struct hfk_report *report, FILE *out)
@@ -376,11 +301,17 @@ int hfk_report_text(const struct hfk_report *report, FILE *out)
 
 	if (!symbols)
 		return -1;
-	hfk_print_styled(out, verdict_style(report), 0, 0, "%s", hfk_verdict(report).s);
+	hfk_print_styled(out,
+			 hfk_verdict_style(&report->verdict, hfk_is_incomplete(&report->analysis)),
+			 0, 0, "%s", hfk_headline(report).s);
 	if (lacks_paging(report))
 		hfk_print_rings(out, &report->analysis.model);
-	print_worst(report, symbols, out);
+	print_findings(report, symbols, out);
 	hfk_symbols_free(symbols);
+	if (!lacks_paging(report))
+		print_gaps(report, out);
+	print_worst(report, out);
+	fputc('\n', out);
 	print_copies(report, out);
 	print_slow_jobs(report, out);
 	hfk_print_notices(out, &report->analysis.model.notices, report->analysis.capture.begin);

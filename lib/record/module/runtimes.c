@@ -18,12 +18,12 @@
 #define RECTANGLE(call, what, first, second, width) \
 	{ call, { ARG(first), ARG(second) }, { ARG(width), ARG((width) + 1) }, \
 	  .kind = HFK_CALL_##what }
-/* srcHost and dstHost, and then WidthInBytes, Height and Depth, of CUDA_MEMCPY2D and _3D. */
+/* dstHost and srcHost, and then WidthInBytes, Height and Depth, of CUDA_MEMCPY2D and _3D. */
 #define PLANE(call, what, ...) \
-	{ call, { FIELD(24), FIELD(80) }, { FIELD(112), FIELD(120) }, \
+	{ call, { FIELD(80), FIELD(24) }, { FIELD(112), FIELD(120) }, \
 	  .kind = HFK_CALL_##what, __VA_ARGS__ }
 #define VOLUME(call, what) \
-	{ call, { FIELD(40), FIELD(128) }, { FIELD(176), FIELD(184), FIELD(192) }, \
+	{ call, { FIELD(128), FIELD(40) }, { FIELD(176), FIELD(184), FIELD(192) }, \
 	  .kind = HFK_CALL_##what, .version = 2 }
 /* The pixels follow the format and the type. */
 #define IMAGE(call, format, width, height, depth, ...) \

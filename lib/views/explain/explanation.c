@@ -50,22 +50,54 @@ static bool is_around(const struct hfk_counter_event *sample, const struct hfk_j
 	return sample->begin < lookup->job.done && end > lookup->begin;
 }
 
-static int sum_counters(struct hfk_explanation *explanation, const struct hfk_reread *file)
+static bool ran_in_gap(const struct hfk_gap *gap, const struct hfk_task *task)
 {
+	size_t i;
+
+	for (i = 0; i < gap->count; i++)
+		if ((gap->parts[i].kind == HFK_KIND_RUNNING ||
+		     gap->parts[i].kind == HFK_KIND_LOCK) &&
+		    hfk_same_thread(gap->parts[i].by ?: gap->task, task))
+			return true;
+	return false;
+}
+
+static int add_event(struct hfk_explanation *explanation, const struct hfk_event *event)
+{
+	const struct hfk_gap *gap = &explanation->lookup.gap;
+
+	if (event->type == HFK_EVENT_COUNTER)
+		return is_around(&event->counter, &explanation->lookup) ?
+			       hfk_counter_sums_add(&explanation->counters, &event->counter, NULL) :
+			       0;
+	if (event->time < gap->begin || event->time > gap->end)
+		return 0;
+	if (event->type == HFK_EVENT_SAMPLES_LOST)
+		explanation->gap_profile.lost += event->lost.count;
+	if (!event->task || !ran_in_gap(gap, event->task))
+		return 0;
+	if (hfk_profile_add(&explanation->gap_profile, event))
+		return -1;
+	hfk_profile_sweep(&explanation->gap_profile, event->task, UINT64_MAX);
+	return 0;
+}
+
+/* The counters around the job, and the CPU samples of the threads that ran in the gap. */
+static int read_annotations(struct hfk_explanation *explanation, const struct hfk_reread *file)
+{
+	const struct hfk_job_lookup *lookup = &explanation->lookup;
 	struct hfk_capture capture = { 0 };
 	struct hfk_input input;
 	struct hfk_event event;
 	int result;
 
-	if (!hfk_capture_fact(&explanation->lookup.analysis.capture, HFK_FACT_COUNTERS))
+	if (!hfk_capture_fact(&lookup->analysis.capture, HFK_FACT_COUNTERS) &&
+	    !(lookup->gap.task && hfk_capture_fact(&lookup->analysis.capture, HFK_FACT_SAMPLE_HZ)))
 		return 0;
 	result = hfk_rewind(file) ?: hfk_input_open(&input, file->fd, file->name, &capture);
 	if (!result) {
-		while (result >= 0 && (result = hfk_input_next(&input, &event)) > 0)
-			if (event.type == HFK_EVENT_COUNTER &&
-			    is_around(&event.counter, &explanation->lookup))
-				result = hfk_counter_sums_add(&explanation->counters,
-							      &event.counter, NULL);
+		while (!result && (result = hfk_input_next(&input, &event)) > 0)
+			result = add_event(explanation, &event);
 		hfk_input_close(&input);
 	}
 	hfk_capture_release(&capture);
@@ -80,7 +112,7 @@ static int explain(struct hfk_explanation *explanation, int fd, const char *name
 	if (hfk_job_lookup_run(&explanation->lookup, &file, choice) ||
 	    hfk_thread_states_sweep(&explanation->lookup, &file, &explanation->phases,
 				    &explanation->profile) ||
-	    sum_counters(explanation, &file))
+	    read_annotations(explanation, &file))
 		return -1;
 	return place_paging(explanation);
 }
@@ -101,6 +133,7 @@ void hfk_explanation_free(struct hfk_explanation *explanation)
 		return;
 	hfk_counter_sums_release(&explanation->counters);
 	hfk_profile_release(&explanation->profile);
+	hfk_profile_release(&explanation->gap_profile);
 	hfk_phases_release(&explanation->phases);
 	hfk_job_lookup_release(&explanation->lookup);
 	free(explanation);

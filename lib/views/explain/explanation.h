@@ -14,6 +14,7 @@ struct hfk_explanation {
 	u64 earlier_startup_ns; /* on the path, before the job's begin */
 	struct hfk_counter_sums counters; /* of the samples around the job */
 	struct hfk_profile profile;
+	struct hfk_profile gap_profile;
 };
 
 /* Reads @fd more than once. NULL on failure. */

@@ -27,6 +27,7 @@ struct candidate {
 struct reading {
 	struct candidate best;
 	u64 in_progress;
+	struct hfk_gap gap;
 };
 
 struct time_search {
@@ -86,15 +87,44 @@ static void consider(struct reading *reading, const struct hfk_job *job,
 		reading->best = candidate;
 }
 
+/* Of several threads' gaps, the shortest freeze: the longer ones are of threads that are idle. */
+static void consider_gap_at(struct hfk_gap *best, const struct hfk_gap *gap, u64 from, u64 to)
+{
+	bool are_freezes = min_u64(hfk_gap_ns(gap), hfk_gap_ns(best)) >= HFK_FREEZE_NS;
+	bool is_same_thread = best->task && best->task->host_tid == gap->task->host_tid;
+
+	if (gap->end <= from || gap->begin > to ||
+	    (hfk_gap_ns(gap) > hfk_gap_ns(best)) == (are_freezes && !is_same_thread))
+		return;
+	hfk_gap_drop(best);
+	*best = *gap;
+	hfk_gap_hold(best);
+}
+
+static u64 last_time_from_start(const struct time_search *search)
+{
+	return search->capture->begin + search->time +
+	       (search->time % REPORT_GRAIN_NS ? 0 : REPORT_GRAIN_NS - 1);
+}
+
+static int consider_gap(void *owner, const struct hfk_gap *gap)
+{
+	struct time_search *search = owner;
+
+	consider_gap_at(&search->from_start.gap, gap, search->capture->begin + search->time,
+			last_time_from_start(search));
+	consider_gap_at(&search->monotonic.gap, gap, search->time, search->time);
+	return 0;
+}
+
 static int consider_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 {
 	struct time_search *search = owner;
-	u64 from = search->capture->begin + search->time;
 
 	if (!hfk_was_watched(job, path))
 		return 0;
-	consider(&search->from_start, job, path, from,
-		 search->time % REPORT_GRAIN_NS ? from : from + REPORT_GRAIN_NS - 1);
+	consider(&search->from_start, job, path, search->capture->begin + search->time,
+		 last_time_from_start(search));
 	consider(&search->monotonic, job, path, search->time, search->time);
 	return 0;
 }
@@ -110,18 +140,15 @@ static int analyse(struct hfk_job_lookup *lookup, const struct hfk_reread *file,
 	return hfk_analyse(&lookup->analysis, file->fd, file->name, listener);
 }
 
-/* A pass of its own, so that no detail need be kept for the jobs that lose. */
-static int find_by_time(struct name_search *found, const struct hfk_reread *file, u64 time)
+static int choose_by_time(struct name_search *found, const struct hfk_reread *file,
+			  const struct time_search *search)
 {
 	struct hfk_job_lookup *lookup = found->lookup;
-	const struct hfk_capture *capture = &lookup->analysis.capture;
-	struct time_search search = { .capture = capture, .time = time };
-	const struct hfk_listener listener = { .on_job = consider_job, .owner = &search };
+	const struct hfk_capture *capture = search->capture;
 	bool fits_from_start, fits_monotonic;
 	const struct reading *reading;
+	u64 time = search->time;
 
-	if (analyse(lookup, file, &listener))
-		return -1;
 	fits_from_start = time <= capture->end - capture->begin;
 	fits_monotonic = time >= capture->begin && time <= capture->end;
 	if (!fits_from_start && !fits_monotonic)
@@ -134,7 +161,7 @@ static int find_by_time(struct name_search *found, const struct hfk_reread *file
 	/* Soon after a boot, both clocks can fit. A round time is then taken to be the report's. */
 	lookup->time_was_monotonic = fits_monotonic && (!fits_from_start || time % REPORT_GRAIN_NS);
 	lookup->time = lookup->time_was_monotonic ? time : capture->begin + time;
-	reading = lookup->time_was_monotonic ? &search.monotonic : &search.from_start;
+	reading = lookup->time_was_monotonic ? &search->monotonic : &search->from_start;
 	if (!reading->best.submit)
 		return hfk_fail(
 			"%s holds no finished job of a watched process; 'hfkread report' says what it could not see",
@@ -144,7 +171,24 @@ static int find_by_time(struct name_search *found, const struct hfk_reread *file
 	found->context = reading->best.context;
 	found->seqno = reading->best.seqno;
 	found->submit = reading->best.submit;
+	lookup->gap = reading->gap;
+	hfk_gap_hold(&lookup->gap);
 	return 0;
+}
+
+/* A pass of its own, so that no detail need be kept for the jobs that lose. */
+static int find_by_time(struct name_search *found, const struct hfk_reread *file, u64 time)
+{
+	struct time_search search = { .capture = &found->lookup->analysis.capture, .time = time };
+	const struct hfk_listener listener = { .on_job = consider_job,
+					       .on_gap = consider_gap,
+					       .owner = &search };
+	int result =
+		analyse(found->lookup, file, &listener) ?: choose_by_time(found, file, &search);
+
+	hfk_gap_drop(&search.from_start.gap);
+	hfk_gap_drop(&search.monotonic.gap);
+	return result;
 }
 
 static bool is_wanted(void *owner, const struct hfk_job *job)
@@ -234,6 +278,7 @@ int hfk_job_lookup_run(struct hfk_job_lookup *lookup, const struct hfk_reread *f
 void hfk_job_lookup_release(struct hfk_job_lookup *lookup)
 {
 	release_job(lookup);
+	hfk_gap_drop(&lookup->gap);
 	if (lookup->analysed)
 		hfk_analysis_release(&lookup->analysis);
 }

@@ -35,6 +35,8 @@ struct hfk_job_lookup {
 	u64 candidates; /* the jobs of that name, or in progress at that time */
 	u64 time; /* the time that was asked for, as CLOCK_MONOTONIC */
 	bool time_was_monotonic;
+	struct hfk_gap
+		gap; /* the gap at that time, which is held; its task is NULL if there is none */
 };
 
 int hfk_rewind(const struct hfk_reread *file);

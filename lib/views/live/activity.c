@@ -37,10 +37,15 @@ static void forget(struct hfk_activity *activity, struct hfk_active_process *pro
 	free(process);
 }
 
+static u64 key_of(const struct hfk_task *task)
+{
+	return hfk_hash_string(task->host_pid, task->process_comm);
+}
+
 static struct hfk_active_process *process_of(struct hfk_activity *activity,
 					     const struct hfk_task *task)
 {
-	u64 key = hfk_hash_string(task->host_pid, task->process_comm);
+	u64 key = key_of(task);
 	struct hfk_active_process *process = hfk_map_get(&activity->by_key, key);
 
 	if (process) {
@@ -103,12 +108,23 @@ int hfk_activity_add(struct hfk_activity *activity, const struct hfk_job *job,
 	figures->jobs++;
 	figures->interval_jobs++;
 	figures->paging_ns += path->paging_ns;
+	figures->delay.least += job->delay_ns;
+	figures->delay.most += job->delay_max_ns;
 	figures->cut_jobs += path->cut;
 	for (i = 0; i < path->count; i++)
 		if (!hfk_is_inherited(&path->charges[i]))
 			process->cause_ns[hfk_known_cause(&path->charges[i].paging)] +=
 				path->charges[i].paging.ns;
 	return is_stall ? add_stall(process, job, path) : 0;
+}
+
+void hfk_activity_add_gap(struct hfk_activity *activity, const struct hfk_gap *gap)
+{
+	struct hfk_active_process *process = hfk_map_get(&activity->by_key, key_of(gap->task));
+	size_t i;
+
+	for (i = 0; process && i < gap->count; i++)
+		process->figures.gap_ns[gap->parts[i].kind] += gap->parts[i].ns;
 }
 
 static void sum_up(struct hfk_active_process *process)

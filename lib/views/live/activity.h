@@ -21,6 +21,8 @@ struct hfk_figures {
 	char name[HFK_COMM_SIZE];
 	u64 jobs;
 	u64 paging_ns;
+	struct hfk_bounds delay;
+	u64 gap_ns[HFK_KINDS];
 	u64 stalls;
 	u64 cut_jobs;
 	u64 interval_jobs;
@@ -56,6 +58,8 @@ struct hfk_activity {
 void hfk_activity_init(struct hfk_activity *activity);
 int hfk_activity_add(struct hfk_activity *activity, const struct hfk_job *job,
 		     const struct hfk_path *path, bool is_stall);
+/* Leaves out the gaps before a process's first job was done. */
+void hfk_activity_add_gap(struct hfk_activity *activity, const struct hfk_gap *gap);
 /* Ends the interval that began at @sampled_at. */
 int hfk_activity_sample(struct hfk_activity *activity, u64 now);
 void hfk_activity_sort(struct hfk_activity *activity, enum hfk_order order);

@@ -22,13 +22,22 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 		live->on_job(live->owner, job, path);
 	if (live->wants_activity && hfk_activity_add(&live->activity, job, path, is_stall))
 		return -1;
-	return hfk_totals_add(&live->totals, job, path, is_stall);
+	return hfk_totals_add(&live->totals, job, path, live->min_stall_ns);
+}
+
+static int on_gap(void *owner, const struct hfk_gap *gap)
+{
+	struct hfk_live_analysis *live = owner;
+
+	if (live->wants_activity)
+		hfk_activity_add_gap(&live->activity, gap);
+	return hfk_totals_add_gap(&live->totals, gap);
 }
 
 void hfk_live_analysis_init(struct hfk_live_analysis *live,
 			    const struct hfk_monitor_options *options)
 {
-	const struct hfk_listener listener = { .on_job = on_job, .owner = live };
+	const struct hfk_listener listener = { .on_job = on_job, .on_gap = on_gap, .owner = live };
 
 	hfk_analysis_init(&live->analysis, &listener);
 	live->analysis.model.skips_percentiles = true;
@@ -41,7 +50,7 @@ void hfk_live_analysis_init(struct hfk_live_analysis *live,
 
 void hfk_live_analysis_begin(struct hfk_live_analysis *live)
 {
-	hfk_model_begin(&live->analysis.model, &live->analysis.capture);
+	hfk_analysis_begin(&live->analysis);
 	live->now = live->analysis.capture.begin;
 	live->aged_at = live->now;
 	live->activity.sampled_at = live->now;

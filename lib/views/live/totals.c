@@ -85,13 +85,13 @@ static bool make_room(struct hfk_totals *totals, u64 now)
 	return true;
 }
 
-static struct hfk_process_totals *process_of(struct hfk_totals *totals, const struct hfk_job *job)
+static struct hfk_process_totals *process_of(struct hfk_totals *totals, const struct hfk_task *task,
+					     u64 now)
 {
-	const struct hfk_task *task = job->task;
 	u64 key = hfk_hash_string(hfk_hash_string(0, task->process_comm), task->cgroup);
 	struct hfk_process_totals *process = hfk_map_get(&totals->by_key, key);
 
-	if (!process && !make_room(totals, job->done))
+	if (!process && !make_room(totals, now))
 		return &totals->others;
 	if (process) {
 		TAILQ_REMOVE(&totals->processes, process, link);
@@ -106,7 +106,7 @@ static struct hfk_process_totals *process_of(struct hfk_totals *totals, const st
 		memcpy(process->cgroup, task->cgroup, sizeof(process->cgroup));
 	}
 	TAILQ_INSERT_TAIL(&totals->processes, process, link);
-	process->last_done = job->done;
+	process->last_done = now;
 	return process;
 }
 
@@ -129,10 +129,17 @@ static void add_to_sums(struct hfk_sums *sums, const struct hfk_path *path, bool
 	}
 }
 
-int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
-		   const struct hfk_path *path, bool is_stall)
+static void add_delay(struct hfk_sums *sums, const struct hfk_job *job)
 {
-	struct hfk_process_totals *process = process_of(totals, job);
+	sums->delay.least += job->delay_ns;
+	sums->delay.most += job->delay_max_ns;
+}
+
+int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
+		   const struct hfk_path *path, u64 min_stall_ns)
+{
+	struct hfk_process_totals *process = process_of(totals, job->task, job->done);
+	bool is_stall = hfk_path_is_stall(path, min_stall_ns);
 	bool sees_idleness = hfk_shows_idleness(job->engine, path);
 
 	if (!process)
@@ -141,6 +148,24 @@ int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
 	add_to_sums(&totals->host, path, is_stall, sees_idleness);
 	if (is_stall)
 		observe(&totals->stalls, path->paging_ns + path->inherited_ns);
+	if (job->delay_ns >= max_u64(min_stall_ns, 1))
+		observe(&totals->delays, job->delay_ns);
+	add_delay(&process->sums, job);
+	add_delay(&totals->host, job);
+	return 0;
+}
+
+int hfk_totals_add_gap(struct hfk_totals *totals, const struct hfk_gap *gap)
+{
+	struct hfk_process_totals *process = process_of(totals, gap->task, gap->end);
+	size_t i;
+
+	if (!process)
+		return -1;
+	for (i = 0; i < gap->count; i++) {
+		process->sums.gap_ns[gap->parts[i].kind] += gap->parts[i].ns;
+		totals->host.gap_ns[gap->parts[i].kind] += gap->parts[i].ns;
+	}
 	return 0;
 }
 

@@ -3,6 +3,7 @@
 #ifndef HFK_VIEWS_LIVE_TOTALS_H
 #define HFK_VIEWS_LIVE_TOTALS_H
 
+#include "verdict/gaps.h"
 #include "blame/path.h"
 
 #define HFK_MAX_ENGINE_LABELS 64
@@ -20,6 +21,8 @@ struct hfk_histogram {
 struct hfk_sums {
 	u64 jobs;
 	u64 stalls;
+	struct hfk_bounds delay;
+	u64 gap_ns[HFK_KINDS];
 	u64 paging_ns[HFK_CAUSE_COUNT];
 	u64 starved_ns[HFK_CAUSE_COUNT];
 	bool sees_idleness; /* at least one job was on an engine whose idleness can be seen */
@@ -47,6 +50,7 @@ struct hfk_totals {
 	size_t max_labels;
 	struct hfk_sums host;
 	struct hfk_histogram stalls; /* by their paging, own and inherited */
+	struct hfk_histogram delays; /* of the jobs whose least delay makes a stall */
 	struct hfk_map by_key;
 
 	TAILQ_HEAD(, hfk_process_totals) processes; /* the longest idle first */
@@ -61,7 +65,8 @@ void hfk_totals_add_to_engine(struct hfk_totals *totals, const struct hfk_job *j
 			      const struct hfk_path *path);
 /* For the jobs of watched processes. */
 int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
-		   const struct hfk_path *path, bool is_stall);
+		   const struct hfk_path *path, u64 min_stall_ns);
+int hfk_totals_add_gap(struct hfk_totals *totals, const struct hfk_gap *gap);
 void hfk_totals_release(struct hfk_totals *totals);
 
 #endif

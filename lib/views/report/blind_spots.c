@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "views/report/blind_spots.h"
 
+/* Every attach has this, so it is said once and briefly. */
+#define BEGAN_LATE "Work that was under way as recording began is missing."
+
 void hfk_add_blind_spot(struct hfk_blind_spots *spots, const char *format, ...)
 {
 	va_list arguments;
@@ -95,7 +98,9 @@ static void check_engines(struct hfk_blind_spots *spots, const struct hfk_model 
 	if (inexact)
 		hfk_add_blind_spot(spots, "%s job%s signalled lazily, and may have ended earlier.",
 				   hfk_format_count(inexact).s, hfk_plural(inexact));
-	if (model->unknown_signals)
+	if (model->unknown_signals && model->began_late && !model->trusted_since)
+		hfk_add_blind_spot(spots, BEGAN_LATE);
+	else if (model->unknown_signals)
 		hfk_add_blind_spot(
 			spots,
 			"%s fence%s signalled whose creation is not in the capture. That work is left out.",
@@ -125,8 +130,6 @@ static void add_library_gap(struct hfk_blind_spots *spots, const struct hfk_libr
 		u32 flag;
 		const char *words;
 	} gaps[] = {
-		{ HFK_LIBRARY_IN_USE,
-		  "was in use before its probes were placed: calls that had begun by then are missing" },
 		{ HFK_LIBRARY_NOT_HELD,
 		  "was probed late, since the recorder was held up: early calls may be missing" },
 		{ HFK_LIBRARY_CHANGED,
@@ -149,6 +152,8 @@ static void add_library_gap(struct hfk_blind_spots *spots, const struct hfk_libr
 	char others[64] = "";
 	size_t i;
 
+	if (gap->flag == HFK_LIBRARY_IN_USE)
+		hfk_add_blind_spot(spots, BEGAN_LATE);
 	if (gap->processes > 1)
 		snprintf(others, sizeof(others), " and %s more",
 			 hfk_format_count(gap->processes - 1).s);

@@ -100,7 +100,7 @@ static bool by_protection(const struct hfk_finding *finding)
 }
 
 static const struct hfk_cause_words SWAP_IN_words = {
-	"read", "back from swap", true, .faultless = "waited for pages to come back from swap"
+	"read", "back from swap", .faultless = "waited for pages to come back from swap"
 };
 static const struct hfk_remedy SWAP_IN_remedies[] = {
 	{ is_read,
@@ -117,8 +117,7 @@ static const struct hfk_remedy SWAP_IN_remedies[] = {
 };
 
 static const struct hfk_cause_words FILE_READ_words = {
-	"waited for", "of a file to be read", false,
-	.faultless = "waited in a read call for a file's pages"
+	"waited for a file to be read", .faultless = "waited in a read call for a file's pages"
 };
 static const struct hfk_remedy FILE_READ_remedies[] = {
 	{ is_refault,
@@ -132,32 +131,29 @@ static const struct hfk_remedy FILE_READ_remedies[] = {
 	  NULL },
 };
 
-static const struct hfk_cause_words FILE_MAP_words = { "mapped", "of cached pages", false, NULL,
-						       NULL };
+static const struct hfk_cause_words FILE_MAP_words = { .before = "mapped cached pages" };
 static const struct hfk_remedy FILE_MAP_remedies[] = {
 	{ NULL,
 	  "Map @ once and keep it mapped, and fill the mapping ahead of its use with MAP_POPULATE or madvise(MADV_POPULATE_READ).",
 	  NULL },
 };
 
-static const struct hfk_cause_words FIRST_TOUCH_words = { "touched", "of new memory", true, NULL,
-							  NULL };
+static const struct hfk_cause_words FIRST_TOUCH_words = { "touched", .after = "of new memory" };
 static const struct hfk_remedy FIRST_TOUCH_remedies[] = {
 	{ NULL,
 	  "Allocate @ once and reuse it, or touch it ahead of its use with MAP_POPULATE or madvise(MADV_POPULATE_WRITE).",
 	  HFK_FACT_THP },
 };
 
-static const struct hfk_cause_words HUGE_PAGE_words = { "waited for", "of new huge pages", false,
-							NULL, NULL };
+static const struct hfk_cause_words HUGE_PAGE_words = { .before = "waited for new huge pages" };
 static const struct hfk_remedy HUGE_PAGE_remedies[] = {
 	{ NULL,
 	  "Allocate @ once and reuse it, or touch it ahead of its use. If little of it is used, madvise(MADV_NOHUGEPAGE) saves clearing the rest.",
 	  HFK_FACT_THP_DEFRAG },
 };
 
-static const struct hfk_cause_words COPY_ON_WRITE_words = { "wrote to", "that was copy-on-write",
-							    true, NULL, NULL };
+static const struct hfk_cause_words COPY_ON_WRITE_words = { "wrote to",
+							    .after = "that was copy-on-write" };
 static const struct hfk_remedy COPY_ON_WRITE_remedies[] = {
 	{ is_file,
 	  "@ is mapped private and writable (rw-p), so writing or pinning copies each page: map it read-only, or shared.",
@@ -167,8 +163,7 @@ static const struct hfk_remedy COPY_ON_WRITE_remedies[] = {
 	  NULL },
 };
 
-static const struct hfk_cause_words DEVICE_MAP_words = { "mapped", "of a driver's buffer", false,
-							 NULL, NULL };
+static const struct hfk_cause_words DEVICE_MAP_words = { .before = "mapped a driver's buffer" };
 static const struct hfk_remedy DEVICE_MAP_remedies[] = {
 	{ is_managed,
 	  "The CPU touched managed memory that was not mapped for it. Bring it over beforehand, with cudaMemPrefetchAsync() to the CPU.",
@@ -179,30 +174,32 @@ static const struct hfk_remedy DEVICE_MAP_remedies[] = {
 };
 
 static const struct hfk_cause_words USERFAULTFD_words = {
-	"waited for a userfaultfd handler to fill", "of memory", false, NULL, NULL
+	.before = "waited for a userfaultfd handler to fill memory"
 };
 static const struct hfk_remedy USERFAULTFD_remedies[] = {
 	{ NULL, "Have the handler fill @ ahead of its use, or many pages for each fault.", NULL },
 };
 
-static const struct hfk_cause_words NUMA_words = { "took NUMA hint faults in", "of memory", false,
-						   "scanned its memory for NUMA balancing", NULL };
+static const struct hfk_cause_words NUMA_words = {
+	"took NUMA hint faults", .without_faults = "scanned its memory for NUMA balancing"
+};
 static const struct hfk_remedy NUMA_remedies[] = {
 	{ NULL, "Set kernel.numa_balancing=0, or bind the process's memory with numactl --membind.",
 	  HFK_FACT_NUMA_BALANCING },
 };
 
-static const struct hfk_cause_words MIGRATION_words = { "waited for pages to be moved in",
-							"of memory", false,
-							"waited for pages to be moved", NULL };
+static const struct hfk_cause_words MIGRATION_words = { "waited for pages to be moved",
+							.without_faults =
+								"waited for pages to be moved" };
 static const struct hfk_remedy MIGRATION_remedies[] = {
 	{ NULL,
 	  "Allocate @ as pinned memory, which is never moved, or leave more memory free so that less is compacted.",
 	  HFK_FACT_COMPACTION },
 };
 
-static const struct hfk_cause_words FILE_WRITE_words = { "waited for writeback in",
-							 "of a shared file", false, NULL, NULL };
+static const struct hfk_cause_words FILE_WRITE_words = {
+	.before = "waited for writeback in a shared file"
+};
 static const struct hfk_remedy FILE_WRITE_remedies[] = {
 	{ NULL, "Write into memory, and let another thread save it; or put @ on tmpfs.",
 	  HFK_FACT_DIRTY_RATIO },
@@ -340,14 +337,14 @@ static const struct hfk_remedy SWAP_OUT_remedies[] = {
 	  NULL },
 };
 
-static const struct hfk_cause_words DEVICE_MIGRATION_words = { "fetched", "back from the GPU", true,
-							       NULL, NULL };
+static const struct hfk_cause_words DEVICE_MIGRATION_words = { "fetched",
+							       .after = "back from the GPU" };
 static const struct hfk_remedy DEVICE_MIGRATION_remedies[] = {
 	{ NULL, STAY_ON_ONE_SIDE, NULL },
 };
 
-static const struct hfk_cause_words UNKNOWN_words = { "faulted in", "of memory", false, "paged",
-						      NULL };
+static const struct hfk_cause_words UNKNOWN_words = { "faulted in memory",
+						      .without_faults = "paged" };
 static const struct hfk_remedy UNKNOWN_remedies[] = {
 	{ NULL,
 	  "The capture does not tell why @ faulted. Record with hfkmod, which reads the page tables.",

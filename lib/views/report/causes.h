@@ -9,10 +9,12 @@
 #define HFK_REMEDY_BUFFER "@"
 
 struct hfk_cause_words {
-	/* For faults, around the amount: "read" 16 MiB "back from swap". */
+	/*
+	 * For faults, around the amount: "read" 16 MiB "back from swap". Where a fault may bring
+	 * any number of pages, the amount is unknown and @after is NULL.
+	 */
 	const char *before;
 	const char *after;
-	bool page_per_fault; /* so the amount is known; otherwise the range is given */
 	const char *without_faults; /* for calls and waits */
 	const char *faultless; /* for a cause of faults, where a read or a driver has it */
 };

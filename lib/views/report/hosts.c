@@ -50,12 +50,13 @@ static int read_hosts(struct hfk_report *whole, struct hfk_input *input, hfk_hos
 		hfk_stall_histogram_fill(host->report, hosts->merged.span, host->bins,
 					 HFK_HOST_BINS);
 		check_for_twin(hosts, host);
-		if (hfk_report_shrink(host->report, count))
-			return -1;
+		hfk_report_shrink(host->report, count);
+		if (hfk_verdict_is_worse(&host->report->verdict, &whole->verdict))
+			whole->verdict = host->report->verdict;
 		whole->worst_ns = max_u64(whole->worst_ns, host->report->worst_ns);
 		whole->min_stall_ns = host->report->min_stall_ns;
 		whole->delayed_jobs += host->report->delayed_jobs;
-		whole->delay_ns += host->report->delay_ns;
+		whole->stall_paging_ns += host->report->stall_paging_ns;
 		whole->analysis.watched_jobs += hfk_report_jobs(host->report);
 	}
 	return 0;

@@ -35,13 +35,6 @@ static int compare_charges(const void *first, const void *second)
 	return descending(a->paging.ns, b->paging.ns) ?: descending(b->paging.end, a->paging.end);
 }
 
-static int compare_findings(const void *first, const void *second)
-{
-	const struct hfk_finding *a = *(void *const *)first, *b = *(void *const *)second;
-
-	return descending(a->rank_ns, b->rank_ns) ?: descending(a->ns, b->ns);
-}
-
 static int compare_unproven(const void *first, const void *second)
 {
 	const struct hfk_unproven *a = *(void *const *)first, *b = *(void *const *)second;
@@ -107,12 +100,7 @@ static int add_stall(struct hfk_report *report, const struct hfk_job *job, struc
 	struct hfk_stall *stall;
 
 	report->delayed_jobs++;
-	report->delayed_calls += !!job->engine->call;
-	report->delay_ns += path->paging_ns;
-	if (path->starved_ns == HFK_UNKNOWN)
-		report->unseen_delay_ns += path->paging_ns;
-	else
-		report->starved_ns += path->starved_ns;
+	report->stall_paging_ns += path->paging_ns;
 
 	/* Sort only now and then, by letting the list overshoot. */
 	if (report->stall_count > mul_div(HFK_MAX_STALLS, 125, 100) ||
@@ -184,62 +172,6 @@ static bool add_copy(struct hfk_report *report, const struct hfk_job *job,
 	return true;
 }
 
-static void free_finding(void *finding)
-{
-	hfk_charge_drop(&((struct hfk_finding *)finding)->worst);
-	free(finding);
-}
-
-static int add_to_finding(struct hfk_report *report, const struct hfk_charge *charge,
-			  const struct hfk_engine *engine, bool sees_idleness)
-{
-	const struct hfk_paging *paging = &charge->paging;
-	u64 key = hfk_hash_string((u64)charge->owner->host_pid << 40 | (u64)paging->cause << 32,
-				  charge->owner->process_comm);
-	struct hfk_finding *finding;
-
-	key = hfk_hash_string(key, paging->mapping->name);
-	/* Each of these differences takes another remedy. */
-	if (paging->cause == HFK_CAUSE_INVALIDATION || hfk_is_refault(paging))
-		key = hfk_hash_number(key, paging->detail);
-	if (hfk_is_faultless(paging) && paging->cause != HFK_CAUSE_BUFFER_MOVE)
-		key = hfk_hash_number(key, paging->via);
-	finding = hfk_map_get(&report->findings_by_key, key);
-	if (!finding && report->findings_by_key.count == HFK_MAX_FINDINGS) {
-		report->unlisted_finding_ns += paging->ns;
-		return 0;
-	}
-	if (!finding) {
-		finding = hfk_zalloc(sizeof(*finding));
-		if (!finding || hfk_map_put(&report->findings_by_key, key, finding)) {
-			free(finding);
-			return -1;
-		}
-	}
-	finding->is_mixed |= finding->ns && paging->via == finding->worst.paging.via &&
-			     !hfk_same_cause(paging, &finding->worst.paging);
-	if (paging->ns > finding->worst.paging.ns) {
-		hfk_charge_hold(charge);
-		hfk_charge_drop(&finding->worst);
-		finding->worst = *charge;
-		finding->engine = engine;
-	}
-	finding->ns += paging->ns;
-	if (engine->call && hfk_is_inside_call(charge))
-		finding->inside_ns += paging->ns;
-	finding->faults += paging->faults;
-	finding->major += paging->major;
-	finding->calls[min_u64(paging->via, HFK_VIA_DRIVER)] += paging->calls;
-	finding->failures += paging->failures;
-	finding->rank_ns += sees_idleness ? charge->starved_ns : paging->ns;
-	finding->starved_ns = sees_idleness && finding->starved_ns != HFK_UNKNOWN ?
-				      finding->rank_ns :
-				      HFK_UNKNOWN;
-	finding->jobs += finding->last_job != report->analysis.watched_jobs;
-	finding->last_job = report->analysis.watched_jobs;
-	return 0;
-}
-
 /*
  * Paging is ruled out only for a job that was watched throughout, and whose own paging was small.
  * The job's wait behind other jobs does not count, since that may be their paging.
@@ -284,7 +216,8 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	is_staged = hfk_is_staged_copy(job, path) && add_copy(report, job, path);
 	for (i = 0; i < path->count; i++)
 		if (!hfk_is_inherited(&path->charges[i]) &&
-		    add_to_finding(report, &path->charges[i], job->engine, sees_idleness))
+		    hfk_findings_add(&report->findings, &path->charges[i], job->engine,
+				     sees_idleness, report->analysis.watched_jobs))
 			return -1;
 	report->worst_ns = max_u64(report->worst_ns, path->paging_ns);
 	if (!sees_idleness)
@@ -296,6 +229,37 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	if (!is_staged && is_slow_without_paging(report, job, path))
 		add_slow_job(report, job, path);
 	return 0;
+}
+
+static bool selects_gap(const struct hfk_analysis *analysis, const struct hfk_gap *gap)
+{
+	const struct hfk_read_options *selection = analysis->listener.selection;
+
+	return !selection ||
+	       (hfk_selects_task(selection, gap->task) &&
+		hfk_selects_time(selection, &analysis->capture, gap->begin, gap->end));
+}
+
+static int on_gap(void *owner, const struct hfk_gap *gap)
+{
+	struct hfk_report *report = owner;
+
+	if (!selects_gap(&report->analysis, gap))
+		return 0;
+	if (report->also.on_gap && report->also.on_gap(report->also.owner, gap))
+		return -1;
+	return hfk_gap_list_add(&report->gaps, gap);
+}
+
+static void check_for_unwatched_wakers(struct hfk_report *report)
+{
+	const struct hfk_gap_part *part = hfk_largest_part(&report->gaps, HFK_KIND_UNWATCHED);
+
+	if (part && part->by && part->ns >= HFK_FREEZE_NS)
+		hfk_add_blind_spot(
+			&report->blind_spots,
+			"Jobs waited for %s %u, which was not watched. Record with --all to see its paging.",
+			part->by->process_comm, part->by->pid);
 }
 
 static int conclude(struct hfk_report *report)
@@ -311,31 +275,35 @@ static int conclude(struct hfk_report *report)
 		forget_slow_jobs(report);
 	trim_stalls(report, 1);
 	sort(report->copies, report->copies_count, sizeof(*report->copies), compare_copies);
-	report->findings = hfk_map_sorted(&report->findings_by_key, compare_findings);
+	report->verdict = hfk_verdict_of(&report->analysis, report->delayed_jobs);
 	report->unproven = hfk_map_sorted(unproven, compare_unproven);
-	if (!report->findings || !report->unproven)
+	if (!report->unproven ||
+	    hfk_findings_rank(&report->findings, &report->analysis.replay.fixes,
+			      report->min_stall_ns))
 		return -1;
-	report->finding_count = report->findings_by_key.count;
 	while (report->unproven_count < unproven->count &&
 	       report->unproven[report->unproven_count]->ns)
 		report->unproven_count++;
 
+	check_for_unwatched_wakers(report);
 	hfk_find_blind_spots(spots, &report->analysis);
 	if (report->delayed_jobs > report->stall_count)
 		hfk_add_blind_spot(spots, "Only the worst %s of %s stalls are listed.",
 				   hfk_format_count(report->stall_count).s,
 				   hfk_format_count(report->delayed_jobs).s);
-	if (report->unlisted_finding_ns)
+	if (report->findings.unlisted_ns)
 		hfk_add_blind_spot(spots, "Past the limit of %s findings, %s of paging is in none.",
 				   hfk_format_count(HFK_MAX_FINDINGS).s,
-				   hfk_format_duration(report->unlisted_finding_ns).s);
+				   hfk_format_duration(report->findings.unlisted_ns).s);
 	return 0;
 }
 
 int hfk_report_fill_from(struct hfk_report *report, struct hfk_input *input,
 			 const struct hfk_read_options *options, const struct hfk_listener *also)
 {
-	struct hfk_listener listener = { .on_job = on_job, .owner = report };
+	struct hfk_listener listener = {
+		.on_job = on_job, .on_gap = on_gap, .wants_fixes = true, .owner = report
+	};
 
 	report->min_stall_ns = options->min_stall_ns;
 	report->is_filtered = !hfk_selects_all(options);
@@ -366,13 +334,13 @@ int hfk_report_fill(struct hfk_report *report, int fd, const char *name,
 	return result;
 }
 
-int hfk_report_shrink(struct hfk_report *report, size_t reports)
+void hfk_report_shrink(struct hfk_report *report, size_t reports)
 {
-	size_t stalls = report->stall_count, findings = report->finding_count, i;
-	int result = 0;
+	size_t stalls = report->stall_count, findings = report->findings.proven.count;
 
 	hfk_dependencies_release(&report->analysis.dependencies);
 	hfk_model_shrink(&report->analysis.model);
+	hfk_fixes_release(&report->analysis.replay.fixes);
 	trim_stalls(report, reports);
 	if (report->stall_count < stalls) {
 		report->stall_capacity = report->stall_count + 1;
@@ -380,25 +348,24 @@ int hfk_report_shrink(struct hfk_report *report, size_t reports)
 			reallocarray(report->stalls, report->stall_capacity, sizeof(*report->stalls)) ?:
 				report->stalls;
 	}
-	/* From here on the map only owns the findings, so any key will do. */
-	hfk_map_clear(&report->findings_by_key, NULL);
-	for (i = 0; i < findings; i++) {
-		if (i < HFK_MAX_FINDINGS / reports && !result)
-			result = hfk_map_put(&report->findings_by_key, i, report->findings[i]);
-		if (i >= report->findings_by_key.count)
-			free_finding(report->findings[i]);
-	}
-	report->finding_count = report->findings_by_key.count;
-	if (report->stall_count < stalls || report->finding_count < findings)
+	hfk_finding_list_trim(&report->findings.proven, HFK_MAX_FINDINGS / reports);
+	if (report->stall_count < stalls || report->findings.proven.count < findings)
 		hfk_add_blind_spot(
 			&report->blind_spots,
 			"Only the worst of its stalls and findings are listed beside those of the other hosts; --host lists more.");
-	return result;
 }
 
 uint64_t hfk_report_worst_ns(const struct hfk_report *report)
 {
 	return report->worst_ns;
+}
+
+void hfk_report_delay(const struct hfk_report *report, uint64_t *least_ns, uint64_t *most_ns,
+		      uint64_t *span_ns)
+{
+	*least_ns = report->verdict.delay.least;
+	*most_ns = report->verdict.delay.most;
+	*span_ns = report->verdict.span_ns;
 }
 
 uint64_t hfk_report_jobs(const struct hfk_report *report)
@@ -422,9 +389,9 @@ void hfk_report_free_single(struct hfk_report *report)
 	for (i = 0; i < report->copies_count; i++)
 		release_stall(&report->copies[i].slowest);
 	free(report->stalls);
-	free(report->findings);
 	free(report->unproven);
-	hfk_map_clear(&report->findings_by_key, free_finding);
+	hfk_findings_release(&report->findings);
+	hfk_gap_list_release(&report->gaps);
 	hfk_analysis_release(&report->analysis);
 	free(report);
 }

@@ -5,11 +5,13 @@
 
 #include "blame/analysis.h"
 #include "views/report/blind_spots.h"
+#include "views/report/findings.h"
+#include "views/report/gap_list.h"
+#include "views/report/verdict.h"
 
 /* Past these limits the lesser stalls and findings are left out, and a blind spot says so. */
 #define HFK_MAX_STALLS 100000
 #define HFK_MAX_STALL_CHARGES 400000
-#define HFK_MAX_FINDINGS 50000
 
 /* A job that takes this long, for other reasons than paging, is named as slow. */
 #define HFK_SLOW_JOB_NS (100 * NS_PER_MS)
@@ -33,23 +35,6 @@ struct hfk_stall {
 	bool inexact;
 	struct hfk_call call; /* if the job is a traced call */
 	struct hfk_path path; /* its starved_ns may be HFK_UNKNOWN */
-};
-
-/* All charged paging of one process, cause and mapping name. */
-struct hfk_finding {
-	struct hfk_charge worst; /* its largest single charge */
-	const struct hfk_engine *engine; /* of the job that had the worst charge */
-	u64 inside_ns; /* the paging inside traced calls */
-	u64 ns;
-	u64 starved_ns; /* may be HFK_UNKNOWN */
-	u64 rank_ns;
-	u64 faults;
-	u64 major;
-	u64 calls[HFK_VIA_DRIVER + 1]; /* by via, since a notifier and its pause are one event */
-	u64 failures;
-	u64 jobs;
-	u64 last_job;
-	bool is_mixed; /* its charges differ in who or what was behind them */
 };
 
 /*
@@ -81,11 +66,8 @@ struct hfk_report {
 	size_t stall_count;
 	size_t stall_capacity;
 	size_t stall_charges;
-	u64 delayed_jobs; /* this and the next three include the stalls that were left out */
-	u64 delay_ns;
-	u64 starved_ns;
-	u64 unseen_delay_ns; /* on engines whose idleness cannot be seen */
-	u64 delayed_calls; /* the delayed jobs that are traced calls */
+	u64 delayed_jobs; /* this and the next include the stalls that were left out */
+	u64 stall_paging_ns;
 
 	struct hfk_stall slow[HFK_MAX_SLOW_JOBS];
 	u64 slow_jobs;
@@ -93,10 +75,9 @@ struct hfk_report {
 	struct hfk_copies copies[HFK_MAX_COPIES];
 	size_t copies_count;
 
-	struct hfk_map findings_by_key;
-	struct hfk_finding **findings;
-	size_t finding_count;
-	u64 unlisted_finding_ns;
+	struct hfk_verdict verdict;
+	struct hfk_findings findings;
+	struct hfk_gap_list gaps;
 
 	struct hfk_unproven **unproven;
 	size_t unproven_count;
@@ -113,7 +94,7 @@ int hfk_report_fill(struct hfk_report *report, int fd, const char *name,
 int hfk_report_fill_from(struct hfk_report *report, struct hfk_input *input,
 			 const struct hfk_read_options *options, const struct hfk_listener *also);
 /* Keeps only what outputs need, and only this report's share of the limits among @reports. */
-int hfk_report_shrink(struct hfk_report *report, size_t reports);
+void hfk_report_shrink(struct hfk_report *report, size_t reports);
 /* Frees a report, but not the reports of its hosts. Takes NULL. */
 void hfk_report_free_single(struct hfk_report *report);
 /* A job as a stall, without its path. Takes no references. */

@@ -58,16 +58,14 @@ struct hfk_long_text hfk_cause_detail(const struct hfk_paging *paging)
 	return text;
 }
 
+/* 0 where a fault may bring any number of pages, so that the amount is unknown. */
 static u64 amount_of(const struct hfk_finding *finding, const struct hfk_capture *capture)
 {
 	const char *page_size = hfk_capture_fact(capture, HFK_FACT_PAGE_SIZE);
-	const struct hfk_paging *worst = &finding->worst.paging;
 
-	if (hfk_cause_words(worst->cause)->page_per_fault && page_size && finding->faults)
-		return finding->faults * strtoull(page_size, NULL, 10);
-	/* The range is known for the largest charge only. */
-	return worst->faults ? mul_div(worst->length, finding->faults, worst->faults) :
-			       worst->length;
+	return hfk_cause_words(finding->worst.paging.cause)->after && page_size ?
+		       finding->faults * strtoull(page_size, NULL, 10) :
+		       0;
 }
 
 static void tell_what(struct hfk_long_text *text, const struct hfk_finding *finding,
@@ -79,10 +77,14 @@ static void tell_what(struct hfk_long_text *text, const struct hfk_finding *find
 	struct hfk_long_text detail;
 
 	if (cause->before && !faultless && (finding->faults || !cause->without_faults)) {
-		hfk_append(text, "%s %s%s %s (%s fault%s%s)", cause->before,
-			   finding->faults != all.faults && !cause->page_per_fault ? "about " : "",
-			   hfk_format_size(amount_of(finding, capture)).s, cause->after,
-			   hfk_format_count(finding->faults).s, hfk_plural(finding->faults),
+		u64 bytes = amount_of(finding, capture);
+
+		hfk_append(text, "%s", cause->before);
+		if (cause->after)
+			hfk_append(text, " %s %s", bytes ? hfk_format_size(bytes).s : "pages",
+				   cause->after);
+		hfk_append(text, " (%s fault%s%s)", hfk_format_count(finding->faults).s,
+			   hfk_plural(finding->faults),
 			   all.via == HFK_VIA_DEVICE ? ", for the device" : "");
 		return;
 	}
@@ -100,37 +102,25 @@ static void tell_what(struct hfk_long_text *text, const struct hfk_finding *find
 		   detail.s);
 }
 
-static void tell_where(struct hfk_long_text *text, const struct hfk_paging *paging)
+static void tell_who(struct hfk_long_text *text, const struct hfk_finding_group *group)
 {
-	const struct hfk_mapping *mapping = paging->mapping;
+	const struct hfk_task *owner = group->sum.worst.owner;
 
-	if (!hfk_is_placeless(mapping) || strcmp(mapping->name, HFK_NO_MAPPING) != 0)
-		hfk_append(text, ", in %s", mapping->name);
-	if (hfk_has_offset(paging) && paging->cause != HFK_CAUSE_DEVICE_MAP)
-		hfk_append(text, " from offset %" PRIu64,
-			   mapping->offset + sub_sat(paging->address, mapping->start));
-	else if (paging->length)
-		hfk_append(text, " at 0x%" PRIx64, paging->address);
-	hfk_append(text, ".");
+	hfk_append(text, "%s %u ", owner->process_comm, owner->pid);
+	if (owner->inner_pid != owner->pid && owner->cgroup[0])
+		hfk_append(text, "(%u in its container, cgroup %s) ", owner->inner_pid,
+			   owner->cgroup);
+	if (group->has_many_processes)
+		hfk_append(text, "and its namesakes ");
 }
 
-static void tell_gain(struct hfk_long_text *text, const struct hfk_finding *finding)
+static bool is_in_and_around_calls(const struct hfk_finding *finding)
 {
-	if (finding->starved_ns == HFK_UNKNOWN)
-		return;
-	if (!finding->starved_ns)
-		hfk_append(text,
-			   " It was hidden behind a busy ring, so a fix gives the device nothing.");
-	else if (finding->starved_ns < finding->ns / 10 * 9)
-		hfk_append(text, " The ring had other work, so a fix gives back only %s.",
-			   hfk_format_duration(finding->starved_ns).s);
-	else
-		hfk_append(text, " A fix gives back %s.",
-			   hfk_format_duration(finding->starved_ns).s);
+	return finding->inside_ns > finding->ns / 20 &&
+	       finding->inside_ns < finding->ns - finding->ns / 20;
 }
 
-struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
-					 const struct hfk_capture *capture)
+static void tell_when(struct hfk_long_text *text, const struct hfk_finding *finding)
 {
 	static const char *const when[] = {
 		[HFK_LINK_SUBMIT] = "inside the submit",
@@ -144,37 +134,129 @@ struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
 		[HFK_LINK_EXECUTION] = "during a wait in",
 		[HFK_LINK_CALL] = "inside",
 	};
-	const struct hfk_charge *worst = &finding->worst;
-	const struct hfk_task *owner = worst->owner;
-	bool is_mixed = finding->engine->call && finding->inside_ns > finding->ns / 20 &&
-			finding->inside_ns < finding->ns - finding->ns / 20;
+
+	if (!finding->engine)
+		return;
+	if (!finding->engine->call)
+		hfk_append(text, " %s", when[finding->worst.link]);
+	else
+		hfk_append(text, " %s %s",
+			   is_in_and_around_calls(finding) ? "in and around" :
+							     in_call[finding->worst.link],
+			   hfk_engine_symbol(finding->engine));
+}
+
+static void tell_where(struct hfk_long_text *text, const struct hfk_finding_group *group)
+{
+	const struct hfk_paging *paging = &group->sum.worst.paging;
+	const struct hfk_mapping *mapping = paging->mapping;
+
+	if (!hfk_is_placeless(mapping) || strcmp(mapping->name, HFK_NO_MAPPING) != 0)
+		hfk_append(text, ", in %s%s", mapping->name,
+			   group->has_many_mappings ? " and elsewhere" : "");
+	if (group->has_many_mappings)
+		return;
+	if (hfk_has_offset(paging) && paging->cause != HFK_CAUSE_DEVICE_MAP)
+		hfk_append(text, " from offset %" PRIu64,
+			   min_u64(group->sum.first_offset, hfk_paging_offset(paging)));
+	else if (paging->length)
+		hfk_append(text, " at 0x%" PRIx64, paging->address);
+}
+
+static void tell_why(struct hfk_long_text *text, const struct hfk_paging *paging)
+{
+	hfk_append(text, ".");
+	if (hfk_is_refault(paging))
+		hfk_append(text, " Those pages had been evicted, and were read again.");
+	if (paging->faults && hfk_paging_reason(paging))
+		hfk_append(text, " That followed an invalidation %s.", hfk_cause_detail(paging).s);
+}
+
+struct hfk_long_text hfk_bounds_text(struct hfk_bounds ns)
+{
 	struct hfk_long_text text = { "" };
 
-	hfk_append(&text, "%s %u ", owner->process_comm, owner->pid);
-	if (owner->inner_pid != owner->pid && owner->cgroup[0])
-		hfk_append(&text, "(%u in its container, cgroup %s) ", owner->inner_pid,
-			   owner->cgroup);
-	tell_what(&text, finding, capture);
-	if (is_mixed)
-		hfk_append(&text, " in and around %s", hfk_engine_symbol(finding->engine));
-	else if (finding->engine->call)
-		hfk_append(&text, " %s %s", in_call[worst->link],
-			   hfk_engine_symbol(finding->engine));
+	if (!hfk_is_wide(ns))
+		hfk_append(&text, "%s", hfk_format_duration(ns.least).s);
+	else if (ns.least < ns.most / 100)
+		hfk_append(&text, "at most %s", hfk_format_duration(ns.most).s);
 	else
-		hfk_append(&text, " %s", when[worst->link]);
-	hfk_append(&text, ": %s", hfk_format_duration(finding->ns).s);
+		hfk_append(&text, "%s to %s", hfk_format_duration(ns.least).s,
+			   hfk_format_duration(ns.most).s);
+	return text;
+}
+
+static void tell_gain(struct hfk_long_text *text, const struct hfk_finding *finding)
+{
+	if (!finding->gain.most && !finding->starved_ns)
+		hfk_append(text,
+			   " It was hidden behind a busy ring, so a fix gives the device nothing.");
+	else if (!finding->gain.most)
+		hfk_append(text, " Other waits hid it, so a fix gives back nothing.");
+	else
+		hfk_append(text, " A fix gives back %s%s.",
+			   finding->gain.most < finding->ns / 10 * 9 &&
+					   !hfk_is_wide(finding->gain) ?
+				   "only " :
+				   "",
+			   hfk_bounds_text(finding->gain).s);
+}
+
+struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
+					 const struct hfk_capture *capture)
+{
+	const struct hfk_finding_group group = { *finding, .count = 1 };
+	struct hfk_long_text text = { "" };
+
+	tell_who(&text, &group);
+	tell_what(&text, finding, capture);
+	tell_when(&text, finding);
+	if (finding->engine)
+		hfk_append(&text, ": %s", hfk_format_duration(finding->ns).s);
 	if (finding->jobs > 1)
 		hfk_append(&text, " over %s jobs", hfk_format_count(finding->jobs).s);
-	if (is_mixed)
+	if (is_in_and_around_calls(finding))
 		hfk_append(&text, " (%s inside calls)", hfk_format_duration(finding->inside_ns).s);
-	tell_where(&text, &worst->paging);
-	if (hfk_is_refault(&worst->paging))
-		hfk_append(&text, " Those pages had been evicted, and were read again.");
-	if (worst->paging.faults && hfk_paging_reason(&worst->paging))
-		hfk_append(&text, " That followed an invalidation %s.",
-			   hfk_cause_detail(&worst->paging).s);
+	tell_where(&text, &group);
+	tell_why(&text, &finding->worst.paging);
 	tell_gain(&text, finding);
 	return text;
+}
+
+struct hfk_long_text hfk_group_summary(const struct hfk_finding_group *group,
+				       const struct hfk_capture *capture)
+{
+	struct hfk_long_text text = { "" };
+
+	tell_who(&text, group);
+	tell_what(&text, &group->sum, capture);
+	tell_when(&text, &group->sum);
+	tell_where(&text, group);
+	tell_why(&text, &group->sum.worst.paging);
+	return text;
+}
+
+const char *hfk_doubt_text(enum hfk_doubt doubt)
+{
+	static const char *const texts[HFK_DOUBTS] = {
+		[HFK_DOUBT_NONE] = "The exceptions around faults are not timed.",
+		[HFK_DOUBT_SPIN] =
+			"That counts only if the thread that feeds the GPU spun or polled for it.",
+		[HFK_DOUBT_SLEEP] =
+			"A sleep followed, and it counts unless that sleep paces the program.",
+		[HFK_DOUBT_DEVICE] =
+			"A wait for the GPU followed, and it counts unless the GPU was already at work.",
+		[HFK_DOUBT_QUEUE] =
+			"It counts unless another thread, or a lock, would have held the program back.",
+		[HFK_DOUBT_READS] =
+			"The program waited for I/O, and this capture cannot show whether it was reading files.",
+		[HFK_DOUBT_UNWATCHED] =
+			"The program waited long for a process that was not watched. Record with --all to see its paging.",
+		[HFK_DOUBT_MISSING] =
+			"Events were lost, or the recording began in the middle of paging.",
+	};
+
+	return texts[doubt];
 }
 
 struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies)

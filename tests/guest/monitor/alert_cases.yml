@@ -4,13 +4,16 @@ rule_files: [../../../tools/dashboards/alerts.yml]
 tests:
   - interval: 1m
     input_series:
-      - { series: 'hfk_stall_seconds_count{instance="sick"}', values: 0x25 1x10 }
-      - { series: 'hfk_stall_seconds_bucket{instance="sick",le="0.1"}', values: 0x35 }
-      - { series: 'hfk_stall_seconds_count{instance="well"}', values: 0+9x35 }
-      - { series: 'hfk_stall_seconds_bucket{instance="well",le="0.1"}', values: 0+9x35 }
-      - { series: 'hfk_host_starved_seconds_total{instance="sick",cause="numa"}', values: 0+2x35 }
-      - { series: 'hfk_host_starved_seconds_total{instance="sick",cause="reclaim"}', values: 0+2x35 }
-      - { series: 'hfk_host_starved_seconds_total{instance="well",cause="numa"}', values: 0+2x35 }
+      - { series: 'hfk_job_delay_seconds_count{instance="sick"}', values: 0x25 1x10 }
+      - { series: 'hfk_job_delay_seconds_bucket{instance="sick",le="0.1"}', values: 0x35 }
+      - { series: 'hfk_job_delay_seconds_count{instance="well"}', values: 0+9x35 }
+      - { series: 'hfk_job_delay_seconds_bucket{instance="well",le="0.1"}', values: 0+9x35 }
+      - { series: 'hfk_delay_seconds_total{instance="sick",process="train"}', values: 0+4x35 }
+      - { series: 'hfk_delay_seconds_total{instance="well",process="train"}', values: 0+2x35 }
+      - { series: 'hfk_delay_seconds_total{instance="well",process="serve"}', values: 0+2x35 }
+      - { series: 'hfk_delay_max_seconds_total{instance="well",process="train"}', values: 0+30x35 }
+      - { series: 'hfk_gap_seconds_total{instance="sick",kind="cpu-quota"}', values: 0+30x35 }
+      - { series: 'hfk_gap_seconds_total{instance="well",kind="device"}', values: 0+50x35 }
       - { series: 'hfk_lost_events_total{instance="sick"}', values: 0x25 7x10 }
       - { series: 'hfk_lost_events_total{instance="well"}', values: 7x35 }
       - { series: 'hfk_unjudged_jobs_total{instance="sick",reason="limit"}', values: 0+1x35 }
@@ -31,6 +34,7 @@ tests:
         exp_samples:
           - { labels: '{alertname="HfkLongStall",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkRingsStarved",instance="sick"}', value: 1 }
+          - { labels: '{alertname="HfkShortOfCpu",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkEventsLost",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkJobsUnjudged",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkCallsUntraced",instance="sick"}', value: 1 }

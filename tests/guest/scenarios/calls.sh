@@ -27,7 +27,7 @@ has_paging_inside() {
 			+ "before \(paged("staging"; "swap-in"; role("before"); 70))"' --arg cause "$1"
 	expect_charges 'all(.stalls[].causes[] | select(.link == "call"); .mapping != "[vdso]")'
 	hfkread report capture.hfk >report.txt
-	expect_text report.txt '^Host paging delayed [12] of 2 traced calls, by [0-9.,]+ ms( in all)?\. JOB'
+	expect_text report.txt '^Host paging cost compute [0-9.,]+ ms of'
 	expect_text report.txt 'cuMemcpyHtoD_v2_ptds of 2 MiB took [0-9.,]+ ms; paging: [0-9.,]+ ms inside, [0-9.,]+ ms before'
 	hfkread explain 0:2 capture.hfk >explain.txt
 	expect_text explain.txt "before the call .* swap-in, .* inside the call .* $1, .* Returned"

@@ -101,7 +101,7 @@ interrupt_run() {
 
 reports_after_interrupt() {
 	expect_status run 0
-	expect_text run.out 'Host paging delayed 1 of 2 GPU jobs'
+	expect_text run.out 'Host paging cost workload'
 	expect_report 'only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 80)'
 }
 long_on_6_12 scenario ctrl-c interrupt_run reports_after_interrupt

@@ -23,7 +23,7 @@ names_the_call() {
 			and all(.stalls[]; .call and .seqno == 6); "\(.)")
 		| stall_in($truths[5]) | copies("glTexSubImage2D"; $truths[5]; "pageable")
 		| matches($truths[5]; "swap-in"; "call"; "cpu"; 80)' --argjson fences "$(<fences.txt)"
-	expect_text report.txt '^Host paging delayed 1 of 6 traced calls and 0 of 6 GPU jobs'
+	expect_text report.txt '^Host paging cost upload'
 	expect_text report.txt 'glTexSubImage2D of 16 MiB took [0-9,]+ ms; paging: [0-9,]+ ms inside'
 	expect_text report.txt 'read 16 MiB back from swap .* inside glTexSubImage2D.* mlock it'
 	[ "$(wc -L <report.txt)" -le 80 ]
@@ -36,7 +36,7 @@ names_the_upload() {
 			and (.rings | map([.driver, .ring]) == [["virtio_gpu", "controlq"]]); "\(.rings)")
 		| only_stall | must(.comm == "upload" and .starved_ns == .paging_ns; "\(.)")
 		| matches($truths[5]; "swap-in"; "staging"; "cpu"; 80)'
-	expect_text report.txt '^Host paging delayed 1 of 6 GPU jobs.* Its ring sat idle'
+	expect_text report.txt '^Host paging cost upload'
 	expect_text report.txt 'swap-in, staging,? in \[anon\] 0x[0-9a-f]+, 16 MiB'
 	expect_text report.txt 'read 16 MiB back from swap .* mlock it.* vm.swappiness is 60'
 	[ "$(wc -L <report.txt)" -le 80 ]

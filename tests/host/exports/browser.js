@@ -67,7 +67,7 @@ async function open() {
 
 async function check() {
 	await open();
-	assert.match(await value('document.body.innerText'), /^Host paging delayed 3 of 3 GPU jobs, by 90 ms/);
+	assert.match(await value('document.body.innerText'), /^Host paging cost .* 90 ms of /);
 	assert.strictEqual(await value('document.title + document.querySelectorAll("main :is(b, i, img)").length'),
 		'hfk report0');
 	assert.strictEqual((await column(3))[0], '</script><b> 41');

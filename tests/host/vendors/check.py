@@ -16,7 +16,7 @@ ON_THE_DEVICE = r"Peer|[AD]to[AD]"
 HOST_NAMES = r"(src|dst)(Host)?|p|ptr|hostPtr|addr|pixels|data|img"
 SIZE_NAMES = r"(?i)(byte|image)?(size|count)(Bytes)?|length|width|height"
 PIXEL_NAMES = ["format", "type", "width", "height", "depth"]
-FIELDS = {"addresses": ["srcHost", "dstHost"], "values": ["WidthInBytes", "Height", "Depth"]}
+FIELDS = {"addresses": ["dstHost", "srcHost"], "values": ["WidthInBytes", "Height", "Depth"]}
 
 
 def output(*command, text=""):

@@ -180,7 +180,7 @@ static void stall_may_have_begun_before_the_capture(void **state)
 	report();
 	assert_true(true_at("/stalls/0/inexact"));
 	assert_false(true_at("/stalls/1/inexact"));
-	assert_true(has_blind_spot("1 fence signalled whose creation is not in the capture"));
+	assert_true(has_blind_spot("Work that was under way as recording began"));
 }
 
 static void paging_before_an_exec_is_owned_up_to(void **state)

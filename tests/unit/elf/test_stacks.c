@@ -396,7 +396,7 @@ static void few_frames(void **state)
 			    "    No names: [f] was no ELF file that the recorder could read.\n");
 	assert_int_equal(count_at("/s"), 9);
 	render_text("x - 1 [e]\nx - 2 [e]\n", 2);
-	assert_says("[e]+0x2");
+	assert_says("[e]+0x1\n    ... 1 more frame\n");
 	render(NULL, 4);
 	assert_null(json_at("/s"));
 	assert_string_equal(scene.text, "");

@@ -156,7 +156,7 @@ static void hosts_share_one_clock(void **state)
 		       "\nleft           1      20 ms                ...#......................\n"
 		       "right          1     300 ms  ...................+#######+...\n"));
 	join_lines();
-	assert_says("delayed 2 of 3 jobs, by 320 ms in all, on 2 of 2 hosts: left and right");
+	assert_says("cost right 300 ms of 401 ms (75%). It delayed 2 of 2 hosts: left and right.");
 	assert_says("Times count from 2027-01-15 12:00:00.000 UTC");
 	assert_says("agree to within 2.5 ms");
 	assert_says("On right, app 101 read");
@@ -244,7 +244,7 @@ static void a_third_may_join_two(void **state)
 	keep_host("b.hfk", "b", 900, 100);
 	merge_and_view(REPORT_TEXT);
 	join_lines();
-	assert_says("none of 1 job on 1 host by 1 ns or more. No job could be judged on a and c.");
+	assert_says("none of 1 job by 1 ns or more. No job could be judged on a and c.");
 	assert_says("agree is unknown. No synchronised clock was noted on c;");
 	assert_says("Blind spot: On a and c: No GPU job");
 }

@@ -1,41 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Traced calls as jobs, and what is said of them. */
+#include "support/call_events.h"
 #include "support/devices.h"
 #include "support/explain_checks.h"
-
-#define MIB (UINT64_C(1) << 20)
-#define COPY "cuda cuMemcpyHtoD_v2"
-
-static struct hfk_note *note(const char *text)
-{
-	return keep_name(hfk_note_new(text, strlen(text)));
-}
-
-static struct hfk_call_event *enters(enum actor actor, double at, const char *name, u8 kind)
-{
-	struct hfk_call_event *call = &happens(actor, HFK_RECORD_CALL, at)->call;
-
-	*call = (struct hfk_call_event){ .name = note(name),
-					 .address = scene.buffers[ANON]->start,
-					 .bytes = 16 * MIB,
-					 .kind = kind,
-					 .memory = HFK_MEMORY_PAGEABLE };
-	return call;
-}
-
-static struct hfk_call_event *returns(enum actor actor, double at)
-{
-	struct hfk_call_event *call = &happens(actor, HFK_RECORD_RETURN, at)->call;
-
-	call->bytes = HFK_UNKNOWN;
-	return call;
-}
-
-static struct hfk_call_event *call(double begin, double end, const char *name, u8 kind)
-{
-	returns(APP, end);
-	return enters(APP, begin, name, kind);
-}
 
 static void maps(enum actor actor, double at, const char *name, u32 flags)
 {
@@ -61,10 +28,9 @@ static void inside_apart_from_before(void **state)
 	assert_null(json_at("/stalls/0/starved_ns"));
 	assert_int_equal(count_at("/pageable_copies"), 0);
 	show(REPORT_TEXT);
-	assert_says("delayed 1 of 1 traced call, by 27 ms.");
+	assert_says("cost app 27 ms of 40 ms (68%).");
 	assert_says("of 16 MiB took 32 ms; paging: 20 ms inside, 7 ms before");
-	assert_says("in and around cuMemcpyHtoD_v2:");
-	assert_says("27 ms (20 ms inside calls)");
+	assert_says("(27 faults) in and around");
 	assert_silent_on("idle");
 	explain((struct hfk_job_choice){ .seqno = 1 });
 	assert_ms(in_state("paging"), 27);
@@ -144,7 +110,7 @@ static void fences_inside_get_nothing(void **state)
 		assert_ms(charged(8), 3);
 	}
 	show(REPORT_TEXT);
-	assert_says("delayed 1 of 1 traced call and 1 of 2 GPU jobs");
+	assert_says("cost app 20 ms of 46 ms (43%).");
 	show(FENCES_JSON);
 	assert_ms(number_at("/fences/0/paging_ns"), 0);
 }

@@ -420,7 +420,7 @@ static void unfinished_job_is_no_clean_result(void **state)
 	report();
 	assert_true(has_blind_spot("30 ms of paging lay on the paths of unfinished jobs"));
 	show(REPORT_TEXT);
-	assert_says("The capture has gaps");
+	assert_says("The capture is incomplete");
 }
 
 int main(void)

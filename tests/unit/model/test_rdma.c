@@ -187,7 +187,7 @@ static void refault_names_task_and_reason(void **state)
 	assert_ms(charged_as(1, "invalidation"), 3.5);
 	assert_ms(charged_as(1, "swap-in"), 1);
 	show(REPORT_TEXT);
-	assert_says("That followed an invalidation by");
+	assert_says("invalidation by stranger 106, reclaim.");
 }
 
 static void only_the_lost_pages_follow_and_only_once(void **state)

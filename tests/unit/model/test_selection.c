@@ -137,6 +137,35 @@ static void diff_with(int before, enum hfk_format format)
 		assert_false(fclose(out));
 }
 
+/* With @moves, the time of the paging goes into the program's start-up. */
+static int loads(double paging_ms, bool moves)
+{
+	new_scene();
+	happens(APP, HFK_RECORD_EXEC, 0);
+	faults_in(APP, 10, 10 + paging_ms, moves ? HFK_CAUSE_FIRST_TOUCH : HFK_CAUSE_SWAP_IN, ANON);
+	job(APP, 100 + paging_ms, 1);
+	write_scene();
+	return dup(scene.fd);
+}
+
+static void diff_reports_no_cure_where_time_moved(void **state)
+{
+	int before = loads(3000, false);
+
+	close(loads(3000, true));
+	diff_with(before, HFK_FORMAT_JSON);
+	assert_string_equal(string_at("/outcome/paging"), "fell");
+	assert_false(true_at("/outcome/cured"));
+	assert_ms(number_at("/after/wall_ns"), 3101);
+	diff_with(before, HFK_FORMAT_TEXT);
+	assert_says("The change saved no time");
+
+	close(loads(100, false));
+	diff_with(before, HFK_FORMAT_TEXT);
+	assert_says("The change worked.");
+	close(before);
+}
+
 static int run_of(unsigned int jobs, double paging_ms)
 {
 	unsigned int i;
@@ -188,6 +217,7 @@ int main(void)
 		SCENE_TEST(events_follow_a_fence_into_interrupts),
 		SCENE_TEST(newer_options_are_refused),
 		SCENE_TEST(diff_is_per_job_and_by_name),
+		SCENE_TEST(diff_reports_no_cure_where_time_moved),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,8 +20,7 @@ static void rename_process(enum actor actor, const char *comm)
 
 static void verdict_comes_first(void **state)
 {
-	static const char verdict[] =
-		"Host paging delayed 1 of 2 GPU jobs, by 988 ms. Its ring sat idle meanwhile.\n";
+	static const char verdict[] = "Host paging cost app 988 ms of 1,512 ms (65%).\n";
 
 	assert_false(hfk_capture_note(&scene.capture, "vm.swappiness", "60"));
 	faults(APP, 0, 988)->faults = 4096;
@@ -32,10 +31,10 @@ static void verdict_comes_first(void **state)
 	show(REPORT_TEXT);
 	assert_true(contains(scene.text, verdict));
 	assert_ptr_equal(strstr(scene.text, verdict), scene.text);
-	assert_says("app 101 read 16 MiB back from swap (4,096 faults) before it could submit");
+	assert_says("app 101 read 16 MiB back from swap (4,096 faults) before it could");
 	assert_says("is 60.");
 	assert_says("Slow, but not host paging: 1:9 (412 ms on the device).");
-	assert_says("Not charged: 39 ms");
+	assert_says("no job waited for it: 39 ms of swap-in by other 104");
 	assert_says("Lost: 0 of 6 events.");
 	assert_fits();
 }
@@ -54,16 +53,17 @@ static void no_gpu_work_is_not_health(void **state)
 	assert_says("--all");
 }
 
-static void gaps_are_not_health(void **state)
+static void losses_are_not_health(void **state)
 {
 	job(APP, 0, 1);
 	show(REPORT_TEXT);
-	assert_says("Host paging delayed none of 1 GPU job");
+	assert_says("Host paging delayed none of 1 job");
 	assert_silent_on("Blind spot");
 
 	loses(2, 3, 10);
 	show(REPORT_TEXT);
-	assert_says("The capture has gaps.");
+	assert_says("Events were lost");
+	assert_silent_on("delayed none");
 	assert_says("Lost: 10 of 12 events.");
 
 	assert_false(hfk_capture_note(&scene.capture, HFK_FACT_ABSENT "paging", "no kprobes"));
@@ -79,7 +79,7 @@ static void nothing_is_said_of_vgem_idleness(void **state)
 	faults(APP, 0, 5);
 	job(APP, 6, 1);
 	show(REPORT_TEXT);
-	assert_says("delayed 1 of 1 GPU job, by 5 ms.\n");
+	assert_says("cost app 5 ms of 7 ms (71%).\n");
 	assert_silent_on("idle");
 }
 
@@ -121,7 +121,7 @@ static void many_stalls_fit_one_screen(void **state)
 		job(APP, 200 * i + 150, i);
 	}
 	show(REPORT_TEXT);
-	assert_says("delayed 100 of 100 GPU jobs, by 5,050 ms");
+	assert_says("cost app 5,050 ms of 19,951 ms (25%).");
 	assert_says("CAUSE\n1:100 ");
 	for (at = scene.text; *at; at++)
 		lines += *at == '\n';
@@ -158,7 +158,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(verdict_comes_first),
 		SCENE_TEST(no_gpu_work_is_not_health),
-		SCENE_TEST(gaps_are_not_health),
+		SCENE_TEST(losses_are_not_health),
 		SCENE_TEST(nothing_is_said_of_vgem_idleness),
 		SCENE_TEST(every_cause_fits),
 		SCENE_TEST(long_path_fits),

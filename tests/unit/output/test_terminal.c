@@ -147,7 +147,7 @@ static void colour_stays_off_where_unwanted(void **state)
 		setenv("TERM", "xterm", true);
 	}
 	print_to(REPORT, true);
-	assert_says("\033[1;31mHost paging delayed");
+	assert_says("\033[1;31mHost paging cost");
 }
 
 static void json_has_no_colour(void **state)

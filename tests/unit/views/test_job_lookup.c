@@ -41,8 +41,8 @@ static void chooses_by_time(void **state)
 	three_jobs();
 	assert_chooses(MS(1020), 1, "This job was in progress at 1.020 s into the capture.");
 	assert_chooses(MS(1060), 2, "Of 2 jobs in progress at 1.060 s");
-	assert_chooses(MS(1600), 2, "This is the nearest.");
-	assert_chooses(MS(1700), 3, "This is the nearest.");
+	assert_chooses(MS(1600), 2, "app 101 went 900 ms without");
+	assert_chooses(MS(1700), 3, "The nearest job is 1:3.");
 	assert_chooses(AT(1020), 1, "in progress at 101.020 s on CLOCK_MONOTONIC");
 	/* As the report prints the first job's begin, and a time that was meant exactly. */
 	assert_chooses(MS(1000), 1, "was in progress at 1.000 s");

@@ -40,8 +40,10 @@ const struct subcommand diff_command = {
 	.name = "diff",
 	.synopsis = " [OPTION...] BEFORE AFTER",
 	.summary = "say whether a fix worked, from a capture before it and one after",
-	.details = "Compares the paging that was charged per job, by process name, cause and\n"
-		   "mapping. The two runs may differ in length. A second --host is for AFTER.",
+	.details =
+		"Compares the wall time, the jobs per second, and the paging per job by process\n"
+		"name, cause and mapping. The two runs may differ in length. A second --host is\n"
+		"for AFTER.",
 	.takes = TAKES_FILE | TAKES_SECOND_FILE | TAKES_JSON,
 	.run = diff,
 };

@@ -17,11 +17,12 @@ static int explain(const struct options *options)
 const struct subcommand explain_command = {
 	.name = "explain",
 	.synopsis = " [OPTION...] JOB|--at TIME FILE",
-	.summary = "show one job's critical path, step by step",
+	.summary = "show one job's critical path, or the reasons for a gap between jobs",
 	.details = "Shows where one job's time went, in order: paging, and the rest as running,\n"
 		   "runnable, asleep, queued or on the device. The steps add up to its total.\n"
 		   "JOB is CONTEXT:SEQNO, as the report prints it. TIME is from the start of the\n"
-		   "capture, as in the report's AT column, or else on CLOCK_MONOTONIC.",
+		   "capture, as in the report's AT column, or else on CLOCK_MONOTONIC. For a\n"
+		   "TIME between two jobs, it shows what the thread spent that gap on.",
 	.takes = TAKES_FILE | TAKES_JSON | TAKES_JOB,
 	.run = explain,
 };

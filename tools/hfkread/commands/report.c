@@ -2,21 +2,38 @@
 /* hfkread report says which paging delayed which jobs. */
 #include "../hfkread.h"
 
+static int apply_gates(const struct options *options, const struct hfk_report *report)
+{
+	uint64_t least_ns, most_ns, span_ns;
+
+	hfk_report_delay(report, &least_ns, &most_ns, &span_ns);
+	if (hfk_report_worst_ns(report) > options->fail_over_ns) {
+		notify("a job was delayed by %.3f ms, which is past --fail-over",
+		       (double)hfk_report_worst_ns(report) / 1e6);
+		return STATUS_FAIL_OVER;
+	}
+	if ((double)least_ns > options->fail_share * (double)span_ns) {
+		notify("paging cost %.1f%% of the run, which is past --fail-share",
+		       100 * (double)least_ns / (double)span_ns);
+		return STATUS_FAIL_OVER;
+	}
+	if ((double)most_ns > options->fail_share * (double)span_ns)
+		notify("paging may have cost %.1f%% of the run, but --fail-share counts only what is certain",
+		       100 * (double)most_ns / (double)span_ns);
+	if (hfk_report_jobs(report) ||
+	    (options->fail_over_ns == UINT64_MAX && options->fail_share == 1))
+		return STATUS_OK;
+	return fail("no job was judged, so %s cannot pass; see the report's blind spots",
+		    options->fail_share == 1 ? "--fail-over" : "--fail-share");
+}
+
 int print_report(const struct options *options, int fd, const char *name)
 {
 	struct hfk_report *report = hfk_report_read_with(fd, name, &options->reading);
-	int status = STATUS_OK;
+	int status = !report || hfk_report_print(report, options->format, stdout) ?
+			     fail_in_library() :
+			     apply_gates(options, report);
 
-	if (!report || hfk_report_print(report, options->format, stdout)) {
-		status = fail_in_library();
-	} else if (hfk_report_worst_ns(report) > options->fail_over_ns) {
-		notify("a job was delayed by %.3f ms, which is past --fail-over",
-		       (double)hfk_report_worst_ns(report) / 1e6);
-		status = STATUS_FAIL_OVER;
-	} else if (options->fail_over_ns != UINT64_MAX && !hfk_report_jobs(report)) {
-		status = fail(
-			"no job was judged, so --fail-over cannot pass; see the report's blind spots");
-	}
 	hfk_report_free(report);
 	return status;
 }

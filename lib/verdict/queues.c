@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: LGPL-2.1
+/*
+ * A job can begin no earlier than the job ahead of it ends. Behind a traced call the device's work
+ * does not show, so a call that may have waited for it takes the least lead away.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "verdict/queues.h"
+#include "verdict/sleeps.h"
+
+/* A fence's callbacks run within this much of its signal, on the same CPU. */
+#define CALLBACK_NS (500 * NS_PER_US)
+/* A copy that takes this much longer than the process's fastest has waited for other work. */
+#define SLOW_COPY_FACTOR 8
+#define SLOW_COPY_NS (20 * NS_PER_MS)
+#define LEAST_TIMED_COPY (64 << 10)
+#define MIB (1 << 20)
+
+/* Not hfk_zalloc(), since calloc() passes by the allocator's fast path. */
+static int take_lead(const struct hfk_replay *replay, struct hfk_job *job,
+		     const struct hfk_lead *lead, unsigned int known)
+{
+	unsigned int slots = replay->fixes.slots_given + 1, slot;
+	struct hfk_replayed_job *own = malloc(sizeof(*own) + slots * sizeof(*lead));
+
+	if (!own)
+		return hfk_out_of_memory();
+	own->slots = slots;
+	for (slot = 0; slot < slots; slot++)
+		own->lead[slot] = slot < known ? lead[slot] : (struct hfk_lead){ 0 };
+	free(job->replayed);
+	job->replayed = own;
+	return 0;
+}
+
+/* The doubts so far are of this job's delay, and the next job's are yet to come. */
+static int pass_lead(const struct hfk_replay *replay, struct hfk_job *job,
+		     struct hfk_replayed_thread *thread)
+{
+	unsigned int slot;
+
+	if (take_lead(replay, job, thread->lead, HFK_SLOTS))
+		return -1;
+	hfk_for_each_slot(slot, replay) thread->lead[slot].doubt_ns = 0;
+	return 0;
+}
+
+int hfk_queue_job(const struct hfk_replay *replay, struct hfk_job *job, struct hfk_thread *thread)
+{
+	if (job->engine->call || job->in_call)
+		return take_lead(replay, job, thread->replayed->lead, HFK_SLOTS);
+	return pass_lead(replay, job, thread->replayed);
+}
+
+static bool is_slow_copy(const struct hfk_thread *thread, const struct hfk_job *job)
+{
+	const struct hfk_intervals *intervals = &thread->replayed->intervals;
+	u64 *fastest_ns = &thread->process->replayed->fastest_copy_ns;
+	u64 ns = job->done - job->submit, mib_ns;
+	size_t i;
+
+	if (job->call.kind != HFK_CALL_COPY || job->call.bytes == HFK_UNKNOWN)
+		return false;
+	for (i = hfk_intervals_after(intervals, job->submit); i < intervals->count; i++)
+		if (intervals->items[i].kind != HFK_KIND_DEVICE)
+			ns = sub_sat(ns, intervals->items[i].ns);
+	mib_ns = max_u64(mul_div(ns, MIB, job->call.bytes), 1);
+	if (job->call.bytes >= LEAST_TIMED_COPY && (!*fastest_ns || mib_ns < *fastest_ns))
+		*fastest_ns = mib_ns;
+	return *fastest_ns && sub_sat(ns, SLOW_COPY_NS) / SLOW_COPY_FACTOR >
+				      mul_div(*fastest_ns, job->call.bytes, MIB);
+}
+
+/* The paging inside the call still counts, since it came after the wait. */
+static int finish_call(const struct hfk_replay *replay, struct hfk_job *job,
+		       struct hfk_thread *thread)
+{
+	const struct hfk_replayed_process *process = thread->process->replayed;
+	struct hfk_replayed_thread *own = thread->replayed;
+	unsigned int slot;
+
+	hfk_sleeps_settle(replay, thread, job->done);
+	if (!job->call.only_waits && !is_slow_copy(thread, job))
+		return pass_lead(replay, job, own);
+	for (slot = 0; slot < job->replayed->slots; slot++) {
+		u64 unproven_ns =
+			sub_sat(job->replayed->lead[slot].least, process->slots[slot].mark.least);
+		struct hfk_lead *lead = &own->lead[slot];
+
+		hfk_lead_set(lead, sub_sat(lead->least, unproven_ns), lead->most, HFK_DOUBT_DEVICE);
+	}
+	return pass_lead(replay, job, own);
+}
+
+static void queue_behind(struct hfk_job *job, const struct hfk_finished_job *ahead)
+{
+	u64 queued_ns = sub_sat(ahead->done, job->submit),
+	    idle_ns = sub_sat(job->submit, ahead->done);
+	unsigned int slot;
+
+	for (slot = 0; slot < job->replayed->slots; slot++) {
+		struct hfk_lead *lead = &job->replayed->lead[slot];
+		const struct hfk_lead *other = &ahead->lead[slot];
+		u64 least = min_u64(lead->least + queued_ns, other->least + idle_ns);
+		u64 most = min_u64(lead->most + queued_ns, other->most + idle_ns);
+
+		/* The job ahead may have been done long before its fence was polled. */
+		if (ahead->inexact)
+			hfk_lead_set(lead, min_u64(least, lead->least), max_u64(most, lead->most),
+				     HFK_DOUBT_DEVICE);
+		else
+			hfk_lead_set(lead, least, most, other->doubt);
+	}
+}
+
+static void add_signaller(const struct hfk_replay *replay, struct hfk_job *job)
+{
+	const struct hfk_thread *signaller =
+		hfk_thread_find(&replay->model->threads, job->signaller);
+	u64 growth[HFK_SLOTS];
+	unsigned int slot;
+
+	if (!signaller || !signaller->replayed)
+		return;
+	hfk_growth_since(replay, signaller->replayed, job->submit, growth);
+	for (slot = 0; slot < job->replayed->slots; slot++) {
+		job->replayed->lead[slot].least += growth[slot];
+		job->replayed->lead[slot].most += growth[slot];
+	}
+}
+
+/* The engine's place, or else the place that was used longest ago. */
+static struct hfk_finished_job *place_of(struct hfk_replayed_process *process,
+					 const struct hfk_engine *engine)
+{
+	struct hfk_finished_job *place, *oldest = process->finished;
+
+	for (place = oldest; place < process->finished + HFK_ENGINES_A_PROCESS; place++) {
+		if (place->engine == engine)
+			return place;
+		if (place->done < oldest->done)
+			oldest = place;
+	}
+	return oldest;
+}
+
+static int finish_fence(const struct hfk_replay *replay, struct hfk_job *job,
+			struct hfk_replayed_process *process)
+{
+	const struct hfk_finished_job *last = process->last_finished;
+	struct hfk_finished_job *place;
+
+	if (!process->finished)
+		process->finished = hfk_zalloc(HFK_ENGINES_A_PROCESS * sizeof(*place));
+	if (!process->finished ||
+	    (job->replayed->slots <= replay->fixes.slots_given &&
+	     take_lead(replay, job, job->replayed->lead, job->replayed->slots)))
+		return -1;
+	place = place_of(process, job->engine);
+	/* A job that was handed to its engine only as another ended has depended on that job. */
+	if (last && last != place && job->dependency_count && last->done > job->submit &&
+	    last->done <= job->run)
+		queue_behind(job, last);
+	else if (place->engine == job->engine && !job->engine->rules->software &&
+		 place->done >= replay->model->trusted_since)
+		queue_behind(job, place);
+	add_signaller(replay, job);
+
+	place->engine = job->engine;
+	place->done = job->done;
+	place->inexact = job->inexact && !job->coalesced;
+	memcpy(place->lead, job->replayed->lead, job->replayed->slots * sizeof(*place->lead));
+	process->last_finished = place;
+	process->signalled_at = replay->model->now;
+	process->signalled_on = replay->cpu;
+	return 0;
+}
+
+int hfk_finish_job(struct hfk_replay *replay, struct hfk_job *job)
+{
+	struct hfk_thread *thread;
+
+	if (!job->engine->call)
+		return finish_fence(replay, job, job->submitting_process->replayed);
+	thread = hfk_thread_find(&replay->model->threads, job->submitter);
+	return thread ? finish_call(replay, job, thread) : 0;
+}
+
+bool hfk_is_woken_by_job(const struct hfk_replay *replay, const struct hfk_thread *thread, u64 time)
+{
+	const struct hfk_replayed_process *process = thread->process->replayed;
+
+	return process->last_finished && process->signalled_on == replay->cpu &&
+	       process->signalled_at >= thread->replayed->since &&
+	       time <= process->signalled_at + CALLBACK_NS;
+}
+
+int hfk_wait_for_job(const struct hfk_replay *replay, struct hfk_thread *thread, u64 time)
+{
+	const struct hfk_finished_job *job = thread->process->replayed->last_finished;
+	struct hfk_replayed_thread *own = thread->replayed;
+	struct hfk_interval interval = { own->since, time, time - own->since,
+					 .kind = HFK_KIND_DEVICE };
+	unsigned int slot;
+
+	hfk_sleeps_settle(replay, thread, time);
+	hfk_for_each_slot(slot, replay)
+	{
+		struct hfk_lead *lead = &own->lead[slot];
+
+		hfk_lead_set(lead, min_u64(lead->least + interval.ns, job->lead[slot].least),
+			     min_u64(lead->most + interval.ns, job->lead[slot].most),
+			     job->lead[slot].doubt);
+	}
+	own->free_since = time;
+	return hfk_note_interval(replay, thread, &interval);
+}
