@@ -275,26 +275,50 @@ static void lower(struct hfk_lead *lead, u64 least_ns, u64 most_ns)
 	lead->most = max_u64(sub_sat(lead->most, most_ns), lead->least);
 }
 
-/* The waits since @begin lay inside the paging, so their gains would count twice. */
-static int begin_paging(void *owner, struct hfk_thread *thread, u64 begin)
+static void forget_partner(struct hfk_replayed_thread *thread, u64 serial)
 {
-	struct hfk_replay *replay = owner;
-	struct hfk_replayed_thread *own;
 	size_t i;
 
-	if (follow(replay, thread))
-		return -1;
-	own = thread->replayed;
+	for (i = 0; serial && i < HFK_PARTNERS; i++)
+		if (thread->partners[i].serial == serial)
+			thread->partners[i] = (struct hfk_partner){ 0 };
+}
+
+/*
+ * The waits since @begin lay inside paging. Their gains would count twice, and a thread that serves
+ * a fault is no stage of a pipeline.
+ */
+static void undo_waits(const struct hfk_replay *replay, struct hfk_replayed_thread *own, u64 begin)
+{
+	unsigned int slot;
+	size_t i;
+
 	for (i = hfk_intervals_after(&own->intervals, begin); i < own->intervals.count; i++) {
 		const struct hfk_interval *interval = &own->intervals.items[i];
 		u64 ns = hfk_interval_share(interval, interval->gained, begin, UINT64_MAX);
 
 		if (interval->kind == HFK_KIND_PAGING)
 			continue;
+		forget_partner(own, interval->waker);
 		lower(&own->lead[HFK_ALL_PAGING], ns, ns);
 		if (interval->slot)
 			lower(&own->lead[interval->slot], ns, ns);
 	}
+	if (own->held_back_at > begin)
+		hfk_for_each_slot(slot, replay) own->lead[slot].least +=
+			min_u64(own->held_back[slot], hfk_width(&own->lead[slot]));
+	own->held_back_at = 0;
+}
+
+static int begin_paging(void *owner, struct hfk_thread *thread, u64 begin)
+{
+	struct hfk_replay *replay = owner;
+	struct hfk_replayed_thread *own;
+
+	if (follow(replay, thread))
+		return -1;
+	own = thread->replayed;
+	undo_waits(replay, own, begin);
 	hfk_intervals_cut(&own->intervals, begin);
 	hfk_sleeps_settle(replay, thread, replay->model->now);
 	if (replay->model->began_late && !own->has_slept &&
@@ -388,6 +412,7 @@ static int on_submit(void *owner, struct hfk_job *job, struct hfk_thread *thread
 		if (end_gap(replay, thread, job->submit))
 			return -1;
 		own->jobs++;
+		own->held_back_at = 0;
 		own->last_job = job->submit;
 		own->free_since = job->submit;
 		thread->process->replayed->jobs++;

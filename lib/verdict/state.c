@@ -13,6 +13,9 @@ void hfk_growth_within(const struct hfk_replay *replay, const struct hfk_replaye
 		const struct hfk_interval *interval = &thread->intervals.items[--left];
 		u64 ns = hfk_interval_share(interval, interval->gained, begin, end);
 
+		/* A long wait gains where its waker paged, which is most likely near its end. */
+		if (interval->kind != HFK_KIND_PAGING)
+			ns = min_u64(interval->gained, sub_sat(min_u64(end, interval->end), begin));
 		growth[HFK_ALL_PAGING] += ns;
 		if (interval->slot)
 			growth[interval->slot] += ns;

@@ -81,6 +81,9 @@ struct hfk_replayed_thread {
 	struct hfk_lead lead[HFK_SLOTS];
 	struct hfk_bounds at_tick[HFK_SLOTS]; /* the lead when a timer last woke it */
 	struct hfk_offset offset[HFK_SLOTS]; /* against @giver */
+	/* What other threads have taken of the least lead since its paging, and from when; or 0. */
+	u64 held_back[HFK_SLOTS];
+	u64 held_back_at;
 	u64 erased[HFK_SLOTS]; /* of the least lead, by its first sleeps */
 };
 

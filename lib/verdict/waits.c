@@ -9,6 +9,7 @@
 #include "verdict/waits.h"
 
 #define STEADY_WAITS 3
+#define PAGING_TO_BRIEF_WAIT 16
 
 enum wait_kind {
 	FOR_LOCK,
@@ -54,11 +55,25 @@ static u64 most_to_lose(const struct wait *wait)
 {
 	const struct hfk_replayed_thread *own = wait->thread->replayed;
 
+	/* It would be a rare chance if a result came so soon after paging that it hid. */
+	if (wait->end - wait->begin < HFK_LONG_WAIT_NS)
+		return PAGING_TO_BRIEF_WAIT * (wait->end - wait->begin);
 	if (!own->jobs || wait->was_handed_work)
 		return UINT64_MAX;
 	return sub_sat(wait->end,
 		       max_u64(wait->waker->replayed->rested_at,
 			       own->supplier == wait->waker->serial ? own->supplied_at : 0));
+}
+
+static void begin_holding_back(const struct hfk_replay *replay, struct hfk_replayed_thread *thread,
+			       u64 time)
+{
+	unsigned int slot;
+
+	if (thread->held_back_at)
+		return;
+	thread->held_back_at = time;
+	hfk_for_each_slot(slot, replay) thread->held_back[slot] = 0;
 }
 
 static struct hfk_bounds as_result(const struct wait *wait, unsigned int slot, u64 limit)
@@ -121,6 +136,7 @@ static void pass_leads(const struct hfk_replay *replay, const struct wait *wait,
 				doubt = HFK_DOUBT_QUEUE;
 		}
 		gained = sub_sat(next.least, lead->least);
+		own->held_back[slot] += sub_sat(lead->least, next.least);
 		hfk_lead_set(lead, next.least, next.most, doubt);
 		if (slot == HFK_ALL_PAGING) {
 			interval->gained = gained;
@@ -147,9 +163,10 @@ static void hold_back_waker(const struct hfk_replay *replay, const struct wait *
 		struct hfk_lead *lead = &waker->lead[slot];
 		u64 reach = hfk_shifted(own->lead[slot].least + (wait->end - wait->begin),
 					own->offset[slot].least);
+		u64 ns = min_u64(sub_sat(lead->least, reach), worked_ns);
 
-		hfk_lead_set(lead, lead->least - min_u64(sub_sat(lead->least, reach), worked_ns),
-			     lead->most, HFK_DOUBT_QUEUE);
+		hfk_lead_set(lead, lead->least - ns, lead->most, HFK_DOUBT_QUEUE);
+		waker->held_back[slot] += ns;
 	}
 }
 
@@ -237,8 +254,11 @@ int hfk_wait_for_thread(const struct hfk_replay *replay, struct hfk_thread *thre
 	hfk_sleeps_settle(replay, thread, time);
 	hfk_sleeps_settle(replay, waker, time);
 	wait.kind = kind_of(&wait);
-	if (wait.kind != FOR_LOCK && waker->replayed->jobs && own->giver == waker->serial)
+	if (wait.kind != FOR_LOCK && waker->replayed->jobs && own->giver == waker->serial) {
+		begin_holding_back(replay, waker->replayed, time);
 		hold_back_waker(replay, &wait);
+	}
+	begin_holding_back(replay, own, time);
 	pass_leads(replay, &wait, &interval);
 	if (!wait.is_surely_lock) {
 		note_hand_over(replay, &wait);

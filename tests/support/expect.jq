@@ -57,8 +57,10 @@ def share_of($true_ns; $least_percent):
 	| must($share <= 102; "hfk measured \(.)")
 	| timely($share >= $least_percent; "hfk measured \(.)");
 
-# Of causes or findings. What pinning adds to the faults is no rival to their cause.
-def leading($cause): map(select(.cause != "pinning" or $cause == "pinning"))[0];
+# Of causes or findings, the one that was charged most.
+# What pinning adds to the faults is no rival to their cause.
+def leading($cause): map(select(.cause != "pinning" or $cause == "pinning"))
+	| sort_by(-.ns)[0];
 
 # Some faults of such a copy rightly have a second cause, since the page was read ahead.
 def companion: {"file-read": "file-map"}[.];

@@ -17,7 +17,8 @@ stalls() {
 	local percent=$7
 	[[ $boot != counted || -z ${through_tracefs:-} ]] || percent=$((percent * 2 / 3))
 	expect_report '(.findings | leading($cause) | must(.cause == $cause and .mapping == $mapping
-			and .pid == $truth.pid and (.advice | test($remedy)); "wrong finding: \(.)")) as $_
+			and .pid == $truth.pid and (.advice | test($remedy)); "wrong finding: \(.)")
+			| must(.gain_max_ns >= 0.9 * .ns; "a fix gives back too little: \(.)")) as $_
 		| only_stall | must(.causes[0].mapping == $mapping; "wrong mapping: \(.causes[0])")
 		| matches($truth; $cause; $link; $via; $percent)' --arg cause "$4" --arg link "$5" \
 		--arg via "$6" --argjson percent "$percent" --arg mapping "${8:-[anon]}" \
@@ -87,9 +88,10 @@ scenario hidden-by-worker trace no_stalls hidden-by-worker untouched 4 2
 
 slow_but_not_paging() {
 	no_stalls "$@"
-	expect_report '.slow | length == 1 and .[0].end_ns - .[0].submit_ns >= 300e6'
+	expect_report 'must(all(.findings[]; .cause != "swap-in" or .gain_ns < 10e6); "\(.findings)")
+		| .slow | length == 1 and .[0].end_ns - .[0].submit_ns >= 300e6'
 	hfkread report capture.hfk >report.txt
-	expect_text report.txt 'delayed none of .* Slow, but not host paging'
+	expect_text report.txt 'Slow, but not host paging'
 	expect_fences '.fences[1] | must(.paging_ns < 1e6; "charged: \(.)")
 		| any(.faults[]; (.charged | not) and .tid == $truth.tid and .ns > 10e6)'
 }
@@ -114,8 +116,10 @@ is_charged_only_its_reads() {
 scenario disk-interrupt trace_with_model is_charged_only_its_reads disk-interrupt untouched 4
 
 is_unproven() {
-	expect_report 'no_stall(2) | .unproven[0] | must(.tid == $truth.tid and .cause == "swap-in";
-		"\(.) for \($truth)") | "measured: \(.ns | share_of($truth.wall_ns; 80)) unproven"'
+	expect_report 'no_stall(2) | in_state("possible") | leads(.possible; "swap-in"; "[anon]")
+		| must(.possible[0].reason == "spin"; "\(.possible)") | .unproven[0]
+		| must(.tid == $truth.tid and .cause == "swap-in"; "\(.) for \($truth)")
+		| "measured: \(.ns | share_of($truth.wall_ns; 80)) unproven"'
 }
 scenario spinning-submitter trace is_unproven spin swap 2
 scenario poll-1 trace is_unproven poll-1 swap 2

@@ -85,7 +85,9 @@ waits_for_device_faults() {
 lifecycle_scenario calls-managed synchronise_on_managed_memory waits_for_device_faults
 
 knows_hip() {
-	expect_calls 'sees_all | has_calls({hipMemcpy: 3, hipHostMalloc: 1, hipHostRegister: 1, hipMemcpyAsync_spt: 1})
+	# Only the last copy goes to the host.
+	[ "$(hfkread events capture.hfk | grep -o 'symbol=hipMemcpy .*' | grep -n 'flags=0x2' | cut -d : -f 1)" = 4 ]
+	expect_calls 'sees_all | has_calls({hipMemcpy: 4, hipHostMalloc: 1, hipHostRegister: 1, hipMemcpyAsync_spt: 1})
 		| must(.pageable_copies | map(.slowest.call) == ["hipMemcpyAsync_spt"]
 			and (.[0].advice | test("hipHostMalloc")); "\(.pageable_copies)")
 		| stall_in($truth) | copies("hipMemcpy"; $truth; "pageable")
@@ -183,7 +185,7 @@ leaves_no_breakpoint() {
 	expect_text other.err '^unprobed unprobed unprobed $'
 	expect_text truth.err '^unprobed probed unprobed $'
 	expect_calls 'lossless | has_calls({cuMemcpyHtoD_v2: 1})
-		| admits("libcuda.so.1, in compute \($truth.pid), was in use") | admits("1 call went unjudged")
+		| admits("under way as recording began") | admits("1 call went unjudged")
 		| stall_in($truth) | true'
 }
 scenario calls-running attach_to_running leaves_no_breakpoint

@@ -126,8 +126,14 @@ meets_limit() {
 scenario memory-max trace_under_limit meets_limit sparse-file 16 max $((6 << 20))
 scenario memory-high trace_under_limit meets_limit past-high 16 high $((16 << 20))
 
+# With the CPUs emulated in turn, a fault may spin on the page table's lock for a whole turn. tracefs
+# can tell only the faults that go on to sleep.
 waits_for_migration() {
-	measures migration .counters.pgmigrate_success .delay_ns
+	if [ -n "${through_tracefs:-}" ]; then
+		measures migration .slept_ns .slept_ns
+	else
+		measures migration .counters.pgmigrate_success .delay_ns
+	fi
 }
 counted_scenario migration trace_trial waits_for_migration moving 2 touch
 

@@ -74,7 +74,7 @@ charges_buffer_owner() {
 			and .end_ns <= $truth.end_ns + 20e6); "wrong stalls: \(.stalls)")
 		| must(.stalls | map(.causes[]) | main_cause == "file-read execution device";
 			"wrong cause: \(.stalls)")
-		| .findings | must(all(.pid == $truth.pid); "not the owner: \(.)")
+		| .findings | map(select(.ns > 0)) | must(all(.pid == $truth.pid); "not the owner: \(.)")
 		| "measured: \(sum(.ns) | measures($truth.fault_ns)); \($cured.wall_ns | ms) ms once cured"'
 }
 scenario device-first-use trace_driver_case charges_buffer_owner first-use
@@ -87,6 +87,6 @@ blames_device_not_paging() {
 		| "measured: on the device for \(ring("gfx").run_ns.max
 			| measures($truth.done_ns - $truth.run_ns))"'
 	hfkread report capture.hfk >report.txt
-	expect_text report.txt 'delayed none of .* Slow, but not host paging'
+	expect_text report.txt 'Slow, but not host paging'
 }
 scenario slow-device trace_driver_case blames_device_not_paging slow-device

@@ -17,7 +17,7 @@ waits_for_file() {
 	[[ $1 != *mapped ]] || via=cpu
 	measures file-read "$counter" .wall_ns \
 		".via == \"$via\" and .mapping == \"${3:-$MODEL}\" and ($refault or .refault == false)"
-	expect_report '.findings[0] | must(.cause == "file-read" and .refault == $refault
+	expect_report '.findings | max_by(.ns) | must(.cause == "file-read" and .refault == $refault
 		and (.summary | contains($file)); "wrong finding: \(.)") | true' \
 		--argjson refault $refault --arg file "${3:-$MODEL}"
 }

@@ -111,7 +111,7 @@ join_jobs_under_way() {
 }
 
 leaves_out_jobs_under_way() {
-	expect_jobs 'spares("running") | spares("queued") | admits("not in the capture.*left out")
+	expect_jobs 'spares("running") | spares("queued") | admits("under way as recording began")
 		| must((.rings | sum(.jobs)) == 1 and (.rings | sum(.unfinished)) == 0; "\(.rings)")
 		| [stall_of("stalled")] | explain(job("stalled").pin_ns; "first-touch submit pin")
 		| "measured: the next job, \(.)"'

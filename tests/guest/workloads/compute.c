@@ -19,6 +19,7 @@
 
 #define SIZE (2 * MIB)
 #define HOST_TO_DEVICE 1
+#define DEVICE_TO_HOST 2
 #define BREAKPOINT 0xcc
 
 #define EXPORTED(name) ((__typeof__(name) *)exported(#name))
@@ -151,6 +152,7 @@ static void hip(void)
 	REQUIRE(!hip_copy(device, buffer.bytes, SIZE, HOST_TO_DEVICE));
 	REQUIRE(!EXPORTED(hipHostUnregister)(buffer.bytes));
 	REQUIRE(!EXPORTED(hipMemcpyAsync_spt)(device, buffer.bytes, SIZE, HOST_TO_DEVICE, NULL));
+	REQUIRE(!hip_copy(allocated, device, 1, DEVICE_TO_HOST));
 }
 
 static int visit_buffer(void *buffer)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The workloads that page. tests.mk has the rule that builds them.
 
-PAGING_PROGRAMS := $(addprefix build/tests/bin/, openmp trial identity)
+PAGING_PROGRAMS := $(addprefix build/tests/bin/, openmp trial identity gaps)
 
 guest-programs: $(PAGING_PROGRAMS) build/tests/bin/libworkload.so build/tests/bin/contain \
 	build/tests/bin/hold_perf

@@ -116,6 +116,7 @@ static void test_the_truth_lies_between_the_least_and_the_most(void **state)
 	if (getenv("HFK_PROGRAMS"))
 		fprintf(stderr, "%u of %u are right, and %u of %u are narrow\n", right, PROGRAMS,
 			narrow, plain);
+	/* Documentation/verdict.md has the target, which is higher, and what misses it. */
 	assert_in_range(right, PROGRAMS * 96 / 100, PROGRAMS);
 	assert_in_range(narrow, plain * 90 / 100, plain);
 }

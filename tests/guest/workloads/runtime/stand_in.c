@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "../../modules/uvm/stand_in.h"
@@ -26,6 +27,7 @@
 static char staging[STAGING_SIZE];
 static struct iovec pinned[MAX_PINNED];
 static struct uvm_stand_in_result last_kernel;
+static struct timespec busy_until;
 static int uvm = -1, launched;
 
 static struct iovec *find_pinned(const void *address)
@@ -161,10 +163,20 @@ int standInLaunch(const void *address, size_t size)
 		&(struct uvm_stand_in_launch){ .address = (uintptr_t)address, .length = size });
 }
 
+int standInCompute(unsigned int microseconds)
+{
+	clock_gettime(CLOCK_MONOTONIC, &busy_until);
+	busy_until.tv_sec += (busy_until.tv_nsec / 1000 + microseconds) / 1000000;
+	busy_until.tv_nsec = (busy_until.tv_nsec / 1000 + microseconds) % 1000000 * 1000;
+	return 0;
+}
+
 int cuCtxSynchronize(void)
 {
 	int result = launched ? ioctl(uvm, UVM_STAND_IN_WAIT, &last_kernel) : 0;
 
+	if (busy_until.tv_sec)
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &busy_until, NULL);
 	launched = 0;
 	return result;
 }
@@ -181,6 +193,8 @@ int hipMalloc(void **address, size_t size)
 
 int hipMemcpy(void *to, const void *from, size_t size, int kind)
 {
+	if (kind == 2)
+		return !memset(to, 0, size);
 	return to && kind == 1 ? copy_to_device(from, size) : 1;
 }
 

@@ -32,6 +32,7 @@ int hipHostUnregister(void *host);
 /* No runtime has these, so they are not traced by themselves. */
 int standInPin(void *host, size_t size);
 int standInLaunch(const void *address, size_t size);
+int standInCompute(unsigned int microseconds); /* a kernel that touches no host memory */
 const struct uvm_stand_in_result *standInLastKernel(void);
 int standInVisit(int (*visit)(void *argument), void *argument);
 

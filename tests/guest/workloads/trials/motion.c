@@ -94,6 +94,7 @@ static void read_while_it_moves(struct sample *sample)
 		end_truth(&read);
 		waits += !!read.faults;
 		sample->delay_ns += read.faults ? read.wall_ns : 0;
+		sample->slept_ns += read.faults && read.sleeps ? read.wall_ns : 0;
 		REQUIRE(read.begin_ns < sample->truth.begin_ns + TIMEOUT_MS * MS);
 	}
 }

@@ -118,8 +118,10 @@ static void print(const struct measurement *measurement)
 	const struct sample *sample = &measurement->sample;
 
 	print_truth_and(&sample->truth, &sample->buffer,
-			"\"delay_ns\": %" PRIu64 ", \"culprit\": %d, \"counters\": %s",
-			sample->delay_ns ?: sample->truth.wall_ns, sample->culprit,
+			"\"delay_ns\": %" PRIu64 ", \"slept_ns\": %" PRIu64
+			", \"culprit\": %d, \"counters\": %s",
+			sample->delay_ns ?: sample->truth.wall_ns, sample->slept_ns,
+			sample->culprit,
 			describe_increase(&measurement->before, &measurement->after));
 }
 
