@@ -42,7 +42,8 @@ static int pass_lead(const struct hfk_replay *replay, struct hfk_job *job,
 
 	if (take_lead(replay, job, thread->lead, HFK_SLOTS))
 		return -1;
-	hfk_for_each_slot(slot, replay) thread->lead[slot].doubt_ns = 0;
+	hfk_for_each_slot(slot, replay)
+		thread->lead[slot].doubt_ns = 0;
 	return 0;
 }
 
@@ -205,8 +206,7 @@ int hfk_wait_for_job(const struct hfk_replay *replay, struct hfk_thread *thread,
 	unsigned int slot;
 
 	hfk_sleeps_settle(replay, thread, time);
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &own->lead[slot];
 
 		hfk_lead_set(lead, min_u64(lead->least + interval.ns, job->lead[slot].least),

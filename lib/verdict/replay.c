@@ -172,8 +172,7 @@ static void on_fork(const struct hfk_replay *replay, struct hfk_thread *creator,
 	own->has_slept = true;
 	own->state = HFK_RUNNABLE;
 	own->since = replay->model->now;
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		own->lead[slot] = creator->replayed->lead[slot];
 		own->at_tick[slot] =
 			(struct hfk_bounds){ own->lead[slot].least, own->lead[slot].most };
@@ -191,8 +190,7 @@ static void on_exec(const struct hfk_replay *replay, struct hfk_thread *thread)
 	hfk_sleeps_settle(replay, thread, replay->model->now);
 	own->last_job = 0;
 	own->has_slept = true;
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		own->at_tick[slot] =
 			(struct hfk_bounds){ own->lead[slot].least, own->lead[slot].most };
 		thread->process->replayed->slots[slot].mark = own->at_tick[slot];
@@ -305,8 +303,9 @@ static void undo_waits(const struct hfk_replay *replay, struct hfk_replayed_thre
 			lower(&own->lead[interval->slot], ns, ns);
 	}
 	if (own->held_back_at > begin)
-		hfk_for_each_slot(slot, replay) own->lead[slot].least +=
-			min_u64(own->held_back[slot], hfk_width(&own->lead[slot]));
+		hfk_for_each_slot(slot, replay)
+			own->lead[slot].least +=
+				min_u64(own->held_back[slot], hfk_width(&own->lead[slot]));
 	own->held_back_at = 0;
 }
 

@@ -130,8 +130,7 @@ static void apply_timer(const struct hfk_replay *replay, struct hfk_thread *thre
 	struct hfk_replayed_thread *own = thread->replayed;
 	unsigned int slot;
 
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &own->lead[slot];
 		struct hfk_bounds *at_tick = &own->at_tick[slot];
 		u64 least = lead->least, most = lead->most;
@@ -171,8 +170,7 @@ static void apply_polling(const struct hfk_replay *replay, struct hfk_thread *th
 	unsigned int slot;
 
 	own->polls_until = own->jobs + HFK_JOBS_A_RESULT;
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &own->lead[slot];
 		u64 floor = own->at_tick[slot].least;
 

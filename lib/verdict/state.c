@@ -8,7 +8,8 @@ void hfk_growth_within(const struct hfk_replay *replay, const struct hfk_replaye
 	size_t left = thread->grown_at > begin ? thread->intervals.count : 0;
 	unsigned int slot;
 
-	hfk_for_each_slot(slot, replay) growth[slot] = 0;
+	hfk_for_each_slot(slot, replay)
+		growth[slot] = 0;
 	while (left && thread->intervals.items[left - 1].end > begin) {
 		const struct hfk_interval *interval = &thread->intervals.items[--left];
 		u64 ns = hfk_interval_share(interval, interval->gained, begin, end);

@@ -24,8 +24,7 @@ static void hold_back(const struct hfk_replay *replay, struct hfk_thread *thread
 	/* What the submitter paged after the other thread was done hides behind nothing. */
 	hfk_growth_since(replay, own, other->state == HFK_ASLEEP ? other->since : UINT64_MAX,
 			 since_done);
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &own->lead[slot];
 		u64 reach =
 			hfk_shifted(other->lead[slot].least + since_done[slot],
@@ -63,8 +62,7 @@ static void allow_for_spin(const struct hfk_replay *replay, struct hfk_replayed_
 	unsigned int slot;
 
 	hfk_growth_since(replay, target, own->free_since, growth);
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &own->lead[slot];
 		u64 ahead = max_u64(sub_sat(target->lead[slot].most, lead->most), growth[slot]);
 
@@ -116,9 +114,10 @@ void hfk_allow_for_polls(const struct hfk_replay *replay, struct hfk_thread *thr
 		    (own->jobs && !other->replayed->is_supplier))
 			continue;
 		hfk_growth_within(replay, other->replayed, begin, end, growth);
-		hfk_for_each_slot(slot, replay) hfk_lead_set(
-			&own->lead[slot], own->lead[slot].least,
-			own->lead[slot].most + min_u64(ns, growth[slot]), HFK_DOUBT_SPIN);
+		hfk_for_each_slot(slot, replay)
+			hfk_lead_set(&own->lead[slot], own->lead[slot].least,
+				     own->lead[slot].most + min_u64(ns, growth[slot]),
+				     HFK_DOUBT_SPIN);
 		ns = sub_sat(ns, growth[HFK_ALL_PAGING]);
 	}
 }

@@ -73,7 +73,8 @@ static void begin_holding_back(const struct hfk_replay *replay, struct hfk_repla
 	if (thread->held_back_at)
 		return;
 	thread->held_back_at = time;
-	hfk_for_each_slot(slot, replay) thread->held_back[slot] = 0;
+	hfk_for_each_slot(slot, replay)
+		thread->held_back[slot] = 0;
 }
 
 static struct hfk_bounds as_result(const struct wait *wait, unsigned int slot, u64 limit)
@@ -120,8 +121,7 @@ static void pass_leads(const struct hfk_replay *replay, const struct wait *wait,
 	hfk_growth_since(replay, waker, wait->kind == FOR_RESULT ? UINT64_MAX : wait->begin,
 			 growth);
 	hfk_growth_since(replay, own, wait->contends ? own->contended_at : UINT64_MAX, own_growth);
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_bounds next = as_result(wait, slot, limit), locked;
 		enum hfk_doubt doubt = waker->lead[slot].doubt;
 		struct hfk_lead *lead = &own->lead[slot];
@@ -158,8 +158,7 @@ static void hold_back_waker(const struct hfk_replay *replay, const struct wait *
 	u64 worked_ns = sub_sat(wait->begin, own->rested_at);
 	unsigned int slot;
 
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &waker->lead[slot];
 		u64 reach = hfk_shifted(own->lead[slot].least + (wait->end - wait->begin),
 					own->offset[slot].least);
@@ -176,8 +175,7 @@ static void note_hand_over(const struct hfk_replay *replay, const struct wait *w
 	struct hfk_replayed_thread *own = wait->thread->replayed, *waker = wait->waker->replayed;
 	unsigned int slot;
 
-	hfk_for_each_slot(slot, replay)
-	{
+	hfk_for_each_slot(slot, replay) {
 		struct hfk_offset *offset = &own->offset[slot];
 
 		offset->least = (s64)(waker->lead[slot].least - own->lead[slot].least);

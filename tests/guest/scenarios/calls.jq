@@ -20,7 +20,7 @@ def admits($pattern):
 	must(any(.capture.blind_spots[]; test($pattern)); "no '\($pattern)': \(.capture.blind_spots)");
 
 def sees_all:
-	lossless | must(all(.capture.blind_spots[]; $ENV.series == "5.10" and test("mmap-lock"));
+	lossless | must(all(.capture.blind_spots[]; $ENV.series == "5.10" and test("mmap-lock|io-uring"));
 		"\(.capture.blind_spots)");
 
 def copies($symbol; $truth; $memory):

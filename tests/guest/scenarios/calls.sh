@@ -184,9 +184,10 @@ attach_to_running() {
 leaves_no_breakpoint() {
 	expect_text other.err '^unprobed unprobed unprobed $'
 	expect_text truth.err '^unprobed probed unprobed $'
-	expect_calls 'lossless | has_calls({cuMemcpyHtoD_v2: 1})
+	# On a fast machine, the copy's first touches take less than the millisecond of a stall.
+	expect_charges "$(<"$TOP/tests/guest/scenarios/calls.jq")"'lossless | has_calls({cuMemcpyHtoD_v2: 1})
 		| admits("under way as recording began") | admits("1 call went unjudged")
-		| stall_in($truth) | true'
+		| stall_in($truth) | .causes | sum(.faults) >= $truth.length / 16384'
 }
 scenario calls-running attach_to_running leaves_no_breakpoint
 

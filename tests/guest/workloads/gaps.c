@@ -96,7 +96,8 @@ int main(int argc, char **argv)
 	make_gap("cpu-quota", work, gettid());
 	set_quota(argv[2], "max");
 
-	REQUIRE(!sem_init(&locked, 0, 0) && !pthread_create(&thread, NULL, hold_mutex, NULL));
+	REQUIRE(!sem_init(&locked, 0, 0));
+	REQUIRE(!pthread_create(&thread, NULL, hold_mutex, NULL));
 	sem_wait(&locked);
 	make_gap("lock", take_mutex, holder);
 	return pthread_join(thread, NULL);
