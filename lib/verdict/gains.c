@@ -132,6 +132,9 @@ static void widen(struct hfk_gain *gain, const struct hfk_replay *replay, bool l
 		gain->doubt_ns[HFK_DOUBT_SLEEP] += gain->ns.least;
 		gain->ns.least = 0;
 	}
+	/* The lost time may have been paging, or waits that used up a lead. */
+	gain->doubt_ns[HFK_DOUBT_MISSING] += min_u64(gain->ns.least, replay->lost_ns);
+	gain->ns.least = sub_sat(gain->ns.least, replay->lost_ns);
 	gain->ns.most += replay->lost_ns;
 }
 

@@ -115,6 +115,19 @@ static void queue_behind(struct hfk_job *job, const struct hfk_finished_job *ahe
 	}
 }
 
+/* The job ahead is not known, and may have been late for reasons of its own. */
+static void queue_behind_lost_job(struct hfk_job *job, const struct hfk_replayed_process *process)
+{
+	unsigned int slot;
+
+	for (slot = 0; slot < job->replayed->slots; slot++) {
+		struct hfk_lead *lead = &job->replayed->lead[slot];
+
+		hfk_lead_set(lead, min_u64(lead->least, process->slots[slot].mark.least),
+			     lead->most + (job->done - job->submit), HFK_DOUBT_MISSING);
+	}
+}
+
 static void add_signaller(const struct hfk_replay *replay, struct hfk_job *job)
 {
 	const struct hfk_thread *signaller =
@@ -163,8 +176,9 @@ static int finish_fence(const struct hfk_replay *replay, struct hfk_job *job,
 	if (last && last != place && job->dependency_count && last->done > job->submit &&
 	    last->done <= job->run)
 		queue_behind(job, last);
-	else if (place->engine == job->engine && !job->engine->rules->software &&
-		 place->done >= replay->model->trusted_since)
+	else if (!job->engine->rules->software && place->done < replay->model->trusted_since)
+		queue_behind_lost_job(job, process);
+	else if (!job->engine->rules->software && place->engine == job->engine)
 		queue_behind(job, place);
 	add_signaller(replay, job);
 

@@ -33,6 +33,7 @@ static int follow(const struct hfk_replay *replay, struct hfk_thread *thread)
 		if (!thread->replayed)
 			return -1;
 		thread->replayed->first_seen = replay->model->now;
+		thread->replayed->last_seen = replay->model->now;
 		thread->replayed->rested_at = replay->model->now;
 		thread->replayed->free_since = replay->model->now;
 	}
@@ -197,30 +198,41 @@ static void on_exec(const struct hfk_replay *replay, struct hfk_thread *thread)
 	}
 }
 
+static u64 under_way_since(const struct hfk_replayed_thread *thread)
+{
+	return thread->state == HFK_RUNNING ? thread->last_seen :
+					      hfk_timeouts_before(thread, true).begin;
+}
+
 /* The lost events may have been paging of any length, or waits that used up any lead. */
 static void on_loss(struct hfk_replay *replay, const struct hfk_event *event)
 {
 	struct hfk_thread *thread;
-	u64 begin = event->time;
 	unsigned int slot;
 	size_t cursor = 0;
 
 	while ((thread = hfk_map_next(&replay->model->threads.by_tid, &cursor))) {
 		struct hfk_replayed_thread *own = thread->replayed;
+		u64 silent_ns;
 
 		if (!own || !thread->process->replayed)
 			continue;
-		if (own->state == HFK_BLOCKED)
-			begin = min_u64(begin, own->since);
+		/* Paging and waits are recorded at their end, so what was under way is lost too. */
+		silent_ns = sub_sat(event->time, max_u64(under_way_since(own), replay->lost_until));
 		own->state = HFK_RUNNING;
 		hfk_sleeps_settle(replay, thread, event->time);
-		hfk_for_each_slot(slot, replay)
-			hfk_lead_set(&own->lead[slot],
-				     min_u64(own->lead[slot].least,
-					     thread->process->replayed->slots[slot].mark.least),
-				     own->lead[slot].most, HFK_DOUBT_MISSING);
+		hfk_for_each_slot(slot, replay) {
+			struct hfk_lead *lead = &own->lead[slot];
+			u64 mark = thread->process->replayed->slots[slot].mark.least;
+
+			hfk_lead_set(lead, min_u64(lead->least, mark), lead->most + silent_ns,
+				     HFK_DOUBT_MISSING);
+			own->at_tick[slot] = (struct hfk_bounds){ lead->least, lead->most };
+			own->erased[slot] = 0;
+		}
+		own->held_back_at = 0;
 	}
-	replay->lost_ns += sub_sat(event->lost.until, max_u64(begin, replay->lost_until));
+	replay->lost_ns += sub_sat(event->lost.until, max_u64(event->time, replay->lost_until));
 	replay->lost_until = max_u64(replay->lost_until, event->lost.until);
 }
 
@@ -233,6 +245,8 @@ static int on_event(void *owner, const struct hfk_event *event, struct hfk_threa
 	replay->first_event = replay->first_event ?: event->time;
 	if ((thread && follow(replay, thread)) || (target && follow(replay, target)))
 		return -1;
+	if (thread)
+		thread->replayed->last_seen = event->time;
 	if (event->type == HFK_RECORD_RUN)
 		return on_run(replay, event, thread);
 	if (thread)

@@ -53,6 +53,7 @@ struct hfk_replayed_thread {
 	u64 since; /* when @state began */
 	struct hfk_task *preemptor; /* held; may be NULL */
 	u64 first_seen;
+	u64 last_seen;
 	u64 creator; /* a serial, or 0 if the thread is older than the capture */
 	bool has_slept; /* of its own accord, and not for I/O */
 

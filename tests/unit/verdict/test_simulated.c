@@ -63,18 +63,25 @@ static bool has_ambiguous_waits(const struct random_program *made, const struct 
 	return run->brief_waits || (threads[1].turns && run->long_waits < threads[0].turns / 2);
 }
 
+static struct hfk_report *read_report(void)
+{
+	struct hfk_report *report;
+
+	write_scene();
+	assert_int_equal(lseek(scene.fd, 0, SEEK_SET), 0);
+	report = hfk_report_read(scene.fd, "scene.hfk", HFK_DEFAULT_MIN_STALL_NS);
+	assert_non_null(report);
+	return report;
+}
+
 static struct outcome try_program(const struct random_program *made)
 {
 	const struct sim_jobs sick = simulate(&made->program, 0);
 	u64 sick_ns = sick.done[sick.count - 1] - ORIGIN;
 	struct outcome all = { true, true, made->is_ambiguous || has_ambiguous_waits(made, &sick) };
-	struct hfk_report *report;
+	struct hfk_report *report = read_report();
 	unsigned int fix;
 
-	write_scene();
-	lseek(scene.fd, 0, SEEK_SET);
-	report = hfk_report_read(scene.fd, "scene.hfk", HFK_DEFAULT_MIN_STALL_NS);
-	assert_non_null(report);
 	for (fix = 0; fix <= SIM_FIXES; fix++) {
 		bool is_all = fix == SIM_FIXES;
 		u64 truth_ns = true_gain(
@@ -121,10 +128,57 @@ static void test_the_truth_lies_between_the_least_and_the_most(void **state)
 	assert_in_range(narrow, plain * 90 / 100, plain);
 }
 
+static struct hfk_bounds delay_of_scene(void)
+{
+	struct hfk_report *report = read_report();
+	struct hfk_bounds delay = report->verdict.delay;
+
+	hfk_report_free(report);
+	return delay;
+}
+
+static void lose_events(size_t first, size_t count)
+{
+	struct hfk_event *lost = &scene.events[first];
+
+	*lost = (struct hfk_event){ lost->time, .type = HFK_RECORD_LOST,
+				    .lost = { count, lost[count - 1].time } };
+	memmove(lost + 1, lost + count, (scene.count - first - count) * sizeof(*lost));
+	scene.count -= count - 1;
+}
+
+static void test_lost_events_widen_the_range(void **state)
+{
+	unsigned int covered = 0;
+	u64 seed, random = 1;
+
+	for (seed = 1; seed <= PROGRAMS / 2; seed++) {
+		struct random_program made = random_program(seed);
+		struct hfk_bounds whole, cut;
+		struct sim_jobs sick;
+		u64 truth_ns;
+		size_t first;
+
+		new_scene();
+		sick = simulate(&made.program, 0);
+		truth_ns = true_gain(&sick, simulate(&made.program, SIM_ALL_FIXES));
+		whole = delay_of_scene();
+		first = next_random(&random) % (scene.count * 2 / 3);
+		lose_events(first, 1 + next_random(&random) % (scene.count / 8));
+		cut = delay_of_scene();
+		if (judge(whole, truth_ns).holds && !judge(cut, truth_ns).holds)
+			fail_msg("seed %" PRIu64 ": the range has lost the truth", seed);
+		covered += cut.least <= whole.least + NS_PER_MS && cut.most + NS_PER_MS >= whole.most;
+	}
+	/* A doubt is lost with the wait that raised it. */
+	assert_in_range(covered, PROGRAMS / 2 * 98 / 100, PROGRAMS / 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(test_the_truth_lies_between_the_least_and_the_most),
+		SCENE_TEST(test_lost_events_widen_the_range),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
