@@ -47,10 +47,28 @@ static int pass_lead(const struct hfk_replay *replay, struct hfk_job *job,
 	return 0;
 }
 
+/* A submitter that never had to wait for its jobs may still keep only two in flight. */
+static void limit_jobs_in_flight(const struct hfk_replay *replay, const struct hfk_job *job,
+				 struct hfk_thread *thread)
+{
+	const struct hfk_finished_job *last = thread->process->replayed->last_finished;
+	unsigned int slot;
+
+	if (!last || last->submitter != thread->serial)
+		return;
+	hfk_for_each_slot(slot, replay) {
+		struct hfk_lead *lead = &thread->replayed->lead[slot];
+		u64 reach = last->lead[slot].least + sub_sat(job->submit, last->begin);
+
+		hfk_lead_set(lead, min_u64(lead->least, reach), lead->most, HFK_DOUBT_DEVICE);
+	}
+}
+
 int hfk_queue_job(const struct hfk_replay *replay, struct hfk_job *job, struct hfk_thread *thread)
 {
 	if (job->engine->call || job->in_call)
 		return take_lead(replay, job, thread->replayed->lead, HFK_SLOTS);
+	limit_jobs_in_flight(replay, job, thread);
 	return pass_lead(replay, job, thread->replayed);
 }
 
@@ -124,7 +142,7 @@ static void queue_behind_lost_job(struct hfk_job *job, const struct hfk_replayed
 		struct hfk_lead *lead = &job->replayed->lead[slot];
 
 		hfk_lead_set(lead, min_u64(lead->least, process->slots[slot].mark.least),
-			     lead->most + (job->done - job->submit), HFK_DOUBT_MISSING);
+			     lead->most, HFK_DOUBT_MISSING);
 	}
 }
 
@@ -182,7 +200,10 @@ static int finish_fence(const struct hfk_replay *replay, struct hfk_job *job,
 		queue_behind(job, place);
 	add_signaller(replay, job);
 
+	place->begin =
+		place->engine == job->engine ? max_u64(place->done, job->submit) : job->submit;
 	place->engine = job->engine;
+	place->submitter = job->submitter;
 	place->done = job->done;
 	place->inexact = job->inexact && !job->coalesced;
 	memcpy(place->lead, job->replayed->lead, job->replayed->slots * sizeof(*place->lead));
@@ -208,7 +229,8 @@ bool hfk_is_woken_by_job(const struct hfk_replay *replay, const struct hfk_threa
 
 	return process->last_finished && process->signalled_on == replay->cpu &&
 	       process->signalled_at >= thread->replayed->since &&
-	       time <= process->signalled_at + CALLBACK_NS;
+	       time <= process->signalled_at + CALLBACK_NS &&
+	       !hfk_timer_is_due(&thread->replayed->sleeps, time);
 }
 
 int hfk_wait_for_job(const struct hfk_replay *replay, struct hfk_thread *thread, u64 time)

@@ -93,11 +93,11 @@ static u64 least_after_unknown(u64 least, u64 at_tick, u64 ns, const struct hfk_
 {
 	u64 growth = sub_sat(least, at_tick);
 
-	/* A timer that left so little time to spare is a back-off. */
-	if (ns < HFK_LONG_WAIT_NS && growth > max_u64(ns, HFK_LONG_WAIT_NS))
+	/* A timer that left so little time to spare is a back-off, or at first may be chance. */
+	if (!timer->is_early && ns < HFK_LONG_WAIT_NS && growth > HFK_LONG_WAIT_NS)
 		return least;
 	/* After a freeze, or before a wait that is too long for a frame's, late jobs stay late. */
-	if (timer->period == HFK_UNKNOWN ? growth >= max_u64(ns, HFK_FREEZE_NS) :
+	if (timer->period == HFK_UNKNOWN ? growth >= max_u64(4 * ns, HFK_FREEZE_NS) :
 					   ns >= HFK_FREEZE_NS)
 		growth = min_u64(growth, sub_sat(least, mark));
 	return least - min_u64(growth, sub_sat(timer->period, ns));
@@ -109,6 +109,20 @@ static u64 most_for_missed_tick(u64 growth, u64 ns, const struct hfk_timer *time
 	if (timer->is_on_tick)
 		return sub_sat(most_after_pacing(growth, ns, timer), growth);
 	return timer->is_early && growth >= NS_PER_MS && timer->since_last > 2 * ns ? ns : 0;
+}
+
+/* Only the period tells whether one of the first, long sleeps followed a tick that was just missed. */
+static u64 most_for_first_ticks(u64 *reach, u64 growth, u64 ns, const struct hfk_timer *timer)
+{
+	bool was_missed = *reach > timer->period;
+
+	if (timer->is_on_tick || timer->kind == HFK_TIMER_PACES) {
+		*reach = 0;
+		return was_missed ? timer->period : 0;
+	}
+	if (timer->is_early && growth && timer->since_last <= 2 * ns)
+		*reach = max_u64(*reach, ns + growth);
+	return 0;
 }
 
 /* The first sleeps have turned out to be pauses too. Returns the thread's least lead. */
@@ -156,6 +170,7 @@ static void apply_timer(const struct hfk_replay *replay, struct hfk_thread *thre
 			most += most_for_missed_tick(most_growth, ns, timer);
 			break;
 		}
+		most += most_for_first_ticks(&own->first_reach[slot], most_growth, ns, timer);
 		hfk_lead_set(lead, least, most, HFK_DOUBT_SLEEP);
 		if (timer->kind != HFK_TIMER_PAUSES)
 			*at_tick = (struct hfk_bounds){ lead->least, lead->most };

@@ -67,6 +67,7 @@ struct hfk_replayed_thread {
 	u64 free_since; /* the end of its latest job or wait, since when it may have spun */
 	u64 rested_at; /* the end of its latest wait for work */
 	u64 giver; /* the thread that last handed it work */
+	u64 helper; /* the thread that it handed work since its latest job, and has not waited for */
 	u64 supplier; /* the thread that it last waited long for */
 	u64 supplied_at;
 	u64 jobs_when_supplied; /* this and the next three are values of @jobs */
@@ -81,6 +82,8 @@ struct hfk_replayed_thread {
 
 	struct hfk_lead lead[HFK_SLOTS];
 	struct hfk_bounds at_tick[HFK_SLOTS]; /* the lead when a timer last woke it */
+	/* The most that one of its first sleeps and the paging before it came to. */
+	u64 first_reach[HFK_SLOTS];
 	struct hfk_offset offset[HFK_SLOTS]; /* against @giver */
 	/* What other threads have taken of the least lead since its paging, and from when; or 0. */
 	u64 held_back[HFK_SLOTS];
@@ -93,6 +96,8 @@ struct hfk_replayed_thread {
 /* The latest job of a process that an engine finished. */
 struct hfk_finished_job {
 	const struct hfk_engine *engine;
+	u64 submitter;
+	u64 begin;
 	u64 done;
 	bool inexact;
 	struct hfk_lead lead[HFK_SLOTS];

@@ -137,3 +137,15 @@ struct hfk_timer hfk_timer_judge(struct hfk_sleep_samples *samples, u64 begin, u
 		timer.kind = HFK_TIMER_PACES;
 	return timer;
 }
+
+bool hfk_timer_is_due(const struct hfk_sleep_samples *samples, u64 time)
+{
+	u64 period, earlier;
+
+	if (samples->count < FEWEST_SLEEPS)
+		return false;
+	period = samples->periods[(samples->count - 2) % HFK_LATEST_SLEEPS];
+	earlier = samples->periods[(samples->count - 3) % HFK_LATEST_SLEEPS];
+	return distance(period, earlier) <= period / 64 &&
+	       distance(time - samples->last_end, period) <= period / 64;
+}

@@ -35,5 +35,7 @@ struct hfk_sleep_samples {
 
 /* Takes each sleep in turn. */
 struct hfk_timer hfk_timer_judge(struct hfk_sleep_samples *samples, u64 begin, u64 end);
+/* Whether a wake-up at @time would keep the period of the latest three. */
+bool hfk_timer_is_due(const struct hfk_sleep_samples *samples, u64 time);
 
 #endif

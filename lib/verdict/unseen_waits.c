@@ -7,7 +7,7 @@
 #include "verdict/unseen_waits.h"
 
 /* A thread stays a partner for this many jobs after the last wait for it. */
-#define PARTNER_JOBS 16
+#define PARTNER_JOBS 32
 /* Only the threads that paged last are taken for the targets of a spin. */
 #define SPIN_TARGETS 4
 /* It would be a rare chance if a spin that hid some paging was this much shorter than it. */
@@ -53,6 +53,19 @@ static void allow_for_partners(const struct hfk_replay *replay, struct hfk_threa
 		     other->replayed->since > own->last_job))
 			hold_back(replay, thread, other->replayed, UINT64_MAX, HFK_DOUBT_QUEUE);
 	}
+}
+
+/* The work that it handed out has ended in time, and may have been joined. */
+static void allow_for_helper(const struct hfk_replay *replay, struct hfk_thread *thread)
+{
+	struct hfk_replayed_thread *own = thread->replayed;
+	const struct hfk_thread *helper =
+		own->helper ? hfk_thread_find(&replay->model->threads, own->helper) : NULL;
+
+	own->helper = 0;
+	if (helper && helper->replayed->state == HFK_ASLEEP &&
+	    helper->replayed->giver == thread->serial)
+		hold_back(replay, thread, helper->replayed, UINT64_MAX, HFK_DOUBT_QUEUE);
 }
 
 static void allow_for_spin(const struct hfk_replay *replay, struct hfk_replayed_thread *own,
@@ -126,5 +139,6 @@ void hfk_allow_for_unseen_waits(const struct hfk_replay *replay, struct hfk_thre
 				u64 time)
 {
 	allow_for_partners(replay, thread);
+	allow_for_helper(replay, thread);
 	allow_for_spins(replay, thread, time);
 }

@@ -95,19 +95,21 @@ static struct hfk_bounds as_result(const struct wait *wait, unsigned int slot, u
 
 /*
  * Two threads that meet again and again would meet otherwise without the paging. The holder would
- * come round to the lock more often, and a quicker waiter would more often find it free.
+ * come round to the lock more often, and a quicker waiter would find it free, or wait longer.
  */
 static struct hfk_bounds as_lock(const struct wait *wait, unsigned int slot, u64 holder_growth,
 				 u64 own_growth)
 {
 	const struct hfk_lead *lead = &wait->thread->replayed->lead[slot];
 	u64 ns = min_u64(wait->end - wait->begin, holder_growth);
-	u64 rest_ns = wait->end - wait->begin - ns;
+	u64 rest_ns = wait->end - wait->begin - ns, at_stake_ns = min_u64(rest_ns, own_growth);
 
 	if (!wait->contends)
 		return (struct hfk_bounds){ lead->least + ns, lead->most + ns };
-	return (struct hfk_bounds){ lead->least + sub_sat(ns, max_u64(rest_ns, ns / 3)),
-				    lead->most + ns + min_u64(rest_ns, own_growth) };
+	return (struct hfk_bounds){
+		sub_sat(lead->least + sub_sat(ns, max_u64(rest_ns, ns / 3)), at_stake_ns),
+		lead->most + ns + at_stake_ns,
+	};
 }
 
 static void pass_leads(const struct hfk_replay *replay, const struct wait *wait,
@@ -189,6 +191,10 @@ static void note_hand_over(const struct hfk_replay *replay, const struct wait *w
 	own->giver = wait->waker->serial;
 	if (wait->was_handed_work)
 		waker->turns_waiting = 0;
+	if (own->helper == wait->waker->serial)
+		own->helper = 0;
+	else if (!own->jobs)
+		waker->helper = wait->thread->serial;
 }
 
 static void note_partner(struct hfk_replayed_thread *own, const struct hfk_thread *waker)

@@ -312,7 +312,8 @@ static void what_is_missing_only_widens(void **state)
 	job(APP, 400, 2);
 	assert_verdict("delayed", 200, 200);
 	loses(250, 300, 9);
-	assert_verdict("possible", 0, 250);
+	/* Paging may have begun right after the read, and have ended in the loss. */
+	assert_verdict("possible", 0, 290);
 	show(REPORT_TEXT);
 	assert_says("Events were lost");
 

@@ -123,8 +123,7 @@ static void test_the_truth_lies_between_the_least_and_the_most(void **state)
 	if (getenv("HFK_PROGRAMS"))
 		fprintf(stderr, "%u of %u are right, and %u of %u are narrow\n", right, PROGRAMS,
 			narrow, plain);
-	/* Documentation/verdict.md has the target, which is higher, and what misses it. */
-	assert_in_range(right, PROGRAMS * 96 / 100, PROGRAMS);
+	assert_in_range(right, PROGRAMS * 98 / 100, PROGRAMS);
 	assert_in_range(narrow, plain * 90 / 100, plain);
 }
 
@@ -168,7 +167,8 @@ static void test_lost_events_widen_the_range(void **state)
 		cut = delay_of_scene();
 		if (judge(whole, truth_ns).holds && !judge(cut, truth_ns).holds)
 			fail_msg("seed %" PRIu64 ": the range has lost the truth", seed);
-		covered += cut.least <= whole.least + NS_PER_MS && cut.most + NS_PER_MS >= whole.most;
+		covered +=
+			cut.least <= whole.least + NS_PER_MS && cut.most + NS_PER_MS >= whole.most;
 	}
 	/* A doubt is lost with the wait that raised it. */
 	assert_in_range(covered, PROGRAMS / 2 * 98 / 100, PROGRAMS / 2);
