@@ -61,8 +61,10 @@ gives_order_and_outcome() {
 			"\(.) for \($kernel)")
 		| "measured: \(sum(.ns) | ms) ms, order 9, \($outcome)"'
 	advises compaction 'defrag is defer\+madvise'
+	# The count is the whole machine's, and the pressure is the workload's own.
 	in_fixed expect_charges 'must(all(.findings[]; .cause != "compaction")
-		and $truth.counters.compact_stall == 0; "still compacting: \($truth)")'
+		and ($truth.counters | .compact_stall == 0 or .memory_stall_us == 0);
+		"still compacting: \($truth)")'
 }
 scenario huge-page-compaction allocate_when_fragmented gives_order_and_outcome
 
