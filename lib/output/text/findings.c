@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
+#include <string.h>
+
 #include "views/report/advice.h"
 #include "views/report/summary.h"
 #include "output/stacks.h"
@@ -6,16 +8,42 @@
 #include "output/verdict.h"
 
 #define SHOWN_POSSIBLE 2
+#define SHOWN_STACKS 3
 #define SHOWN_FRAMES 6
 #define TIME_WIDTH 9
 #define INDENT (TIME_WIDTH + 2)
 
-static void print_fix(FILE *out, struct hfk_symbols *symbols, const struct hfk_finding *finding,
+/* One fix may be needed at several places in the code. */
+static void print_stacks(const struct hfk_finding_printer *printer,
+			 struct hfk_finding *const *findings, const struct hfk_finding_group *group,
+			 int indent)
+{
+	const struct hfk_note *shown[SHOWN_STACKS];
+	size_t shown_count = 0, i, earlier;
+
+	for (i = 0; i < group->count && shown_count < SHOWN_STACKS; i++) {
+		const struct hfk_note *stack = findings[i]->worst.paging.stack;
+
+		if (!stack || (i && findings[i]->gain.most < group->sum.gain.most / 10))
+			continue;
+		shown[shown_count] = stack;
+		for (earlier = 0; strcmp(shown[earlier]->text, stack->text); earlier++)
+			continue;
+		if (earlier < shown_count)
+			continue;
+		if (shown_count++)
+			hfk_print_wrapped(printer->out, indent, indent, "And here:");
+		hfk_print_stack(printer->out, printer->symbols, stack, indent + 2, SHOWN_FRAMES);
+	}
+}
+
+static void print_fix(const struct hfk_finding_printer *printer,
+		      struct hfk_finding *const *findings, const struct hfk_finding_group *group,
 		      const struct hfk_capture *capture, int indent)
 {
-	hfk_print_stack(out, symbols, finding->worst.paging.stack, 4, SHOWN_FRAMES);
-	hfk_print_styled(out, HFK_STYLE_ADVICE, indent, indent, "Fix: %s",
-			 hfk_finding_advice(finding, capture).s);
+	print_stacks(printer, findings, group, indent);
+	hfk_print_styled(printer->out, HFK_STYLE_ADVICE, indent, indent, "Fix: %s",
+			 hfk_finding_advice(&group->sum, capture).s);
 }
 
 static struct hfk_long_text on_host(const char *host)
@@ -66,7 +94,7 @@ void hfk_offer_finding(struct hfk_finding_printer *printer, const struct hfk_rep
 	hfk_print_wrapped(printer->out, 0, INDENT, "%*s  %s%s%s", TIME_WIDTH,
 			  hfk_format_duration(group.sum.gain.least).s, on_host(host).s,
 			  hfk_group_summary(&group, capture).s, hidden_text(&group.sum).s);
-	print_fix(printer->out, printer->symbols, &group.sum, capture, INDENT);
+	print_fix(printer, list->items + index, &group, capture, INDENT);
 }
 
 void hfk_end_findings(const struct hfk_finding_printer *printer)
@@ -124,6 +152,6 @@ void hfk_print_possible(const struct hfk_finding_printer *printer, const struct 
 											"",
 				  on_host(host).s, hfk_group_summary(&group, capture).s,
 				  hfk_doubt_text(group.sum.doubt));
-		print_fix(out, printer->symbols, &group.sum, capture, 2);
+		print_fix(printer, list->items + next, &group, capture, 2);
 	}
 }
