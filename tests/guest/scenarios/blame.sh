@@ -126,7 +126,8 @@ scenario poll-1 trace is_unproven poll-1 swap 2
 scenario poll-20 trace is_unproven poll-20 swap 2
 
 ring_was_busy() {
-	expect_report 'only_stall | must(.starved_ns == 0; "the ring was idle: \(.)")
+	expect_report 'given($truth.wall_ns < 1.9e9; "the paging outlasted the long job")
+		| only_stall | must(.starved_ns == 0; "the ring was idle: \(.)")
 		| "measured: \(.paging_ns | share_of($truth.wall_ns; 80)), all behind a busy ring"'
 }
-scenario busy-ring trace ring_was_busy busy-ring swap 2
+scenario busy-ring trace ring_was_busy busy-ring swap 1

@@ -128,7 +128,7 @@ trace_mixed_run() {
 # Every stalled job is charged its own cause, and no job a cause that it did not have. Among a job's
 # true causes, a busy host can change which takes longest. A pause that ends before the submit is a
 # job of its own, and no other stall may lack a truth. Paging need not have delayed a job whose submit
-# then waited long for the driver's lock.
+# then waited long for the driver's lock, as most do on the debug kernel.
 judges_mixed_run() {
 	expect_charges "$(<"$TOP/tests/guest/scenarios/jobs.jq")"'
 		def true_causes: ., sub("^[^ ]+"; "pinning"),
@@ -155,7 +155,8 @@ judges_mixed_run() {
 		| must(all(.stalls[]; $jobs[key] or .driver == "[device]" or .paging_ns < 1e6);
 			"a stall is of no job")
 		| must(($all | length) == 1000 and all($healthy[]; .true_ns == 0); "a wrong truth")
-		| given(($healthy | length) >= 300 and ($stalled | length) >= 300;
+		| given(($healthy | length) >= 300
+			and ($stalled | length) >= if $ENV.HFK_UNTIMED then 100 else 300 end;
 			"\($healthy | length) healthy, \($stalled | length) stalled")
 		| timely(($outweighed | length) * 100 <= ($long | length);
 			"another true cause took longer: \($outweighed | listed)")

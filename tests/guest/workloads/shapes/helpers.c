@@ -117,7 +117,8 @@ static void hand_over_work(void)
 {
 	start_helper();
 	spin_for_flag();
-	spin_ms(5);
+	/* The helper must be asleep by then, even if it has to share this CPU. */
+	spin_ms(100);
 	consume();
 }
 

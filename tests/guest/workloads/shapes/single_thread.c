@@ -47,7 +47,7 @@ static void hmm(void)
 
 static void behind_busy_ring(void)
 {
-	uint32_t long_job = queue_timer_job(0, 1200);
+	uint32_t long_job = queue_timer_job(0, 2000);
 
 	page();
 	run_timer_job(NULL, TIMERGPU_NO_BUFFER, 1);
