@@ -28,7 +28,7 @@ in_cgroup=(sh -c 'echo $$ >/sys/fs/cgroup/field/cgroup.procs && exec stdbuf -oL 
 
 # Its libraries stay cached, since this script's cgroup was the first to read them.
 reclaim_if() {
-	[ "$1" = healthy ] || echo 1G >/sys/fs/cgroup/field/memory.reclaim || true
+	[ "$1" = healthy ] || echo 1G 2>/dev/null >/sys/fs/cgroup/field/memory.reclaim || true
 }
 
 limit_if() {
@@ -38,11 +38,11 @@ limit_if() {
 	echo max >/sys/fs/cgroup/field/memory.high
 }
 
-# The first scene only loads the program.
+# The first scene only loads the program. What it pages as it exits delays no frame.
 glmark2() {
 	hfkread record -o "$name.hfk" -- "${in_cgroup[@]}" glmark2-es2-drm --off-screen -s 320x240 \
 		-b buffer:nframes=5 -b buffer:nframes=40:update-method=subdata |
-		time_output '^\[buffer\]' 0 "$@"
+		(time_output '^\[buffer\]' 1 "$@" && cat)
 }
 
 pair_glmark2_reclaimed() {
@@ -54,13 +54,13 @@ pair_glmark2_limited() {
 }
 
 reclaim_later_if() {
-	sleep 2
+	sleep 0.5
 	reclaim_if "$1"
 }
 
 # It stops at any input, so it gets a pipe that stays open.
 pair_kmscube_reclaimed() {
-	hfkread record -o "$name.hfk" -- "${in_cgroup[@]}" kmscube -c 100 <>/tmp/silence |
+	hfkread record -o "$name.hfk" -- "${in_cgroup[@]}" kmscube -c 150 <>/tmp/silence |
 		time_output '^OpenGL ES' 0 reclaim_later_if "$1"
 }
 
@@ -89,7 +89,7 @@ compositor() {
 	weston --backend=headless-backend.so --use-gl --shell=kiosk-shell.so -S field -i 0 --no-config &
 	weston=$!
 	await test -S /tmp/field
-	exec 3< <(exec "${in_cgroup[@]}" weston-simple-damage --verbose --width=1024 --height=700)
+	exec 3< <(exec "${in_cgroup[@]}" weston-simple-damage --verbose --width=1000 --height=600)
 	client=$!
 	head -n 20 <&3 >/dev/null
 	hfkread record -o "$name.hfk" "${@:2}" 2>record.err 3<&- &

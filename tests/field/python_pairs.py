@@ -11,6 +11,7 @@ import contextlib
 import ctypes
 import gc
 import importlib
+import itertools
 import mmap
 import os
 import pathlib
@@ -32,15 +33,19 @@ BATCHES = 8
 SAMPLES = 24
 CHOSEN_CALLS = {"opencl-mapped": ["--call", "libOpenCL.so.1:clEnqueueWriteBuffer"]}
 
+libc = ctypes.CDLL(None)
+libc.mincore.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p]
 cuda = ctypes.CDLL(f"{os.environ['TOP']}/build/tests/runtime/libcuda.so.1")
 cuda.cuMemcpyHtoD_v2.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t]
 cuda.cuInit(0)
+device_buffer = ctypes.c_void_p()
+cuda.cuMemAlloc_v2(ctypes.byref(device_buffer), ctypes.c_size_t(MODEL_MIB * MIB))
 staging = numpy.ones(MODEL_MIB * MIB // BATCHES, numpy.uint8)
 kept = {}
 
 
 def upload(array):
-    cuda.cuMemcpyHtoD_v2(None, array.ctypes.data, array.nbytes)
+    assert not cuda.cuMemcpyHtoD_v2(device_buffer, array.ctypes.data, array.nbytes)
 
 
 def compute(seconds):
@@ -80,11 +85,13 @@ def swappable(size, is_swapped):
     memory.madvise(mmap.MADV_NOHUGEPAGE)
     array = numpy.frombuffer(memory, numpy.uint8)
     array[:] = 1
-    # The first time, the pages may stay in the swap cache.
-    for _ in range(2 * is_swapped):
-        array[:: mmap.PAGESIZE].sum()
+    cached = numpy.ones(size // mmap.PAGESIZE, bool)
+    # Pages that had to be written stay cached. Once clean, paging them out again drops them.
+    while is_swapped and cached.mean() > 0.02:
+        array[:: mmap.PAGESIZE][cached].sum()
         memory.madvise(MADV_PAGEOUT)
         time.sleep(0.3)
+        libc.mincore(array.ctypes.data, size, cached.ctypes.data)
     return array
 
 
@@ -152,8 +159,11 @@ def loader_read(sick):
 
 
 def gl_context():
+    """The first device may be vgem, for which Mesa draws in software."""
+    create = importlib.import_module("moderngl").create_standalone_context
     if "gl" not in kept:
-        kept["gl"] = importlib.import_module("moderngl").create_standalone_context(backend="egl")
+        contexts = (create(backend="egl", device_index=index) for index in itertools.count())
+        kept["gl"] = next(each for each in contexts if "virgl" in each.info["GL_RENDERER"])
     return kept["gl"]
 
 
