@@ -163,7 +163,7 @@ static void trace_creator(struct trace *trace, struct window *window)
 static void trace_window(struct trace *trace, struct window window)
 {
 	const struct hfk_intervals *intervals = &window.thread->replayed->intervals;
-	u64 all_ns = 0, left_out_ns = 0, given_ns = 0;
+	u64 all_ns = 0, left_out_ns = 0, given_ns = 0, sleeps = 0;
 	size_t first, last, i;
 
 	trace->path[window.depth] = window.thread->serial;
@@ -176,9 +176,13 @@ static void trace_window(struct trace *trace, struct window window)
 		if (interval->begin >= window.end)
 			break;
 		all_ns += ns;
+		sleeps += interval->kind == HFK_KIND_SLEEP;
 		if (leads_back(trace, interval->waker, window.depth))
 			left_out_ns += ns;
 	}
+	/* A thread that polls is waited for because it has no result yet, and not for a lock. */
+	if (sleeps >= HFK_FEWEST_POLLS)
+		window.holder = NULL;
 	trace->visits += last - first;
 	all_ns = max_u64(all_ns, window.end - window.begin) - left_out_ns;
 	for (i = first; i < last; i++) {

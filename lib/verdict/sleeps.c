@@ -9,7 +9,6 @@
 
 /* A thread that sleeps again within this much of its own running has only timed out. */
 #define RESUME_NS NS_PER_MS
-#define FEWEST_POLLS 3
 #define GIL_INTERVAL_NS (5 * NS_PER_MS)
 /* No display is faster, and no shorter sleep is taken for a frame's. */
 #define SHORTEST_TICK_NS (2 * NS_PER_MS)
@@ -255,7 +254,7 @@ void hfk_sleeps_settle(const struct hfk_replay *replay, struct hfk_thread *threa
 	end = own->intervals.items + hfk_intervals_after(&own->intervals, time);
 	for (interval = own->intervals.items + first; interval < end; interval++) {
 		if (interval->kind == HFK_KIND_SLEEP &&
-		    count_polls(interval, end, &last) >= FEWEST_POLLS) {
+		    count_polls(interval, end, &last) >= HFK_FEWEST_POLLS) {
 			hfk_allow_for_polls(replay, thread, interval->begin, last->end);
 			apply_polling(replay, thread);
 			interval = last;

@@ -12,6 +12,7 @@
 #define HFK_LONG_WAIT_NS (10 * NS_PER_MS)
 /* A person notices when one job is this late. */
 #define HFK_FREEZE_NS (100 * NS_PER_MS)
+#define HFK_FEWEST_POLLS 3
 /* A loop that waits for results does so once in this many jobs, or more often. */
 #define HFK_JOBS_A_RESULT 8
 

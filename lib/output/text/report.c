@@ -214,7 +214,12 @@ static void print_gaps(const struct hfk_report *report, FILE *out)
 	if (others.s[0] || shows_gap)
 		fputc('\n', out);
 	if (others.s[0])
-		hfk_print_wrapped(out, 0, 2, "Not paging, between jobs: %s.", others.s);
+		hfk_print_wrapped(out, 0, 2, "%s: %s.",
+				  report->findings.possible.count &&
+						  hfk_is_wide(report->verdict.delay) ?
+					  "Between jobs, perhaps in part for such paging" :
+					  "Not paging, between jobs",
+				  others.s);
 	if (shows_gap)
 		hfk_print_wrapped(
 			out, 0, 2, "The longest gap, of %s at %s s: %s.",

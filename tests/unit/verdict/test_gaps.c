@@ -82,6 +82,16 @@ static void holder_of_a_lock(void **state)
 	assert_string_equal(part("paging", 100), "worker");
 }
 
+static void thread_that_polls_holds_no_lock(void **state)
+{
+	gap_of_a_second();
+	sleeps(APP, 100, 900, WORKER);
+	sleeps(WORKER, 200, 400, IRQ);
+	sleeps(WORKER, 400, 600, IRQ);
+	sleeps(WORKER, 600, 800, IRQ);
+	assert_string_equal(part("sleep", 600), "worker");
+}
+
 static void path_through_two_threads(void **state)
 {
 	gap_of_a_second();
@@ -125,6 +135,7 @@ int main(void)
 		SCENE_TEST(cpu_quota),
 		SCENE_TEST(wait_for_the_device),
 		SCENE_TEST(holder_of_a_lock),
+		SCENE_TEST(thread_that_polls_holds_no_lock),
 		SCENE_TEST(path_through_two_threads),
 		SCENE_TEST(more_steps_than_are_kept),
 		SCENE_TEST(explain_at_a_time_in_a_gap),
