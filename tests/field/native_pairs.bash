@@ -58,10 +58,11 @@ reclaim_later_if() {
 	reclaim_if "$1"
 }
 
-# It stops at any input, so it gets a pipe that stays open.
+# It stops at any input, so it gets a pipe that stays open. Its last line has its own time.
 pair_kmscube_reclaimed() {
 	hfkread record -o "$name.hfk" -- "${in_cgroup[@]}" kmscube -c 150 <>/tmp/silence |
-		time_output '^OpenGL ES' 0 reclaim_later_if "$1"
+		tee /tmp/output | time_output '^OpenGL ES' 0 reclaim_later_if "$1"
+	awk '/^Rendered/ { ns = $5 * 1e9 } END { printf "%.0f\n", ns }' /tmp/output >"$name.ns"
 }
 
 pair_mpv_cold() {
@@ -82,11 +83,11 @@ pair_mpv_cold() {
 		--quiet --term-playing-msg=PLAYING $film | time_output PLAYING 0 true
 }
 
-# STATE [OPTION]: the client prints a line for each frame that the compositor asks it for.
+# STATE [OPTION]: the client prints three lines for each frame that the compositor asks it for.
 compositor() {
 	local -x XDG_RUNTIME_DIR=/tmp WAYLAND_DISPLAY=field
 	local weston recorder client
-	weston --backend=headless-backend.so --use-gl --shell=kiosk-shell.so -S field -i 0 --no-config &
+	weston --backend=headless-backend.so --use-gl --shell=fullscreen-shell.so -S field --no-config &
 	weston=$!
 	await test -S /tmp/field
 	exec 3< <(exec "${in_cgroup[@]}" weston-simple-damage --verbose --width=1000 --height=600)
@@ -98,7 +99,7 @@ compositor() {
 	while read -r -t 0.005 -u 3; do
 		:
 	done
-	time_output . 120 reclaim_later_if "$1" <&3
+	time_output . 90 reclaim_later_if "$1" <&3
 	kill -INT $recorder
 	wait $recorder
 	kill $client $weston
