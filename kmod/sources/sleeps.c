@@ -52,6 +52,18 @@ static void write_one(unsigned int sessions, u8 type, u8 flags, struct task_stru
 	}
 }
 
+/* @prev is still the current task. */
+static __always_inline u8 why_it_leaves(u8 type, const struct task_struct *prev)
+{
+	if (type == HFK_RECORD_PREEMPT)
+		return hfk_is_throttled(prev) ? HFK_CONTEXT_THROTTLED : 0;
+	if (type != HFK_RECORD_SLEEP)
+		return 0;
+	if (hfk_waits_for_mutex())
+		return HFK_CONTEXT_MUTEX;
+	return hfk_is_receiving() ? HFK_CONTEXT_RECEIVING : 0;
+}
+
 static __always_inline void write_both(unsigned int sessions, u8 type, struct task_struct *prev,
 				       struct task_struct *next, u64 now)
 {
@@ -66,22 +78,11 @@ static __always_inline void write_both(unsigned int sessions, u8 type, struct ta
 		records = hfk_ring_reserve(&writer->ring, 2 * sizeof(*records), now, 2);
 		if (likely(records)) {
 			records[0] = watched_record(type, prev, now);
+			records[0].flags |= why_it_leaves(type, prev);
 			records[1] = watched_record(HFK_RECORD_RUN, next, now);
 		}
 		hfk_ring_commit(&writer->ring);
 	}
-}
-
-/* @prev is still the current task. */
-static u8 why_it_leaves(u8 type, const struct task_struct *prev)
-{
-	if (type == HFK_RECORD_PREEMPT)
-		return hfk_is_throttled(prev) ? HFK_CONTEXT_THROTTLED : 0;
-	if (type != HFK_RECORD_SLEEP)
-		return 0;
-	if (hfk_waits_for_mutex())
-		return HFK_CONTEXT_MUTEX;
-	return hfk_is_receiving() ? HFK_CONTEXT_RECEIVING : 0;
 }
 
 /* The idle task is a kernel thread too. */

@@ -86,20 +86,21 @@ pair_mpv_cold() {
 # STATE [OPTION]: the client prints three lines for each frame that the compositor asks it for.
 compositor() {
 	local -x XDG_RUNTIME_DIR=/tmp WAYLAND_DISPLAY=field
-	local weston recorder client
+	local weston recorder client drain
 	weston --backend=headless-backend.so --use-gl --shell=fullscreen-shell.so -S field --no-config &
 	weston=$!
 	await test -S /tmp/field
 	exec 3< <(exec "${in_cgroup[@]}" weston-simple-damage --verbose --width=1000 --height=600)
 	client=$!
 	head -n 20 <&3 >/dev/null
+	cat <&3 >/dev/null &
+	drain=$!
+	rm -f record.err
 	hfkread record -o "$name.hfk" "${@:2}" 2>record.err 3<&- &
 	recorder=$!
 	await grep -qs recording record.err
-	while read -r -t 0.005 -u 3; do
-		:
-	done
-	time_output . 90 reclaim_later_if "$1" <&3
+	kill $drain
+	time_output . 240 reclaim_later_if "$1" <&3
 	kill -INT $recorder
 	wait $recorder
 	kill $client $weston
