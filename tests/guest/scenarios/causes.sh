@@ -127,10 +127,14 @@ scenario memory-max trace_under_limit meets_limit sparse-file 16 max $((6 << 20)
 scenario memory-high trace_under_limit meets_limit past-high 16 high $((16 << 20))
 
 # With the CPUs emulated in turn, a fault may spin on the page table's lock for a whole turn. tracefs
-# can tell only the faults that go on to sleep.
+# can tell only the faults that sleep, so their time lies between the sleeps' and the whole delay.
 waits_for_migration() {
 	if [ -n "${through_tracefs:-}" ]; then
-		measures migration .slept_ns .slept_ns
+		control_is_free migration .slept_ns
+		expect_report 'only_stall | [.causes[] | select(.cause == "migration")]
+			| must(length > 0 and all(.[]; .tid == $truth.tid and .link == "staging")
+				and sum(.ns) <= 1.02 * $truth.delay_ns; "\(.) for \($truth)")
+			| "measured: \([sum(.ns), $truth.slept_ns] | min | share_of($truth.slept_ns; 80))"'
 	else
 		measures migration .counters.pgmigrate_success .delay_ns
 	fi

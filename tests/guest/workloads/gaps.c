@@ -22,14 +22,6 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static sem_t locked;
 static int holder;
 
-static uint64_t cpu_ns(void)
-{
-	struct timespec now;
-
-	REQUIRE(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now));
-	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
-}
-
 static void work(void)
 {
 	uint64_t end = cpu_ns() + WORK_MS * MS;

@@ -20,14 +20,6 @@
 #define ROUNDS 500000
 #define ODD_NAME "<b>\"=\x1b[1m\xff|x"
 
-static uint64_t cpu_ns(void)
-{
-	struct timespec cpu;
-
-	REQUIRE(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu));
-	return cpu.tv_sec * 1000 * MS + cpu.tv_nsec;
-}
-
 static OWN_FRAME void convert_pixels(void)
 {
 	for (int i = 0; i < ROUNDS; i++)

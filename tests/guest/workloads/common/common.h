@@ -42,6 +42,8 @@ extern const size_t truth_size;
 
 void require(bool condition, const char *text, const char *file, int line);
 uint64_t now_ns(void);
+/* Of the calling thread. */
+uint64_t cpu_ns(void);
 void sleep_ms(unsigned int ms);
 void spin_ms(unsigned int ms);
 void begin_truth(struct truth *truth);

@@ -89,12 +89,16 @@ static void read_while_it_moves(struct sample *sample)
 
 	sem_post(&sibling.go);
 	while (waits < MIGRATION_WAITS) {
+		uint64_t ran_ns = cpu_ns();
+
 		begin_truth(&read);
 		touch(&first_byte);
 		end_truth(&read);
+		ran_ns = cpu_ns() - ran_ns;
 		waits += !!read.faults;
 		sample->delay_ns += read.faults ? read.wall_ns : 0;
-		sample->slept_ns += read.faults && read.sleeps ? read.wall_ns : 0;
+		if (read.faults && read.sleeps && read.wall_ns > ran_ns)
+			sample->slept_ns += read.wall_ns - ran_ns;
 		REQUIRE(read.begin_ns < sample->truth.begin_ns + TIMEOUT_MS * MS);
 	}
 }

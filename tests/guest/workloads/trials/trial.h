@@ -9,7 +9,7 @@ struct sample {
 	struct buffer buffer;
 	struct truth truth;
 	uint64_t delay_ns; /* where only parts of the truth's time were delays */
-	uint64_t slept_ns; /* of those parts, the ones in which the thread slept */
+	uint64_t slept_ns; /* of that, the time for which the thread was off its CPU */
 	int culprit; /* the thread that caused them, if another did */
 };
 
