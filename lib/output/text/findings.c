@@ -27,7 +27,7 @@ static void print_stacks(const struct hfk_finding_printer *printer,
 		if (!stack || (i && findings[i]->gain.most < group->sum.gain.most / 10))
 			continue;
 		shown[shown_count] = stack;
-		for (earlier = 0; strcmp(shown[earlier]->text, stack->text); earlier++)
+		for (earlier = 0; strcmp(shown[earlier]->text, stack->text) != 0; earlier++)
 			continue;
 		if (earlier < shown_count)
 			continue;
