@@ -94,7 +94,9 @@ def test_keys() -> None:
         press("Enter", "b")
         shows("Arrows scroll")
         press("Escape", "Space")
-        shows(r"^Sorted by name(.|\n)*brief-8$")
+        # Any later screen will do, since a starved test can miss a given one.
+        earlier = "|".join(re.findall(r"brief-\d+", paused))
+        shows(rf"^(The capture has ended\. )?Sorted by name(.|\n)* (?!({earlier})$)brief-\d+$")
         output_of(*TMUX, "resize-window", "-x", 30, "-y", 6)
         shows(r"\A(.*\n){5}Arrows choose")
         press("q")
