@@ -36,13 +36,11 @@ static uint64_t read_runnable_ns(int schedstat)
 static struct account read_account(int schedstat)
 {
 	struct account account;
-	struct timespec cpu;
 
 	do {
 		account.runnable_ns = read_runnable_ns(schedstat);
 		/* The file's own running time lags by up to a tick. */
-		REQUIRE(!clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu));
-		account.running_ns = cpu.tv_sec * 1000 * MS + cpu.tv_nsec;
+		account.running_ns = cpu_ns();
 		account.now_ns = now_ns();
 	} while (read_runnable_ns(schedstat) != account.runnable_ns);
 	return account;
