@@ -60,7 +60,7 @@ enum hfk_record_type {
 #define HFK_CONTEXT_INTERRUPT 0x1 /* belongs to no thread; tid is 0 */
 #define HFK_CONTEXT_WATCHED 0x2 /* the session records this thread's paging */
 #define HFK_CONTEXT_KERNEL 0x4 /* a kernel thread */
-/* These tell why a watched thread leaves its CPU, but not if another watched thread gets it. */
+/* These tell why a watched thread leaves its CPU. */
 #define HFK_CONTEXT_THROTTLED 0x8 /* its cgroup has used up its CPU quota */
 #define HFK_CONTEXT_MUTEX 0x10 /* it waits for a mutex of the C library */
 #define HFK_CONTEXT_RECEIVING 0x20 /* it waits for data from a socket or a file */
