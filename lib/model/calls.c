@@ -163,6 +163,12 @@ static u8 memory_of(const struct hfk_model *model, const struct user *user,
 	return HFK_MEMORY_PAGEABLE;
 }
 
+static bool names_copy_to_host(const char *name)
+{
+	return strstr(name, "DtoH") || strstr(name, "AtoH") || strstr(name, "FromSymbol") ||
+	       strstr(name, "FromArray");
+}
+
 static int find_engine(struct hfk_model *model, struct hfk_note *name, struct hfk_engine **engine)
 {
 	u64 key = hfk_hash_string(1, name->text) | 1;
@@ -185,6 +191,7 @@ static int find_engine(struct hfk_model *model, struct hfk_note *name, struct hf
 	if (result || !*engine)
 		return result;
 	(*engine)->rules = &call_rules;
+	(*engine)->copies_to_host = names_copy_to_host(name->text);
 	(*engine)->call = (*engine)->call ?: hfk_get(name);
 	return hfk_map_put(&model->calls.engines, key, *engine);
 }
@@ -209,19 +216,11 @@ static bool may_wait_for_device(u8 kind)
 }
 
 /* A copy to the host waits for the device's results, as a synchronise does. */
-static bool only_waits(const struct hfk_call_event *call)
+static bool only_waits(const struct hfk_call_event *call, const struct hfk_engine *engine)
 {
-	static const char *const to_host[] = { "DtoH", "AtoH", "FromSymbol", "FromArray" };
-	size_t i;
-
-	if (call->kind == HFK_CALL_SYNCHRONISE || call->kind == HFK_CALL_SYNCHRONISE_ALL)
-		return true;
-	if (call->kind != HFK_CALL_COPY && call->kind != HFK_CALL_ASYNC_COPY)
-		return false;
-	for (i = 0; i < ARRAY_SIZE(to_host); i++)
-		if (strstr(call->name->text, to_host[i]))
-			return true;
-	return call->flags & HFK_CALL_TO_HOST;
+	if (call->kind == HFK_CALL_COPY || call->kind == HFK_CALL_ASYNC_COPY)
+		return engine->copies_to_host || call->flags & HFK_CALL_TO_HOST;
+	return call->kind == HFK_CALL_SYNCHRONISE || call->kind == HFK_CALL_SYNCHRONISE_ALL;
 }
 
 static int begin_call(struct hfk_model *model, const struct hfk_event *event,
@@ -249,7 +248,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 				       .kind = call->kind,
 				       .memory = memory_of(model, user, call),
 				       .serial = call->serial,
-				       .only_waits = only_waits(call),
+				       .only_waits = only_waits(call, engine),
 				       .ignores_device = !may_wait_for_device(call->kind) };
 	/* A GL driver is still setting itself up inside the first call, until that call returns. */
 	job->call.in_startup =

@@ -27,6 +27,7 @@ struct hfk_engine {
 	const struct hfk_fence_rules *rules;
 	struct hfk_note *call; /* the function's name, if the jobs are its traced calls */
 	bool copy; /* known to be a copy engine */
+	bool copies_to_host; /* by the name of its call */
 	u64 jobs;
 	u64 inexact;
 	u64 untimed; /* the inexact jobs whose fences signal as they begin */

@@ -58,17 +58,18 @@ static u64 fix_key(struct hfk_task *task, const struct hfk_paging *paging)
 int hfk_fixes_find(struct hfk_fixes *fixes, struct hfk_task *task, const struct hfk_paging *paging,
 		   struct hfk_suspect **suspect)
 {
-	u64 key = hfk_suspect_key(task, paging);
+	u64 key = hfk_suspect_key(task, paging), of_fix;
 	struct hfk_fix *fix;
 
 	*suspect = hfk_map_get(&fixes->suspects, key);
 	if (*suspect || fixes->suspects.count == HFK_MAX_SUSPECTS)
 		return 0;
-	fix = hfk_map_get_or_add(&fixes->by_key, fix_key(task, paging), sizeof(*fix));
+	of_fix = fix_key(task, paging);
+	fix = hfk_map_get_or_add(&fixes->by_key, of_fix, sizeof(*fix));
 	*suspect = fix ? hfk_map_get_or_add(&fixes->suspects, key, sizeof(**suspect)) : NULL;
 	if (!*suspect)
 		return -1;
-	fix->key = fix_key(task, paging);
+	fix->key = of_fix;
 	**suspect = (struct hfk_suspect){ key, fix, hfk_get(task), *paging,
 					  .first_offset = UINT64_MAX };
 	hfk_paging_hold(paging);

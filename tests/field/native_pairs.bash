@@ -58,9 +58,10 @@ reclaim_later_if() {
 	reclaim_if "$1"
 }
 
-# It stops at any input, so it gets a pipe that stays open. Its last line has its own time.
+# It stops at any input, so it gets a pipe that stays open. Its last line has its own time. More
+# frames would vary by as much as the paging costs.
 pair_kmscube_reclaimed() {
-	hfkread record -o "$name.hfk" -- "${in_cgroup[@]}" kmscube -c 150 <>/tmp/silence |
+	hfkread record -o "$name.hfk" -- "${in_cgroup[@]}" kmscube -c 60 <>/tmp/silence |
 		tee /tmp/output | time_output '^OpenGL ES' 0 reclaim_later_if "$1"
 	awk '/^Rendered/ { ns = $5 * 1e9 } END { printf "%.0f\n", ns }' /tmp/output >"$name.ns"
 }

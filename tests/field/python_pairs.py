@@ -27,8 +27,8 @@ import numpy
 MIB = 1 << 20
 MADV_PAGEOUT = 21
 DISK = pathlib.Path("/run/hfk/disk")
-MODEL = DISK / "model.bin"
-MODEL_MIB = 16
+MODEL = DISK / "field-model.bin"
+MODEL_MIB = int(os.environ.get("WORKLOAD_MIB", 16))
 BATCHES = 8
 SAMPLES = 24
 CHOSEN_CALLS = {"opencl-mapped": ["--call", "libOpenCL.so.1:clEnqueueWriteBuffer"]}
@@ -270,7 +270,7 @@ def overlap(sick):
 
 
 def array_swapped(sick):
-    array = swappable(8 * MIB, sick)
+    array = swappable(MODEL_MIB * MIB // 2, sick)
     yield
     upload(array)
 
@@ -286,7 +286,7 @@ def array_each_step(sick):
 
 def frames_swapped(sick):
     """A loop at 10 Hz, in which one frame needs a texture that was swapped out."""
-    texture = swappable(8 * MIB, sick)
+    texture = swappable(MODEL_MIB * MIB // 2, sick)
     yield
     for frame in range(20):
         upload(texture if frame == 12 else staging)

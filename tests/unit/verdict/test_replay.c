@@ -268,6 +268,19 @@ static void exceptions_widen_the_most(void **state)
 	assert_int_equal(count_at("/possible"), 0);
 }
 
+static void quick_faults_have_exceptions_as_long(void **state)
+{
+	struct hfk_paging *maps;
+
+	faults_in(OTHER, 0, 10, HFK_CAUSE_FIRST_TOUCH, ANON);
+	maps = faults_in(APP, 10, 410, HFK_CAUSE_DEVICE_MAP, MODEL);
+	maps->ns = MS(100);
+	job(APP, 410, 1);
+	report();
+	assert_ms(number_at("/verdict/delay_ns"), 100);
+	assert_in_range(number_at("/verdict/delay_max_ns"), MS(400), MS(401));
+}
+
 static void files_of_one_folder_are_one_fix(void **state)
 {
 	char name[32];
@@ -375,6 +388,7 @@ int main(void)
 		SCENE_TEST(timeouts_of_the_gil_keep_a_lead),
 		SCENE_TEST(sleeps_inside_paging_take_nothing),
 		SCENE_TEST(exceptions_widen_the_most),
+		SCENE_TEST(quick_faults_have_exceptions_as_long),
 		SCENE_TEST(files_of_one_folder_are_one_fix),
 		SCENE_TEST(more_fixes_than_slots),
 		SCENE_TEST(what_is_missing_only_widens),
