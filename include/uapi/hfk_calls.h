@@ -66,6 +66,8 @@ enum hfk_memory {
 /* hfk_record_call.flags */
 #define HFK_CALL_UNTIMED 0x1 /* no breakpoint could be had, so no return will be recorded */
 #define HFK_CALL_TO_HOST 0x2 /* of a probe's two addresses, only the first is host memory */
+#define HFK_CALL_OTHER_NODE \
+	0x4 /* the page at the address is on another NUMA node than the thread */
 
 /* The entry of a thread's outermost traced call. The thread has left any earlier call. */
 struct hfk_record_call {
@@ -74,7 +76,10 @@ struct hfk_record_call {
 	__u8 serial; /* which the call's return repeats */
 	__u8 flags;
 	__u8 memory; /* an hfk_memory: what lies at the address */
-	__u8 reserved;
+	union {
+		__u8 node_number; /* that page's NUMA node plus 1, or 0 if it is unknown */
+		__u8 reserved; /* the former name */
+	};
 	__u64 address; /* whichever of the probe's two is host memory; 0 if both are */
 	__u64 values[HFK_CALL_VALUES];
 };

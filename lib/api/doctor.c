@@ -8,6 +8,7 @@
 #include "hfk/hfk.h"
 #include "shared/sources.h"
 
+#include "api/doctor_memory.h"
 #include "record/backend.h"
 #include "record/module/hooks.h"
 #include "record/host.h"
@@ -30,6 +31,7 @@ static int print_settings(FILE *out)
 	for (i = 0; i < host.fact_count; i++)
 		fprintf(out, "  %-29s %s\n", host.facts[i].key,
 			hfk_printable(host.facts[i].value).s);
+	hfk_print_memory_state(out, &host);
 	hfk_capture_release(&host);
 	return result;
 }

@@ -14,6 +14,7 @@
 #include "record/host.h"
 #include "record/module/batch.h"
 #include "record/sampler.h"
+#include "record/survey.h"
 #include "file/hfk/writer.h"
 
 /*
@@ -26,6 +27,7 @@ struct hfk_recorder {
 	void *state; /* the backend's */
 	struct hfk_sampler *sampler; /* or NULL */
 	struct hfk_capture capture;
+	struct hfk_survey survey;
 	unsigned int chosen_calls;
 	struct hfk_capture_writer *writer;
 	u64 last_chunk;
@@ -232,7 +234,7 @@ static int next_event(struct hfk_recorder *recorder, struct hfk_event *event)
 				   recorder->backend->next(recorder->state, event);
 }
 
-static int copy_events(struct hfk_recorder *recorder)
+static int write_events(struct hfk_recorder *recorder)
 {
 	struct hfk_event event;
 	int result;
@@ -240,13 +242,20 @@ static int copy_events(struct hfk_recorder *recorder)
 	if (recorder->backend->ring_reader && !recorder->sampler)
 		return hfk_batch_write_pass(recorder->writer,
 					    recorder->backend->ring_reader(recorder->state),
-					    &recorder->capture);
+					    &recorder->capture, &recorder->survey);
 	while ((result = next_event(recorder, &event)) > 0) {
 		hfk_capture_count(&recorder->capture, &event);
-		if (hfk_capture_writer_add(recorder->writer, &event))
+		if (hfk_survey_event(&recorder->survey, &recorder->capture, &event) ||
+		    hfk_capture_writer_add(recorder->writer, &event))
 			return -1;
 	}
 	return result;
+}
+
+static int copy_events(struct hfk_recorder *recorder)
+{
+	return write_events(recorder) ?:
+		       hfk_capture_writer_add_facts(recorder->writer, &recorder->capture);
 }
 
 int hfk_recorder_read(struct hfk_recorder *recorder)
@@ -308,6 +317,7 @@ void hfk_recorder_free(struct hfk_recorder *recorder)
 	if (recorder->state)
 		recorder->backend->release(recorder->state);
 	free(recorder->state);
+	hfk_survey_release(&recorder->survey);
 	hfk_capture_release(&recorder->capture);
 	free(recorder);
 }

@@ -162,6 +162,9 @@ int hfk_analysis_add(struct hfk_analysis *analysis, struct hfk_event *event)
 {
 	struct hfk_model *model = &analysis->model;
 
+	if (hfk_shows_traits(event) && analysis->listener.wants_fixes &&
+	    hfk_traits_add(&analysis->traits, &analysis->capture, event))
+		return -1;
 	/* The model subtracts nested time from paging, so the listener gets paging afterwards. */
 	if (event->type == HFK_RECORD_PAGING)
 		return hfk_model_add(model, event) ?: notify(&analysis->listener, event);
@@ -244,5 +247,6 @@ void hfk_analysis_release(struct hfk_analysis *analysis)
 	hfk_dependencies_release(&analysis->dependencies);
 	hfk_model_release(&analysis->model);
 	hfk_replay_release(&analysis->replay);
+	hfk_traits_release(&analysis->traits);
 	hfk_capture_release(&analysis->capture);
 }

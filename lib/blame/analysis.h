@@ -6,6 +6,7 @@
 #include "hfk/hfk.h"
 #include "file/input.h"
 #include "model/model.h"
+#include "model/traits.h"
 #include "verdict/gaps.h"
 #include "blame/dependencies.h"
 #include "blame/walk.h"
@@ -37,6 +38,7 @@ struct hfk_analysis {
 	struct hfk_capture capture;
 	struct hfk_model model;
 	struct hfk_replay replay;
+	struct hfk_traits_table traits; /* only if the listener wants fixes */
 	struct hfk_walker walker;
 	struct hfk_dependencies dependencies;
 	struct hfk_listener listener;

@@ -37,6 +37,7 @@ struct hfk_call_event {
 	u8 memory;
 	u8 serial;
 	u8 flags;
+	u8 node_number; /* the NUMA node of the address plus 1, or 0 */
 };
 
 /* What the recorder adds to a library's flags: why its calls are not traced. */

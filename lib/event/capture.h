@@ -30,6 +30,10 @@
 #define HFK_FACT_DIRTY_RATIO "vm.dirty_ratio"
 #define HFK_FACT_NUMA_BALANCING "kernel.numa_balancing"
 #define HFK_FACT_COMPACTION "vm.compaction_proactiveness"
+#define HFK_FACT_COMPACT_LOCKED "vm.compact_unevictable_allowed"
+#define HFK_FACT_ZONE_RECLAIM "vm.zone_reclaim_mode"
+#define HFK_FACT_TTM_LIMIT "ttm.pages_limit"
+#define HFK_FACT_GPU_NODES "gpu_numa_nodes" /* their numbers, if that of every GPU is known */
 #define HFK_FACT_WATERMARK_SCALE "vm.watermark_scale_factor"
 #define HFK_FACT_THP "transparent_hugepage/enabled"
 #define HFK_FACT_THP_DEFRAG "transparent_hugepage/defrag"

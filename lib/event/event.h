@@ -76,6 +76,12 @@ struct hfk_limit {
 	char cgroup[HFK_CGROUP_SIZE];
 };
 
+/* HFK_UNKNOWN if neither limit is set. */
+static inline u64 hfk_lower_limit(const struct hfk_limit *limit)
+{
+	return min_u64(limit->max, limit->high);
+}
+
 /*
  * A string: a stack, the format of a module's event, or what a call, library or counter is called.
  */

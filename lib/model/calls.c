@@ -247,6 +247,8 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 				       .bytes = call->bytes,
 				       .kind = call->kind,
 				       .memory = memory_of(model, user, call),
+				       .node_number = call->node_number,
+				       .is_on_other_node = call->flags & HFK_CALL_OTHER_NODE,
 				       .serial = call->serial,
 				       .only_waits = only_waits(call, engine),
 				       .ignores_device = !may_wait_for_device(call->kind) };

@@ -44,6 +44,6 @@ u64 hfk_most_exception_ns(struct hfk_minor_faults *minor, u64 *previous_end,
 		minor->ns += paging->ns;
 		minor->count += paging->faults;
 	}
-	return min_u64(ns, (first_touch_ns(minor) ?: SLOWEST_FIRST_TOUCH_NS) *
-				   paging->faults * MOST_FIRST_TOUCHES);
+	return min_u64(ns, (first_touch_ns(minor) ?: SLOWEST_FIRST_TOUCH_NS) * paging->faults *
+				   MOST_FIRST_TOUCHES);
 }

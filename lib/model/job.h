@@ -23,6 +23,8 @@ struct hfk_call {
 	u64 left; /* when the call was seen to be over, with a return or without */
 	u8 kind;
 	u8 memory;
+	u8 node_number; /* the NUMA node of the address plus 1, or 0 */
+	bool is_on_other_node; /* than the thread */
 	u8 serial;
 	bool in_startup; /* start-up hides the paging inside the call, but for its own buffer */
 	bool only_waits; /* it gives the device no work, so it is no submit */

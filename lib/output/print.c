@@ -8,6 +8,9 @@
 
 #include "output/print.h"
 
+/* What fits beside the deepest indent, and before a full stop. */
+#define LONGEST_COMMAND 68
+
 #define RANGE_WIDTH 56
 
 struct hfk_task_text hfk_thread_text(const struct hfk_task *task)
@@ -83,13 +86,16 @@ struct hfk_text hfk_mode_text(const struct hfk_mapping *mapping)
 	} };
 }
 
-/* The next word, with the unit if it is a number, so that the two stay on one line. */
+/* The next word, with the unit if it is a number, or a whole command that can fit on one line. */
 static size_t word_length(const char *text)
 {
 	static const char *const units[] = { " ms", " us", " ns", " KiB", " MiB", " GiB" };
 	size_t length = strcspn(text, " ");
+	const char *command_end = *text == '`' ? strchr(text + 1, '`') : NULL;
 	size_t i;
 
+	if (command_end && command_end - text < LONGEST_COMMAND)
+		return command_end - text + strcspn(command_end, " ");
 	for (i = 0; i < ARRAY_SIZE(units); i++)
 		if (!strncmp(text + length, units[i], strlen(units[i])) &&
 		    strspn(text, "(0123456789,.") == length)

@@ -215,6 +215,34 @@ void hfk_print_stack(FILE *out, struct hfk_symbols *symbols, const struct hfk_no
 	print_problems(out, indent, start, user_reached);
 }
 
+static bool is_of_system(const char *path)
+{
+	return !strncmp(path, "/usr/lib", strlen("/usr/lib")) ||
+	       !strncmp(path, "/lib", strlen("/lib"));
+}
+
+struct hfk_long_text hfk_programs_frame(struct hfk_symbols *symbols, const struct hfk_note *stack)
+{
+	struct frame frame = { .symbols = symbols, .cursor = stack->text };
+	struct hfk_long_text text = { "" };
+
+	while (!text.s[0] && next_frame(&frame)) {
+		const struct hfk_source_function *function =
+			frame.resolution ? &frame.resolution->functions[frame.index] : NULL;
+
+		/* What was inlined from a system's header is the system's too. */
+		if (!function || !function->name || is_of_system(frame.line.name) ||
+		    (function->file &&
+		     !strncmp(function->file, "/usr/include/", strlen("/usr/include/"))))
+			continue;
+		hfk_append(&text, "%.200s", function->name);
+		drop_parameters(text.s);
+		if (function->file)
+			hfk_append(&text, " (%.200s:%u)", basename(function->file), function->line);
+	}
+	return text;
+}
+
 static void add_frame(struct hfk_json *json, json_object *object, struct frame *frame)
 {
 	const struct hfk_resolution *resolution = frame->resolution;

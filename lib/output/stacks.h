@@ -17,6 +17,8 @@ void hfk_print_stack(FILE *out, struct hfk_symbols *symbols, const struct hfk_no
 /* An array of frames, or null for NULL. */
 void hfk_json_stack(struct hfk_json *json, json_object *parent, const char *key,
 		    struct hfk_symbols *symbols, const struct hfk_note *stack);
+/* The innermost named frame outside the system's libraries, as "load (model.c:41)"; or empty. */
+struct hfk_long_text hfk_programs_frame(struct hfk_symbols *symbols, const struct hfk_note *stack);
 /* Why the file at @path gave no names. */
 void hfk_print_no_names(FILE *out, int indent, const char *path, const char *problem);
 

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +63,41 @@ static const char *chosen_value(char *text)
 	return bracket + 1;
 }
 
+/* A bit for each node, or 0 if a GPU's is unknown. A server's console has no render node. */
+static u64 nodes_of_gpus(void)
+{
+	glob_t files = { 0 };
+	u64 nodes = 0;
+	char text[16];
+	size_t i;
+
+	glob("/sys/{class/drm/renderD*/device,bus/pci/drivers/nvidia/*}/numa_node", GLOB_BRACE,
+	     NULL, &files);
+	for (i = 0; i < files.gl_pathc; i++) {
+		unsigned long node = hfk_read_text(files.gl_pathv[i], text, sizeof(text)) ?
+					     strtoul(text, NULL, 10) :
+					     ULONG_MAX;
+
+		if (node >= 64) {
+			nodes = 0;
+			break;
+		}
+		nodes |= UINT64_C(1) << node;
+	}
+	globfree(&files);
+	return nodes;
+}
+
+static int note_gpu_nodes(struct hfk_capture *capture)
+{
+	struct hfk_long_text text = { "" };
+	u64 nodes;
+
+	for (nodes = nodes_of_gpus(); nodes; nodes &= nodes - 1)
+		hfk_append(&text, "%s%d", text.s[0] ? " " : "", __builtin_ctzll(nodes));
+	return text.s[0] ? hfk_capture_note(capture, HFK_FACT_GPU_NODES, text.s) : 0;
+}
+
 int hfk_host_describe(struct hfk_capture *capture)
 {
 	static const struct {
@@ -75,6 +111,9 @@ int hfk_host_describe(struct hfk_capture *capture)
 		{ HFK_FACT_DIRTY_RATIO, "/proc/sys/vm/dirty_ratio" },
 		{ HFK_FACT_NUMA_BALANCING, "/proc/sys/kernel/numa_balancing" },
 		{ HFK_FACT_COMPACTION, "/proc/sys/vm/compaction_proactiveness" },
+		{ HFK_FACT_COMPACT_LOCKED, "/proc/sys/vm/compact_unevictable_allowed" },
+		{ HFK_FACT_ZONE_RECLAIM, "/proc/sys/vm/zone_reclaim_mode" },
+		{ HFK_FACT_TTM_LIMIT, "/sys/module/ttm/parameters/pages_limit" },
 		{ HFK_FACT_WATERMARK_SCALE, "/proc/sys/vm/watermark_scale_factor" },
 		{ HFK_FACT_THP, "/sys/kernel/mm/transparent_hugepage/enabled" },
 		{ HFK_FACT_THP_DEFRAG, "/sys/kernel/mm/transparent_hugepage/defrag" },
@@ -87,7 +126,7 @@ int hfk_host_describe(struct hfk_capture *capture)
 		    hfk_capture_note(capture, settings[i].key, chosen_value(text)))
 			return -1;
 	snprintf(text, sizeof(text), "%ld", sysconf(_SC_PAGESIZE));
-	return hfk_capture_note(capture, HFK_FACT_PAGE_SIZE, text);
+	return hfk_capture_note(capture, HFK_FACT_PAGE_SIZE, text) ?: note_gpu_nodes(capture);
 }
 
 void hfk_host_device_majors(__u16 majors[HFK_MAX_MAJORS])

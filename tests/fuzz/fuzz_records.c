@@ -37,7 +37,7 @@ static void record(const u8 *data, u64 head, int fd, size_t choice)
 	require(writer && ring_reader, "the recording starts");
 	hfk_ring_reader_begin_pass(ring_reader, UINT64_MAX);
 	if (choice % 3)
-		hfk_batch_write_pass(writer, ring_reader, &capture);
+		hfk_batch_write_pass(writer, ring_reader, &capture, NULL);
 	else
 		add_each(writer, ring_reader);
 	require(tails[0] <= head && tails[1] <= head, "the tails stay behind the head");

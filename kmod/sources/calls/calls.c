@@ -83,16 +83,22 @@ static u64 read_operand(struct pt_regs *regs, struct hfk_operand operand)
 	return operand.flags & HFK_OPERAND_INDIRECT ? hfk_user_word(value + operand.offset) : value;
 }
 
-static bool is_pinned(unsigned long address)
+/* Looks at the first page of pageable memory, and never faults it in. */
+static void describe_page(struct hfk_record_call *record)
 {
 	struct page *page;
-	bool pinned;
+	int node;
 
-	if (get_user_pages_fast_only(address & PAGE_MASK, 1, 0, &page) != 1)
-		return false;
-	pinned = hfk_page_maybe_pinned(page);
+	if (get_user_pages_fast_only(record->address & PAGE_MASK, 1, 0, &page) != 1)
+		return;
+	if (hfk_page_maybe_pinned(page))
+		record->memory = HFK_MEMORY_PINNED;
+	node = page_to_nid(page);
 	put_page(page);
-	return pinned;
+	if (node < U8_MAX)
+		record->node_number = node + 1;
+	if (node != cpu_to_mem(raw_smp_processor_id()))
+		record->flags |= HFK_CALL_OTHER_NODE;
 }
 
 static enum hfk_memory memory_at(unsigned long address)
@@ -108,12 +114,12 @@ static enum hfk_memory memory_at(unsigned long address)
 	else if (vma->vm_ops && vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
 		memory = HFK_MEMORY_DRIVER;
 	mmap_read_unlock(current->mm);
-	return memory == HFK_MEMORY_PAGEABLE && is_pinned(address) ? HFK_MEMORY_PINNED : memory;
+	return memory;
 }
 
 static bool is_host_memory(enum hfk_memory memory)
 {
-	return memory == HFK_MEMORY_PAGEABLE || memory == HFK_MEMORY_PINNED;
+	return memory == HFK_MEMORY_PAGEABLE;
 }
 
 /* A copy's arguments need not say which of its two ends is the device. */
@@ -128,6 +134,8 @@ static void choose_address(struct hfk_record_call *record, u64 first, u64 second
 		record->flags |= HFK_CALL_TO_HOST;
 	record->address = takes_second ? second : first;
 	record->memory = takes_second ? at_second : at_first;
+	if (is_host_memory(record->memory))
+		describe_page(record);
 }
 
 static int on_entry(struct uprobe_consumer *consumer, HFK_UPROBE_REGS)

@@ -216,6 +216,7 @@ static void decode_call(const struct capture_reader *reader, struct cursor *fiel
 	call->kind = decode_number(fields);
 	call->memory = decode_number(fields);
 	call->bytes = decode_number(fields) - 1;
+	call->node_number = has_more(fields) ? decode_number(fields) : 0;
 	fields->bad |= !event->task || (event->type == HFK_RECORD_CALL && !call->name);
 }
 

@@ -166,7 +166,8 @@ static u8 *encode_call(u8 *to, const struct hfk_call_event *call)
 	to = encode_number(to, call->address);
 	to = encode_number(to, call->kind);
 	to = encode_number(to, call->memory);
-	return encode_number(to, call->bytes + 1); /* so that unknown is 0 */
+	to = encode_number(to, call->bytes + 1); /* so that unknown is 0 */
+	return encode_number(to, call->node_number);
 }
 
 static u8 *encode_counter(u8 *to, const struct hfk_counter_event *counter, u64 now)

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "views/report/advice.h"
 #include "views/report/stall_histogram.h"
 #include "views/report/summary.h"
 #include "output/export/counter_plots.h"
@@ -14,6 +13,7 @@
 #include "output/gaps.h"
 #include "output/json/items.h"
 #include "output/outputs.h"
+#include "output/remedies.h"
 #include "output/verdict.h"
 
 #define HISTOGRAM_BINS 240
@@ -33,6 +33,7 @@ static const struct list {
 	{ HFK_LIST_GAPS, "gaps", 10, 150000 },
 	{ HFK_LIST_RINGS, "rings", 100, 300000 },
 	{ HFK_LIST_COPIES, "pageable_copies", 10, 100000 },
+	{ HFK_LIST_FAR_BUFFERS, "far_buffers", 4, 20000 },
 	{ HFK_LIST_SLOW, "slow", 10, 100000 },
 };
 
@@ -215,7 +216,7 @@ static void add_fixes(struct hfk_json *json, json_object *object, const char *ke
 		hfk_json_number(json, item, "gain_max_ns", group.sum.gain.most);
 		hfk_json_string(json, item, "summary", hfk_group_summary(&group, capture).s);
 		hfk_json_string(json, item, "doubt", hfk_doubt_text(group.sum.doubt));
-		hfk_json_string(json, item, "advice", hfk_finding_advice(&group.sum, capture).s);
+		hfk_json_remedies(json, item, &group, capture);
 	}
 }
 

@@ -86,9 +86,11 @@ function showVerdict() {
 	document.getElementById('about').textContent = visible(facts.filter(Boolean).join(' \u00b7 '));
 }
 
-function showFix(summary, advice) {
+function showFix(summary, advice, remedies = []) {
+	const others = remedies.slice(1).map(each => element('p', {class: 'quiet'}, `Or, for the ${each.who}: ${each.text}`));
+
 	show('findings').append(element('div', {class: 'finding'},
-		element('p', {}, summary), advice && element('p', {class: 'remedy'}, advice)));
+		element('p', {}, summary), advice && element('p', {class: 'remedy'}, advice), ...others));
 }
 
 function showFindings() {
@@ -97,13 +99,13 @@ function showFindings() {
 	const left = large.reduce((rest, fix) => rest - fix.findings, capture.finding_count);
 
 	for (const fix of large)
-		showFix(`${duration(fix.gain_ns)}: ${fix.summary}`, fix.advice);
+		showFix(`${duration(fix.gain_ns)}: ${fix.summary}`, fix.advice, fix.remedies);
 	for (const fix of capture.possible.filter(each => each.gain_max_ns - each.gain_ns >= 2 * least))
-		showFix(`Possibly ${duration(fix.gain_max_ns - fix.gain_ns)}: ${fix.summary} ${fix.doubt}`, fix.advice);
+		showFix(`Possibly ${duration(fix.gain_max_ns - fix.gain_ns)}: ${fix.summary} ${fix.doubt}`, fix.advice, fix.remedies);
 	if (capture.unseen)
 		showFix(capture.unseen, null);
-	for (const copies of report.pageable_copies)
-		showFix(copies.summary, copies.advice);
+	for (const note of [...report.pageable_copies, ...report.far_buffers])
+		showFix(note.summary, note.advice);
 	if (large.length && left)
 		show('findings').append(element('p', {class: 'quiet'},
 			`And ${count(left, 'smaller finding')}, which hfkread report --json lists.`));

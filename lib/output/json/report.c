@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* report --json. Its keys are a contract: add to them, and never rename one. */
-#include "views/report/advice.h"
 #include "views/report/calls.h"
 #include "views/report/summary.h"
 #include "output/gaps.h"
@@ -8,6 +7,7 @@
 #include "output/json/keys.h"
 #include "output/notices.h"
 #include "output/outputs.h"
+#include "output/remedies.h"
 #include "output/stacks.h"
 #include "output/verdict.h"
 
@@ -126,7 +126,9 @@ static void add_gains(struct hfk_json *json, json_object *item, const struct hfk
 static bool fill_finding(struct hfk_json *json, json_object *item, const struct hfk_report *report,
 			 size_t index)
 {
-	const struct hfk_finding *finding = report->findings.proven.items[index];
+	const struct hfk_finding_group alone = { *report->findings.proven.items[index],
+						 .count = 1 };
+	const struct hfk_finding *finding = &alone.sum;
 
 	add_finding_names(json, item, finding);
 	add_gains(json, item, finding);
@@ -136,8 +138,7 @@ static bool fill_finding(struct hfk_json *json, json_object *item, const struct 
 	hfk_json_number(json, item, "jobs", finding->jobs);
 	hfk_json_string(json, item, "summary",
 			hfk_finding_summary(finding, &report->analysis.capture).s);
-	hfk_json_string(json, item, "advice",
-			hfk_finding_advice(finding, &report->analysis.capture).s);
+	hfk_json_remedies(json, item, &alone, &report->analysis.capture);
 	return true;
 }
 
@@ -155,7 +156,7 @@ static bool fill_possible(struct hfk_json *json, json_object *item, const struct
 	add_gains(json, item, finding);
 	hfk_json_string(json, item, "reason", hfk_doubt_name(finding->doubt));
 	hfk_json_string(json, item, "summary", summary.s);
-	hfk_json_string(json, item, "advice", hfk_finding_advice(finding, capture).s);
+	hfk_json_remedies(json, item, &alone, capture);
 	return true;
 }
 
@@ -199,6 +200,24 @@ static bool fill_copies(struct hfk_json *json, json_object *item, const struct h
 	return true;
 }
 
+static bool fill_far_buffer(struct hfk_json *json, json_object *item,
+			    const struct hfk_report *report, size_t index)
+{
+	const struct hfk_far_buffer *buffer = &report->far_buffers.items[index];
+	const struct hfk_capture *capture = &report->analysis.capture;
+
+	hfk_json_number(json, item, "pid", buffer->task->pid);
+	hfk_json_string(json, item, "comm", buffer->task->process_comm);
+	hfk_json_number(json, item, "node", buffer->node);
+	hfk_json_number(json, item, "calls", buffer->calls);
+	hfk_json_number(json, item, "bytes", buffer->bytes);
+	hfk_json_bool(json, item, "far_from_gpu", buffer->is_far_from_gpu);
+	hfk_json_bool(json, item, "far_from_thread", hfk_is_far_from_thread(buffer));
+	hfk_json_string(json, item, "summary", hfk_far_buffer_summary(buffer, capture).s);
+	hfk_json_string(json, item, "advice", hfk_far_buffer_advice(buffer, capture).s);
+	return true;
+}
+
 static bool fill_unproven(struct hfk_json *json, json_object *item, const struct hfk_report *report,
 			  size_t index)
 {
@@ -228,6 +247,7 @@ static const struct {
 	[HFK_LIST_UNCHARGED] = { "uncharged", fill_uncharged },
 	[HFK_LIST_GAPS] = { "gaps", fill_gap },
 	[HFK_LIST_COPIES] = { "pageable_copies", fill_copies },
+	[HFK_LIST_FAR_BUFFERS] = { "far_buffers", fill_far_buffer },
 	[HFK_LIST_SLOW] = { "slow", fill_slow_job },
 	[HFK_LIST_UNPROVEN] = { "unproven", fill_unproven },
 	[HFK_LIST_NOTICES] = { "device_events", fill_notice },
@@ -254,6 +274,7 @@ size_t hfk_report_item_count(const struct hfk_report *report, enum hfk_list list
 		[HFK_LIST_UNCHARGED] = report->findings.uncharged.count,
 		[HFK_LIST_GAPS] = report->gaps.count,
 		[HFK_LIST_COPIES] = report->copies_count,
+		[HFK_LIST_FAR_BUFFERS] = report->far_buffers.count,
 		[HFK_LIST_SLOW] = hfk_slow_count(report),
 		[HFK_LIST_UNPROVEN] = report->unproven_count,
 		[HFK_LIST_NOTICES] = report->analysis.model.notices.count,

@@ -73,6 +73,8 @@ static void print_call(FILE *out, const struct hfk_call_event *call)
 		fprintf(out, " bytes=%" PRIu64, call->bytes);
 	if (hfk_memory_name(call->memory))
 		fprintf(out, " memory=%s", hfk_memory_name(call->memory));
+	if (call->node_number)
+		fprintf(out, " node=%u", call->node_number - 1U);
 	fprintf(out, " serial=%u flags=%#x", call->serial, call->flags);
 }
 

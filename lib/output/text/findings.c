@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <string.h>
 
-#include "views/report/advice.h"
 #include "views/report/summary.h"
+#include "output/remedies.h"
 #include "output/stacks.h"
 #include "output/text/findings.h"
 #include "output/verdict.h"
@@ -37,13 +37,28 @@ static void print_stacks(const struct hfk_finding_printer *printer,
 	}
 }
 
-static void print_fix(const struct hfk_finding_printer *printer,
-		      struct hfk_finding *const *findings, const struct hfk_finding_group *group,
-		      const struct hfk_capture *capture, int indent)
+/* The first fix also gets the best remedy for the other audience. */
+static void print_fix(struct hfk_finding_printer *printer, struct hfk_finding *const *findings,
+		      const struct hfk_finding_group *group, const struct hfk_capture *capture,
+		      int indent)
 {
+	const struct hfk_subject subject = hfk_subject_of(group, capture, printer->symbols);
+	const struct hfk_remedy *best = hfk_next_remedy(&group->sum.circumstances, NULL),
+				*other = best;
+	struct hfk_long_text text = hfk_remedy_text(best, &subject);
+	u64 before = printer->last_remedy;
+
 	print_stacks(printer, findings, group, indent);
+	printer->last_remedy = hfk_hash_string(0, text.s);
 	hfk_print_styled(printer->out, HFK_STYLE_ADVICE, indent, indent, "Fix: %s",
-			 hfk_finding_advice(&group->sum, capture).s);
+			 printer->last_remedy == before ? "The same." : text.s);
+	while (other && other->audience == best->audience)
+		other = hfk_next_remedy(&group->sum.circumstances, other);
+	if (other && !before)
+		hfk_print_styled(printer->out, HFK_STYLE_ADVICE, indent, indent,
+				 "Or, %s the program: %s",
+				 other->audience == HFK_FOR_ADMIN ? "with no change to" : "in",
+				 hfk_remedy_text(other, &subject).s);
 }
 
 static struct hfk_long_text on_host(const char *host)
@@ -117,7 +132,7 @@ static bool was_shown(const struct hfk_finding_printer *printer, const struct hf
 	return false;
 }
 
-void hfk_print_possible(const struct hfk_finding_printer *printer, const struct hfk_report *report,
+void hfk_print_possible(struct hfk_finding_printer *printer, const struct hfk_report *report,
 			const char *host)
 {
 	const struct hfk_finding_list *list = &report->findings.possible;

@@ -21,13 +21,14 @@ struct hfk_finding_printer {
 	size_t left;
 	u64 first_ns;
 	u64 left_ns;
+	u64 last_remedy; /* a hash of its text */
 };
 
 /* Takes every finding, the worst first. Prints the fixes that matter, and then counts the rest. */
 void hfk_offer_finding(struct hfk_finding_printer *printer, const struct hfk_report *report,
 		       size_t index, const char *host);
 void hfk_end_findings(const struct hfk_finding_printer *printer);
-void hfk_print_possible(const struct hfk_finding_printer *printer, const struct hfk_report *report,
+void hfk_print_possible(struct hfk_finding_printer *printer, const struct hfk_report *report,
 			const char *host);
 
 #endif

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "views/report/advice.h"
+#include "views/remedies/advice.h"
 #include "views/report/calls.h"
 #include "views/report/summary.h"
 #include "output/clocks.h"
@@ -244,6 +244,19 @@ static void print_copies(const struct hfk_report *report, FILE *out)
 			hfk_format_count(report->copies_count - shown).s);
 }
 
+static void print_far_buffer(const struct hfk_report *report, FILE *out)
+{
+	const struct hfk_far_buffer *largest = &report->far_buffers.items[0];
+	const struct hfk_capture *capture = &report->analysis.capture;
+
+	if (!report->far_buffers.count)
+		return;
+	hfk_print_wrapped(out, 0, 0, "%s", hfk_far_buffer_summary(largest, capture).s);
+	hfk_print_styled(out, HFK_STYLE_ADVICE, 2, 2, "%s",
+			 hfk_far_buffer_advice(largest, capture).s);
+	fputc('\n', out);
+}
+
 static void print_slow_jobs(const struct hfk_report *report, FILE *out)
 {
 	size_t shown = min_u64(report->slow_jobs, SHOWN_SLOW_JOBS);
@@ -318,6 +331,7 @@ int hfk_report_text(const struct hfk_report *report, FILE *out)
 	print_worst(report, out);
 	fputc('\n', out);
 	print_copies(report, out);
+	print_far_buffer(report, out);
 	print_slow_jobs(report, out);
 	hfk_print_notices(out, &report->analysis.model.notices, report->analysis.capture.begin);
 	if (!lacks_paging(report))

@@ -330,7 +330,7 @@ static int add_batches(struct hfk_capture_writer *writer, struct hfk_chunk *chun
 }
 
 int hfk_batch_write_pass(struct hfk_capture_writer *writer, struct hfk_ring_reader *reader,
-			 struct hfk_capture *capture)
+			 struct hfk_capture *capture, struct hfk_survey *survey)
 {
 	struct hfk_chunk *chunk = hfk_capture_writer_chunk(writer);
 	struct hfk_event event;
@@ -338,7 +338,8 @@ int hfk_batch_write_pass(struct hfk_capture_writer *writer, struct hfk_ring_read
 
 	while ((result = hfk_ring_reader_next(reader, &event)) > 0) {
 		hfk_capture_count(capture, &event);
-		if (hfk_capture_writer_add(writer, &event))
+		if (hfk_survey_event(survey, capture, &event) ||
+		    hfk_capture_writer_add(writer, &event))
 			return -1;
 		/* Among dense faults or calls, looking for batches would cost more than it saves. */
 		if (fits_in_batch(event.type) &&

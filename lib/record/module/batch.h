@@ -5,9 +5,10 @@
 
 #include "file/hfk/writer.h"
 #include "record/module/ring_reader.h"
+#include "record/survey.h"
 
 /* Writes and counts the rest of @reader's pass, in a third of the time that single events take. */
 int hfk_batch_write_pass(struct hfk_capture_writer *writer, struct hfk_ring_reader *reader,
-			 struct hfk_capture *capture);
+			 struct hfk_capture *capture, struct hfk_survey *survey);
 
 #endif

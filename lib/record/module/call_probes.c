@@ -404,6 +404,7 @@ static int read_call(const struct hfk_call_probes *call_probes,
 		.bytes = hfk_call_bytes(&probe->signature, record->values),
 		.kind = probe->signature.kind,
 		.memory = record->memory,
+		.node_number = record->node_number,
 		.serial = record->serial,
 		.flags = record->flags,
 	};

@@ -6,14 +6,39 @@
 #include "views/report/calls.h"
 #include "views/report/findings.h"
 
-static void free_finding(void *finding)
+static void free_finding(void *value)
 {
-	hfk_charge_drop(&((struct hfk_finding *)finding)->worst);
+	struct hfk_finding *finding = value;
+
+	hfk_charge_drop(&finding->worst);
+	hfk_put(finding->range);
+	hfk_circumstances_drop(&finding->circumstances);
 	free(finding);
 }
 
+static void set_worst(struct hfk_finding *finding, const struct hfk_charge *charge,
+		      const struct hfk_job *job)
+{
+	const struct hfk_paging *paging = &charge->paging;
+
+	hfk_charge_hold(charge);
+	hfk_charge_drop(&finding->worst);
+	finding->worst = *charge;
+	finding->engine = job->engine;
+	hfk_get(job->range);
+	hfk_put(finding->range);
+	finding->range = job->range;
+	finding->is_in_allocator =
+		job->call.kind == HFK_CALL_ALLOCATE && hfk_is_inside_call(charge);
+	finding->is_passed = job->engine->call && job->call.kind != HFK_CALL_ALLOCATE &&
+			     job->call.bytes != HFK_UNKNOWN && hfk_has_address(paging) &&
+			     charge->owner->host_pid == job->task->host_pid &&
+			     paging->address < job->call.address + job->call.bytes &&
+			     job->call.address < paging->address + paging->length;
+}
+
 int hfk_findings_add(struct hfk_findings *findings, const struct hfk_charge *charge,
-		     const struct hfk_engine *engine, bool sees_idleness, u64 job_number)
+		     const struct hfk_job *job, bool sees_idleness, u64 job_number)
 {
 	const struct hfk_paging *paging = &charge->paging;
 	u64 key = hfk_suspect_key(charge->owner, paging);
@@ -32,16 +57,12 @@ int hfk_findings_add(struct hfk_findings *findings, const struct hfk_charge *cha
 	}
 	finding->is_mixed |= finding->ns && paging->via == finding->worst.paging.via &&
 			     !hfk_same_cause(paging, &finding->worst.paging);
-	if (paging->ns > finding->worst.paging.ns) {
-		hfk_charge_hold(charge);
-		hfk_charge_drop(&finding->worst);
-		finding->worst = *charge;
-		finding->engine = engine;
-	}
+	if (paging->ns > finding->worst.paging.ns)
+		set_worst(finding, charge, job);
 	if (hfk_has_offset(paging))
 		finding->first_offset = min_u64(finding->first_offset, hfk_paging_offset(paging));
 	finding->ns += paging->ns;
-	if (engine->call && hfk_is_inside_call(charge))
+	if (job->engine->call && hfk_is_inside_call(charge))
 		finding->inside_ns += paging->ns;
 	finding->faults += paging->faults;
 	finding->major += paging->major;

@@ -5,6 +5,7 @@
 
 #include "verdict/fixes.h"
 #include "blame/path.h"
+#include "views/remedies/circumstances.h"
 
 #define HFK_MAX_FINDINGS 50000
 #define HFK_MAX_POSSIBLE 100
@@ -14,6 +15,9 @@
 struct hfk_finding {
 	struct hfk_charge worst; /* its largest single charge, or paging */
 	const struct hfk_engine *engine; /* of the job that had the worst charge; NULL for none */
+	struct hfk_note *range; /* of that job; held, and may be NULL */
+	bool is_passed; /* that job is a call, and got the buffer that paged */
+	bool is_in_allocator; /* that job is a call that allocates pinned memory, and paged itself */
 	u64 inside_ns; /* the paging inside traced calls */
 	u64 ns; /* charged to jobs. In the list of uncharged paging, the rest */
 	u64 starved_ns; /* may be HFK_UNKNOWN */
@@ -32,6 +36,7 @@ struct hfk_finding {
 	u64 fix; /* the same for the findings that one change would remove */
 	struct hfk_bounds fix_gain;
 	u64 fix_ns;
+	struct hfk_circumstances circumstances;
 };
 
 /* The findings of one fix stand together, and the fix that gives back the most comes first. */
@@ -60,7 +65,7 @@ struct hfk_finding_group {
 
 /* @job_number tells the jobs apart. */
 int hfk_findings_add(struct hfk_findings *findings, const struct hfk_charge *charge,
-		     const struct hfk_engine *engine, bool sees_idleness, u64 job_number);
+		     const struct hfk_job *job, bool sees_idleness, u64 job_number);
 /* Fills in the three lists, once the replay has ended. Smaller gains than @least_ns are noise. */
 int hfk_findings_rank(struct hfk_findings *findings, const struct hfk_fixes *fixes, u64 least_ns);
 void hfk_finding_list_trim(struct hfk_finding_list *list, size_t count);

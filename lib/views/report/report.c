@@ -151,6 +151,8 @@ static bool add_copy(struct hfk_report *report, const struct hfk_job *job,
 		     const struct hfk_path *path)
 {
 	struct hfk_copies *copies = report->copies, *end = copies + report->copies_count;
+	const struct hfk_traits *traits =
+		hfk_map_get(&report->analysis.traits.by_pid, job->task->host_pid);
 	struct hfk_call_paging paging = hfk_call_paging(path);
 	u64 ns = job->done - job->submit;
 
@@ -164,6 +166,7 @@ static bool add_copy(struct hfk_report *report, const struct hfk_job *job,
 		release_stall(&copies->slowest);
 		copies->slowest = stall_of(job, path);
 	}
+	copies->is_torch = traits && traits->flags & HFK_USES_TORCH;
 	copies->calls++;
 	copies->bytes += job->call.bytes;
 	copies->ns += ns;
@@ -213,11 +216,12 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 
 	if (!hfk_is_programs_job(job, path))
 		return pass_on(report, job, path);
+	hfk_far_buffers_add(&report->far_buffers, job);
 	is_staged = hfk_is_staged_copy(job, path) && add_copy(report, job, path);
 	for (i = 0; i < path->count; i++)
 		if (!hfk_is_inherited(&path->charges[i]) &&
-		    hfk_findings_add(&report->findings, &path->charges[i], job->engine,
-				     sees_idleness, report->analysis.watched_jobs))
+		    hfk_findings_add(&report->findings, &path->charges[i], job, sees_idleness,
+				     report->analysis.watched_jobs))
 			return -1;
 	report->worst_ns = max_u64(report->worst_ns, path->paging_ns);
 	if (!sees_idleness)
@@ -279,8 +283,10 @@ static int conclude(struct hfk_report *report)
 	report->unproven = hfk_map_sorted(unproven, compare_unproven);
 	if (!report->unproven ||
 	    hfk_findings_rank(&report->findings, &report->analysis.replay.fixes,
-			      report->min_stall_ns))
+			      report->min_stall_ns) ||
+	    hfk_find_circumstances(&report->findings, &report->analysis))
 		return -1;
+	hfk_far_buffers_rank(&report->far_buffers, &report->analysis.capture);
 	while (report->unproven_count < unproven->count &&
 	       report->unproven[report->unproven_count]->ns)
 		report->unproven_count++;
@@ -341,6 +347,7 @@ void hfk_report_shrink(struct hfk_report *report, size_t reports)
 	hfk_dependencies_release(&report->analysis.dependencies);
 	hfk_model_shrink(&report->analysis.model);
 	hfk_fixes_release(&report->analysis.replay.fixes);
+	hfk_traits_release(&report->analysis.traits);
 	trim_stalls(report, reports);
 	if (report->stall_count < stalls) {
 		report->stall_capacity = report->stall_count + 1;
@@ -391,6 +398,7 @@ void hfk_report_free_single(struct hfk_report *report)
 	free(report->stalls);
 	free(report->unproven);
 	hfk_findings_release(&report->findings);
+	hfk_far_buffers_release(&report->far_buffers);
 	hfk_gap_list_release(&report->gaps);
 	hfk_analysis_release(&report->analysis);
 	free(report);

@@ -5,6 +5,7 @@
 
 #include "blame/analysis.h"
 #include "views/report/blind_spots.h"
+#include "views/report/far_buffers.h"
 #include "views/report/findings.h"
 #include "views/report/gap_list.h"
 #include "views/report/verdict.h"
@@ -48,6 +49,7 @@ struct hfk_copies {
 	u64 ns;
 	u64 inside_ns;
 	u64 faults_inside;
+	bool is_torch;
 };
 
 struct hfk_report {
@@ -74,6 +76,7 @@ struct hfk_report {
 
 	struct hfk_copies copies[HFK_MAX_COPIES];
 	size_t copies_count;
+	struct hfk_far_buffers far_buffers;
 
 	struct hfk_verdict verdict;
 	struct hfk_findings findings;

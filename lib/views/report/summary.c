@@ -163,13 +163,26 @@ static void tell_where(struct hfk_long_text *text, const struct hfk_finding_grou
 		hfk_append(text, " at 0x%" PRIx64, paging->address);
 }
 
-static void tell_why(struct hfk_long_text *text, const struct hfk_paging *paging)
+static void tell_why(struct hfk_long_text *text, const struct hfk_finding *finding)
 {
+	const struct hfk_circumstances *known = &finding->circumstances;
+	const struct hfk_paging *paging = &finding->worst.paging;
+
+	if (finding->range)
+		hfk_append(text, ", during \"%s\"", finding->range->text);
 	hfk_append(text, ".");
 	if (hfk_is_refault(paging))
 		hfk_append(text, " Those pages had been evicted, and were read again.");
 	if (paging->faults && hfk_paging_reason(paging))
 		hfk_append(text, " That followed an invalidation %s.", hfk_cause_detail(paging).s);
+	if (known->conditions & HFK_IF(EVICTED) && known->limit &&
+	    known->cause != HFK_CAUSE_MEMORY_LIMIT && known->cause != HFK_CAUSE_RECLAIM)
+		hfk_append(text, " The cgroup %s had reached its memory limit.",
+			   known->limit->cgroup);
+	if (known->neighbour)
+		hfk_append(text, " %s %u took %s of %s memory.", known->neighbour->process_comm,
+			   known->neighbour->pid, hfk_format_size(known->neighbour_bytes).s,
+			   known->limit ? "that cgroup's" : "the machine's");
 }
 
 struct hfk_long_text hfk_bounds_text(struct hfk_bounds ns)
@@ -218,7 +231,7 @@ struct hfk_long_text hfk_finding_summary(const struct hfk_finding *finding,
 	if (is_in_and_around_calls(finding))
 		hfk_append(&text, " (%s inside calls)", hfk_format_duration(finding->inside_ns).s);
 	tell_where(&text, &group);
-	tell_why(&text, &finding->worst.paging);
+	tell_why(&text, finding);
 	tell_gain(&text, finding);
 	return text;
 }
@@ -232,7 +245,7 @@ struct hfk_long_text hfk_group_summary(const struct hfk_finding_group *group,
 	tell_what(&text, &group->sum, capture);
 	tell_when(&text, &group->sum);
 	tell_where(&text, group);
-	tell_why(&text, &group->sum.worst.paging);
+	tell_why(&text, &group->sum);
 	return text;
 }
 
@@ -276,6 +289,9 @@ struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies)
 			   hfk_format_duration(copies->inside_ns).s);
 	else
 		hfk_append(&text, "no faults inside");
-	hfk_append(&text, "; pinned memory avoids the staging copy.");
+	if (hfk_is_of_runtime(slowest->engine->call->text, HFK_RUNTIME_HIP))
+		hfk_append(&text, "; HIP registers such a buffer anew for each copy.");
+	else
+		hfk_append(&text, "; pinned memory avoids the staging copy.");
 	return text;
 }

@@ -191,7 +191,7 @@ static u64 record(struct hfk_ring_reader *ring_reader, const struct cpu *cpus, i
 		for (time = UINT64_MAX, i = 0; i < cpus->trial->writers; i++)
 			time = min_u64(time, __atomic_load_n(&cpus[i].flushed, __ATOMIC_ACQUIRE));
 		hfk_ring_reader_begin_pass(ring_reader, time);
-		CHECK(!hfk_batch_write_pass(writer, ring_reader, &capture));
+		CHECK(!hfk_batch_write_pass(writer, ring_reader, &capture, NULL));
 	}
 	CHECK(!hfk_capture_writer_finish(writer, hfk_clock_ns(CLOCK_MONOTONIC)));
 	hfk_capture_writer_free(writer);

@@ -2,11 +2,11 @@
 # shellcheck shell=bash disable=SC2016,SC2154
 # Causes, links, and the shapes of program that must not be blamed. On vgem and the test driver.
 
-# What the advice on each cause must name.
+# A remedy that each cause must have. remedies.sh applies them.
 declare -gA REMEDIES=(
-	[swap-in]=mlock [file-read]=MADV_WILLNEED [file-map]='keep it mapped' [first-touch]=MAP_POPULATE
-	[copy-on-write]='MADV_DONTFORK|read-only' [huge-page]=MADV_NOHUGEPAGE
-	[device-map]='persistent mapping' [userfaultfd]='handler fill'
+	[swap-in]=lock [file-read]=read-ahead [file-map]=map-ahead [first-touch]=touch-ahead
+	[copy-on-write]='fork-first|map-read-only' [huge-page]=small-pages
+	[device-map]=reuse-gpu-buffers [userfaultfd]=serve-more
 )
 
 # SHAPE BUFFER MIB CAUSE LINK VIA PERCENT MAPPING. Where faults wait for I/O, paging must come to
@@ -17,7 +17,7 @@ stalls() {
 	local percent=$7
 	[[ $boot != counted || -z ${through_tracefs:-} ]] || percent=$((percent * 2 / 3))
 	expect_report '(.findings | leading($cause) | must(.cause == $cause and .mapping == $mapping
-			and .pid == $truth.pid and (.advice | test($remedy)); "wrong finding: \(.)")
+			and .pid == $truth.pid and any(.remedies[]; .id | test("^(\($remedy))$")); "wrong finding: \(.)")
 			| must(.gain_max_ns >= 0.9 * .ns; "a fix gives back too little: \(.)")) as $_
 		| only_stall | must(.causes[0].mapping == $mapping; "wrong mapping: \(.causes[0])")
 		| matches($truth; $cause; $link; $via; $percent)' --arg cause "$4" --arg link "$5" \

@@ -86,7 +86,7 @@ lifecycle_scenario calls-managed synchronise_on_managed_memory waits_for_device_
 
 knows_hip() {
 	# Only the last copy goes to the host.
-	[ "$(hfkread events capture.hfk | grep -o 'symbol=hipMemcpy .*' | grep -n 'flags=0x2' | cut -d : -f 1)" = 4 ]
+	[ "$(hfkread events capture.hfk | grep -o 'symbol=hipMemcpy .*' | grep -n 'flags=0x[26]' | cut -d : -f 1)" = 4 ]
 	expect_calls 'sees_all | has_calls({hipMemcpy: 4, hipHostMalloc: 1, hipHostRegister: 1, hipMemcpyAsync_spt: 1})
 		| must(.pageable_copies | map(.slowest.call) == ["hipMemcpyAsync_spt"]
 			and (.[0].advice | test("hipHostMalloc")); "\(.pageable_copies)")

@@ -9,7 +9,13 @@ install_and_run() {
 	attempt doctor-unloaded hfkread doctor
 	cp capture.hfk kept.txt
 	modprobe -d "$INSTALLED" hfkmod
+	make_cgroup tight
+	echo 1M >"$CGROUP/memory.max"
+	(echo $BASHPID >"$CGROUP/cgroup.procs" && exec dd if=/dev/zero of=/run/hfk/disk/spill bs=64K count=32 oflag=sync)
+	rm /run/hfk/disk/spill
+	change_setting /proc/sys/vm/zone_reclaim_mode 1
 	attempt doctor hfkread doctor
+	write_setting /proc/sys/vm/zone_reclaim_mode 0
 	attempt run "$INSTALLED/usr/bin/hfkread" run --json --fail-over 50ms -- workload staging swap 4
 }
 
@@ -20,6 +26,9 @@ installed_copy_works() {
 	[ ! -e ran ]
 	expect_status doctor 0
 	expect_text doctor.out 'vgem.*paging attaches.*fences attaches.*syncobj attaches.*Ready'
+	expect_text doctor.out 'swap 512 MiB, of which .* memory pressure [0-9.]+% .* cgroup /tight has .* of 1 MiB, and has reached that limit'
+	expect_text doctor.out 'WARNING: A cgroup that reaches .* WARNING: .* Set vm.zone_reclaim_mode=0'
+	expect_text doctor-unloaded.out 'memory limits on 0 cgroups GPUs'
 	expect_status run 3
 	grep '^{' run.err >truth.json
 	expect_json run.out 'only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 80)'

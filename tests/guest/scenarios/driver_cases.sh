@@ -39,7 +39,7 @@ counts_the_missing_page_alone() {
 scenario hmm-present-pages trace_driver_case counts_the_missing_page_alone one-page-missing
 
 sums_pauses() {
-	expect_jobs 'advises("invalidation"; "stag(ed|ing)") | job("cured") as $cured
+	expect_jobs 'advises("invalidation"; "staging") | job("cured") as $cured
 		| must($cured.pauses == 0 and $cured.wall_ns < $truth.wall_ns / 2; "no cure: \($truths)")
 		| must(all(.stalls[]; .begin_ns < $truth.end_ns); "still stalled: \(.stalls)")
 		| (.findings | map(select(.cause == "invalidation")) | sum(.ns)) as $found

@@ -10,9 +10,9 @@ in_fixed() {
 	cd ..
 }
 
-# CAUSE PATTERN: of the advice in each finding of that cause.
+# CAUSE PATTERN: of a remedy in each finding of that cause.
 advises() {
-	expect_report '[.findings[] | select(.cause == $cause) | .advice]
+	expect_report '[.findings[] | select(.cause == $cause) | [.remedies[].text] | join(" ")]
 		| must(length > 0 and all(.[]; test($pattern)); "the advice lacks \($pattern): \(.)")' \
 		--arg cause "$1" --arg pattern "$2" >/dev/null
 }

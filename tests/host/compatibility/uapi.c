@@ -237,6 +237,7 @@ FIELD(hfk_record_call, probe, 16, 4);
 FIELD(hfk_record_call, serial, 20, 1);
 FIELD(hfk_record_call, flags, 21, 1);
 FIELD(hfk_record_call, memory, 22, 1);
+FIELD(hfk_record_call, reserved, 23, 1);
 FIELD(hfk_record_call, address, 24, 8);
 FIELD(hfk_record_call, values, 32, 40);
 VALUE(HFK_RETURN_OTHER_STACK, 1);

@@ -109,7 +109,7 @@ static void throttling_names_its_cgroup(void **state)
 	assert_string_equal(string_at("/stalls/0/causes/0/limit/cgroup"), "/jobs/7");
 	assert_null(json_at("/stalls/0/causes/0/limit/max"));
 	assert_true(contains(string_at("/findings/0/advice"),
-			     "/jobs/7, memory.max is not set and memory.high is 64 MiB"));
+			     "/jobs/7. Its memory.max is not set, and its memory.high is 64 MiB"));
 }
 
 static void lock_wait_names_the_holder(void **state)
@@ -154,7 +154,7 @@ static void every_cause_has_its_advice(void **state)
 		job(APP, 6, 1);
 		report();
 		assert_null(strstr(string_at("/findings/0/advice"), "later release"));
-		assert_null(strchr(string_at("/findings/0/advice"), '@'));
+		assert_null(strchr(string_at("/findings/0/advice"), '{'));
 		assert_null(strstr(string_at("/findings/0/summary"), "(null)"));
 	}
 }

@@ -75,7 +75,9 @@ static void refault_is_a_finding_of_its_own(void **state)
 	assert_int_equal(count_at("/findings"), 2);
 	assert_true(true_at("/findings/0/refault"));
 	assert_ms(number_at("/findings/0/ns"), 30);
-	assert_true(contains(string_at("/findings/0/advice"), "reading ahead does not help"));
+	assert_string_equal(string_at("/findings/0/remedies/0/id"), "protect-memory");
+	assert_true(
+		contains(string_at("/findings/0/remedies/1/text"), "reading ahead does not help"));
 	assert_false(true_at("/findings/1/refault"));
 }
 

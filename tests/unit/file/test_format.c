@@ -82,7 +82,7 @@ static struct bytes every_event(void)
 	happens(APP, HFK_RECORD_LIBRARY, 31)->library =
 		(struct hfk_library_event){ scene.tasks[OTHER], NULL, HFK_LIBRARY_PAST_LIMIT };
 	happens(APP, HFK_RECORD_CALL, 31)->call = (struct hfk_call_event){
-		keep_name(hfk_note_new("hip hipMemcpy", HFK_MAX_NOTE)), 4096, 77, 1, 2, 3, 4
+		keep_name(hfk_note_new("hip hipMemcpy", HFK_MAX_NOTE)), 4096, 77, 1, 2, 3, 4, 3
 	};
 	happens(APP, HFK_RECORD_RETURN, 39)->call.bytes = HFK_UNKNOWN;
 	happens(APP, HFK_RECORD_EXIT, 40);
@@ -186,6 +186,7 @@ static void assert_same_event(const struct hfk_event *a, const struct hfk_event 
 		assert_same(call.memory);
 		assert_same(call.serial);
 		assert_same(call.flags);
+		assert_same(call.node_number);
 		break;
 	case HFK_SHAPE_LIBRARY:
 		assert_same(library.process->host_tid);

@@ -393,6 +393,12 @@ static int add_one_by_one(struct hfk_capture_writer *writer, struct hfk_ring_rea
 	return 0;
 }
 
+static int add_in_batches(struct hfk_capture_writer *writer, struct hfk_ring_reader *from,
+			  struct hfk_capture *capture)
+{
+	return hfk_batch_write_pass(writer, from, capture, NULL);
+}
+
 /* Returns the capture's events as text. */
 static char *record_by(int (*add_pass)(struct hfk_capture_writer *, struct hfk_ring_reader *,
 				       struct hfk_capture *))
@@ -424,7 +430,7 @@ static char *record_by(int (*add_pass)(struct hfk_capture_writer *, struct hfk_r
 
 static void whole_passes_give_the_same_events(void **state)
 {
-	char *slow = record_by(add_one_by_one), *fast = record_by(hfk_batch_write_pass);
+	char *slow = record_by(add_one_by_one), *fast = record_by(add_in_batches);
 
 	assert_true(contains(slow, "renamed") && contains(slow, "vgem"));
 	assert_true(!strcmp(slow, fast));

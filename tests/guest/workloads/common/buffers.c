@@ -259,10 +259,12 @@ static struct buffer device(size_t size)
 	return map(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)where.offset);
 }
 
+size_t served_pages = 64;
+
 /* Slowly, and with faults of its own, which must not be charged a second time. */
 static void *serve_faults(void *descriptor)
 {
-	size_t page = getpagesize(), block = 64 * page;
+	size_t page = getpagesize(), block = served_pages * page;
 	int fd = *(int *)descriptor;
 	struct uffd_msg message;
 

@@ -69,6 +69,8 @@ int open_drm(const char *driver, const char *kind);
 struct buffer map_anonymous(size_t size);
 /* Out of memory and out of the swap cache too, so that it has to be read. */
 void swap_out(const struct buffer *buffer);
+/* How many the handler of a "served" buffer fills for each fault. */
+extern size_t served_pages;
 /* A buffer that faults in the named way. */
 struct buffer make_buffer(const char *kind, size_t size);
 void touch(const struct buffer *buffer);

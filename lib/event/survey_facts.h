@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: LGPL-2.1 */
+/* The facts about a cgroup and a file system, which the recorder notes once paging involves one. */
+#ifndef HFK_EVENT_SURVEY_FACTS_H
+#define HFK_EVENT_SURVEY_FACTS_H
+
+#include "event/capture.h"
+
+struct hfk_cgroup_memory {
+	/* Of the cgroup or an ancestor: the lowest that was reached, or else the lowest of all. */
+	struct hfk_limit limit;
+	u64 bytes; /* in memory and in swap, under that limit if there is one */
+	bool was_reached;
+};
+
+struct hfk_file_system {
+	char type[32];
+	char bdi[32]; /* the folder in /sys/class/bdi, or empty if that is unknown */
+	u64 read_ahead_kb;
+};
+
+int hfk_note_cgroup(struct hfk_capture *capture, const char *cgroup,
+		    const struct hfk_cgroup_memory *memory);
+int hfk_note_file_system(struct hfk_capture *capture, u32 device,
+			 const struct hfk_file_system *system);
+/* These two are false if the capture does not say. */
+bool hfk_find_cgroup(const struct hfk_capture *capture, const char *cgroup,
+		     struct hfk_cgroup_memory *memory);
+bool hfk_find_file_system(const struct hfk_capture *capture, u32 device,
+			  struct hfk_file_system *system);
+
+#endif
