@@ -81,16 +81,22 @@ static inline bool hfk_page_maybe_pinned(struct page *page)
 #endif
 }
 
-/* @entry is from the page cache, with no reference. It may be reused, so read only its flags. */
-static inline bool hfk_cached_is_uptodate(void *entry)
+/*
+ * Whether a fault on the page needs no read, and starts no read-ahead. @entry is from the page cache,
+ * with no reference. It may be reused, so read only its flags.
+ */
+static inline bool hfk_cached_needs_no_read(void *entry)
 {
 #ifdef HFK_HAVE_FOLIO_PINNED
 	struct folio *page = entry;
 #else
 	struct page *page = entry;
 #endif
+	unsigned long flags = READ_ONCE(*(unsigned long *)&page->flags);
 
-	return READ_ONCE(*(unsigned long *)&page->flags) & BIT(PG_uptodate);
+	/* Outside writeback, PG_reclaim is the mark at which read-ahead goes on. */
+	return flags & BIT(PG_uptodate) &&
+	       (flags & (BIT(PG_reclaim) | BIT(PG_writeback))) != BIT(PG_reclaim);
 }
 
 /* On overlayfs, the path that the program opened and not that of the layer. */

@@ -135,7 +135,7 @@ static noinline enum hfk_cause missing_file_page(struct hfk_fault *fault,
 			return HFK_CAUSE_FIRST_TOUCH;
 	} else {
 		fault->candidates |= HFK_MAY_READ_FILE;
-		fault->was_cached = page && !xa_is_value(page) && hfk_cached_is_uptodate(page);
+		fault->was_cached = page && !xa_is_value(page) && hfk_cached_needs_no_read(page);
 		fault->blocks_read = task_io_get_inblock(current);
 		fault->file = mapping;
 		if (!page || xa_is_value(page))

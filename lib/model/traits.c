@@ -59,6 +59,32 @@ static void take(struct hfk_traits *traits, u64 bytes)
 	traits->retaken_bytes += again;
 }
 
+static bool overlaps(const struct hfk_address_range *range, const struct hfk_mapping *mapping)
+{
+	return range->start < mapping->end && mapping->start < range->end;
+}
+
+static void note_written(struct hfk_traits *parent, const struct hfk_mapping *mapping)
+{
+	struct hfk_address_range *range = parent->written;
+
+	while (range < parent->written + HFK_WRITTEN_RANGES - 1 && range->end &&
+	       !overlaps(range, mapping))
+		range++;
+	range->start = range->end ? min_u64(range->start, mapping->start) : mapping->start;
+	range->end = max_u64(range->end, mapping->end);
+}
+
+bool hfk_children_wrote_to(const struct hfk_traits *traits, const struct hfk_mapping *mapping)
+{
+	size_t i;
+
+	for (i = 0; i < HFK_WRITTEN_RANGES; i++)
+		if (overlaps(&traits->written[i], mapping))
+			return true;
+	return false;
+}
+
 static void add_paging(const struct hfk_traits_table *table, struct hfk_traits *traits,
 		       const struct hfk_paging *paging)
 {
@@ -86,7 +112,10 @@ static void add_paging(const struct hfk_traits_table *table, struct hfk_traits *
 		parent = hfk_map_get(&table->by_pid, traits->parent);
 		if (parent && traits->flags & HFK_IS_FORKED &&
 		    !strcmp(paging->mapping->name, "[anon]"))
-			parent->flags |= HFK_CHILDREN_WROTE;
+			note_written(parent, paging->mapping);
+		break;
+	case HFK_CAUSE_COMPACTION:
+		traits->flags |= HFK_HAS_COMPACTED;
 		break;
 	case HFK_CAUSE_MEMORY_LIMIT:
 		/* A write to memory.reclaim is timed too, and needs no limit. */

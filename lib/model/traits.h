@@ -14,9 +14,16 @@
 #define HFK_USES_TORCH 0x4
 #define HFK_IS_FORKED 0x8 /* and has not run another program since */
 #define HFK_HAS_FORKED 0x10
-#define HFK_CHILDREN_WROTE 0x20 /* to memory that they had inherited */
+#define HFK_HAS_COMPACTED 0x20
 #define HFK_MAKES_BATCHES 0x40 /* as a worker of PyTorch's DataLoader */
 #define HFK_READ_CHECKPOINT 0x80
+
+#define HFK_WRITTEN_RANGES 8
+
+struct hfk_address_range {
+	u64 start;
+	u64 end;
+};
 
 /* Holds references to its names. */
 struct hfk_traits {
@@ -28,6 +35,8 @@ struct hfk_traits {
 	u64 freed_bytes; /* that it has not taken again */
 	u64 retaken_bytes;
 	u64 file_unmaps;
+	/* The mappings that its forked children have written to. The last grows to hold any more. */
+	struct hfk_address_range written[HFK_WRITTEN_RANGES];
 };
 
 /* Ready for use when zeroed. */
@@ -46,6 +55,7 @@ static inline bool hfk_shows_traits(const struct hfk_event *event)
 int hfk_traits_add(struct hfk_traits_table *table, const struct hfk_capture *capture,
 		   const struct hfk_event *event);
 void hfk_traits_release(struct hfk_traits_table *table);
+bool hfk_children_wrote_to(const struct hfk_traits *traits, const struct hfk_mapping *mapping);
 /* Whether PyTorch made the mapping, to pass a tensor between processes. */
 bool hfk_is_torch_batch(const struct hfk_mapping *mapping);
 

@@ -34,26 +34,19 @@ static int folder_length(const char *path)
 	return slash ? (int)max_u64(slash - path, 1) : 0;
 }
 
-static void name_many(struct hfk_long_text *text, const struct hfk_subject *subject)
-{
-	const char *name = mapping_of(subject)->name;
-
-	if (known_of(subject)->cause == HFK_CAUSE_SWAP_IN || !has_own_name(mapping_of(subject)))
-		hfk_append(text, "the program's memory");
-	else if (known_of(subject)->conditions & HFK_IF(CODE))
-		hfk_append(text, "each of the program's libraries");
-	else
-		hfk_append(text, "each file in %.*s", folder_length(name), name);
-}
-
 /* By what a person can find. */
 static void name_buffer(struct hfk_long_text *text, const struct hfk_subject *subject)
 {
 	const struct hfk_finding *finding = &subject->group->sum;
 	const struct hfk_mapping *mapping = mapping_of(subject);
+	bool is_many = subject->group->has_many_mappings;
 
-	if (subject->group->has_many_mappings)
-		name_many(text, subject);
+	if (is_many && known_of(subject)->cause == HFK_CAUSE_SWAP_IN)
+		hfk_append(text, "the program's memory");
+	else if (is_many && known_of(subject)->conditions & HFK_IF(CODE))
+		hfk_append(text, "the program's libraries");
+	else if (is_many && has_own_name(mapping))
+		hfk_append(text, "each file in %.*s", folder_length(mapping->name), mapping->name);
 	else if (has_own_name(mapping))
 		hfk_append(text, "%s", mapping->name);
 	else if (subject->place.s[0])

@@ -123,7 +123,9 @@ static u64 of_process(const struct hfk_finding *finding, const struct hfk_traits
 	       WHEN(is_torch && flags & (HFK_MAKES_BATCHES | HFK_IS_FORKED), LOADER) |
 	       WHEN(is_torch && flags & HFK_READ_CHECKPOINT, CHECKPOINT) |
 	       WHEN(flags & HFK_IS_FORKED, CHILD) | WHEN(flags & HFK_HAS_FORKED, PARENT) |
-	       WHEN(flags & HFK_CHILDREN_WROTE, CHILDREN_WROTE) |
+	       WHEN(flags & HFK_HAS_COMPACTED, FRAGMENTED) |
+	       WHEN(traits && hfk_children_wrote_to(traits, finding->worst.paging.mapping),
+		    CHILDREN_WROTE) |
 	       WHEN(traits && is_repeated(finding, traits, table->page_size), REPEATED);
 }
 

@@ -40,7 +40,8 @@ enum hfk_condition {
 	HFK_IF_CHECKPOINT,
 	HFK_IF_CHILD,
 	HFK_IF_PARENT,
-	HFK_IF_CHILDREN_WROTE,
+	HFK_IF_CHILDREN_WROTE, /* to this mapping */
+	HFK_IF_FRAGMENTED, /* it has had to compact memory */
 	/* Of its cgroup and its host. */
 	HFK_IF_AT_LIMIT,
 	HFK_IF_NO_LIMIT,

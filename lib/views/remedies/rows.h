@@ -100,11 +100,11 @@ REMEDY("keep-freed-memory", ADMIN, OF(FIRST_TOUCH) | OF(HUGE_PAGE) | OF(UNMAP), 
        "If {buffer} comes from glibc's malloc, have that keep what is freed: run the program with `MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1099511627776`. It then stays at its largest size.")
 REMEDY("reuse", DEVELOPER, OF(FIRST_TOUCH) | OF(HUGE_PAGE) | OF(UNMAP), IF(REPEATED), IF(RUNTIME_OWNS) | IF(BATCH), NULL,
        "Allocate {buffer} once, and reuse it.")
-REMEDY("huge-pages", DEVELOPER, OF(FIRST_TOUCH), IF(PRIVATE) | IF(LARGE), IF(RUNTIME_OWNS) | IF(THP_NEVER) | IF(AT_LIMIT), HFK_FACT_THP,
+REMEDY("huge-pages", DEVELOPER, OF(FIRST_TOUCH), IF(PRIVATE) | IF(LARGE), IF(RUNTIME_OWNS) | IF(THP_NEVER) | IF(AT_LIMIT) | IF(FRAGMENTED), HFK_FACT_THP,
        "If most of {buffer} is used, call madvise(MADV_HUGEPAGE) on it before it is first touched.")
 REMEDY("touch-ahead", DEVELOPER, OF(FIRST_TOUCH) | OF(HUGE_PAGE), 0, IF(RUNTIME_OWNS) | IF(BATCH), NULL,
        "Have one or more threads call madvise(MADV_POPULATE_WRITE) on {buffer}, while the program does other work. On the same thread, that only moves the time.")
-REMEDY("huge-pages-for-all", ADMIN, OF(FIRST_TOUCH), IF(PRIVATE) | IF(LARGE) | IF(THP_RESTRICTED), IF(AT_LIMIT), HFK_FACT_THP,
+REMEDY("huge-pages-for-all", ADMIN, OF(FIRST_TOUCH), IF(PRIVATE) | IF(LARGE) | IF(THP_RESTRICTED), IF(AT_LIMIT) | IF(FRAGMENTED), HFK_FACT_THP,
        "If the machine has memory to spare, give every program huge pages: `echo always >/sys/kernel/mm/transparent_hugepage/enabled`.")
 REMEDY("small-pages", DEVELOPER, OF(HUGE_PAGE), IF(PRIVATE), IF(RUNTIME_OWNS), NULL,
        "If little of {buffer} is used, call madvise(MADV_NOHUGEPAGE) on it, which saves clearing the rest.")

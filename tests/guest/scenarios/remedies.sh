@@ -43,7 +43,7 @@ follow_remedy() {
 	if [[ $command =~ ^([A-Z_]+=|numactl) ]]; then
 		read -ra prefix <<<"env $command"
 	elif [[ $3 =~ fragmented|full-node ]]; then
-		export PATIENT_COMMAND=$command
+		export PATIENT_COMMAND="{ $command; } >&2"
 	else
 		eval "$command"
 	fi
@@ -60,11 +60,12 @@ is_cured() {
 		| must(all(.findings[].remedies[].id; test("^(\($deadly))$") | not); "deadly: \(.findings)")
 		| '"$FIND_REMEDY"' | $finding
 		| must($rank != "first" or .remedies[0].id == $id; "\($id) is not first: \(.remedies)")
+		| must($shape != "out-of-order" or .fix_gain_ns > $sick[0].wall_ns / 2; "not the reads: \(.)")
 		| must(.advice == .remedies[0].text and .fix_gain_ns > 1e6; "\(.)")
 		| ($sick[0].wall_ns - $cured[0].wall_ns) as $saved
 		| "saved \($saved | ms) of \($sick[0].wall_ns | ms) ms, for a gain of \(.fix_gain_ns | ms) ms"
 		| timely($saved >= $finding.fix_gain_ns / 2; .) | "measured: \(.)"' \
-		--arg id "$1" --arg cause "$2" --arg deadly "${DEADLY[$3]:-}" --arg rank "$4" \
+		--arg id "$1" --arg cause "$2" --arg deadly "${DEADLY[$3]:-}" --arg shape "$3" --arg rank "$4" \
 		--slurpfile sick sick.json --slurpfile cured cured.json
 }
 
@@ -128,6 +129,7 @@ set_up_out_of_order() {
 	mount_slow_files 30
 }
 
+# Its read-ahead is synchronous, and so waits in faults on pages that are cached.
 reset_out_of_order() {
 	export WORKLOAD_FILE=/tmp/slow/model$((++models)).bin
 }
@@ -146,6 +148,12 @@ set_up_new_code() {
 
 set_up_pinned_private() {
 	set_up_remapped
+}
+
+# QEMU's own first touch of the guest's memory costs more than the guest's, and huge pages tend to be
+# the ones that it has never touched.
+reset_untouched_pool() {
+	patient untouched-pool huge-pages >/dev/null
 }
 
 set_up_throttled_writes() {
@@ -177,8 +185,8 @@ long remedy allocate-pinned swap-in swapped any
 long remedy no-swap swap-in swapped any
 long remedy protect-memory swap-in swapped any
 long remedy reclaim-sooner reclaim full-node any
-long remedy compact-first compaction fragmented first
 long remedy defer-compaction compaction fragmented any
+long remedy compact-first compaction fragmented first
 
 long remedy read-ahead file-read cold-mapped first
 long remedy cache-file file-read cold-mapped any

@@ -24,7 +24,9 @@ each_job_has_its_callers() {
 		| must(length == $count; "\(length) jobs") | true' \
 		--argjson count "$2"
 	hfkread report capture.hfk >report.txt
-	expect_text report.txt "$(jq -rs '.[0].sites[0] | "\(.function) at callers.c:\(.line)"' truth.json)"
+	# A finding shows the stack of its worst job, and the jobs are equally large.
+	expect_text report.txt "$(jq -rs 'map(.sites[0] | "\(.function) at callers.c:\(.line)") | join("|")' truth.json)"
+	expect_text report.txt "Fix: .* the buffer that [a-z_]+ \(callers.c:[0-9]+\) uses"
 }
 scenario stacks-callers trace_callers each_job_has_its_callers several 6 8M
 

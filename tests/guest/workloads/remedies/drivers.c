@@ -90,6 +90,13 @@ static void device_faults(void)
 	stop_clock();
 }
 
+static void upload(void)
+{
+	struct job job = new_job("upload", TIMERGPU_DMA, 0);
+
+	submit_and_await(&job);
+}
+
 static void register_and_unmap(void)
 {
 	struct buffer staging = make_buffer("warm", 64 << 10), tensor;
@@ -104,10 +111,10 @@ static void register_and_unmap(void)
 			memcpy(staging.bytes, tensor.bytes, staging.size);
 		else
 			map_resident(&tensor, RESTORE_MS);
-		wait_for_gpu(1);
+		upload();
 		REQUIRE(!munmap(tensor.bytes, tensor.size));
 	}
-	wait_for_gpu(1);
+	upload();
 	stop_clock();
 }
 

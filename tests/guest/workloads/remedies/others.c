@@ -134,9 +134,8 @@ static void map_at_each_step(void)
 	run_on_cpu(1);
 	start_clock();
 	for (step = 0; step < MAPS; step++) {
-		spin_ms(2);
+		wait_for_gpu(2);
 		REQUIRE(mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
-		run_job();
 	}
 	stop_clock();
 }
