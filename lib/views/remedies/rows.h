@@ -51,7 +51,7 @@ REMEDY("reclaim-sooner", ADMIN, OF(RECLAIM), 0, 0, HFK_FACT_WATERMARK_SCALE,
 REMEDY("compact-first", ADMIN, OF(COMPACTION), 0, 0, NULL,
        "Memory is fragmented. Compact it before the job starts: `sysctl -w vm.compact_memory=1`.")
 REMEDY("defer-compaction", ADMIN, OF(COMPACTION), IF(PRIVATE) | IF(DEFRAG_WAITS), 0, HFK_FACT_THP_DEFRAG,
-       "Have faults take small pages where no huge page is free: `echo defer >/sys/kernel/mm/transparent_hugepage/defrag`.")
+       "Have faults take small pages where no huge page is free: `echo defer >/sys/kernel/mm/transparent_hugepage/defrag`. That helps only if compaction takes longer than the further faults would.")
 
 /* Files. */
 REMEDY("read-whole", DEVELOPER, OF(FILE_READ), IF(REMOTE), IF(REFAULT) | IF(READ), NULL,

@@ -22,4 +22,4 @@ agrees_with_the_clock() {
 			--argjson true_ns $(($(<"$pair/sick-0.ns") - $(<"$pair/healthy-0.ns")))
 	done
 }
-quick_on_6_12 scenario field-pairs run_field_pairs agrees_with_the_clock then-sleep prefetch-spin array-swapped
+quick_on_6_12 scenario field-pairs run_field_pairs agrees_with_the_clock then-sleep thread-pool array-swapped

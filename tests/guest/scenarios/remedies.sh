@@ -184,8 +184,7 @@ long remedy lock swap-in swapped first
 long remedy allocate-pinned swap-in swapped any
 long remedy no-swap swap-in swapped any
 long remedy protect-memory swap-in swapped any
-long remedy reclaim-sooner reclaim full-node any
-long remedy defer-compaction compaction fragmented any
+long remedy reclaim-sooner reclaim full-node any counted_scenario
 long remedy compact-first compaction fragmented first
 
 long remedy read-ahead file-read cold-mapped first

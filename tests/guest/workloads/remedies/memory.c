@@ -120,11 +120,12 @@ static struct buffer set_up_as(const char *name, size_t size)
 
 static void full_node(void)
 {
-	struct buffer buffer = set_up_as("full-node", 2 * MIB * STEPS);
+	const size_t burst = 5 * MIB;
+	struct buffer buffer = set_up_as("full-node", STEPS * burst);
 	size_t at;
 
-	for (at = 0; at < buffer.size; at += 2 * MIB) {
-		struct buffer part = part_of(&buffer, at, 2 * MIB);
+	for (at = 0; at < buffer.size; at += burst) {
+		struct buffer part = part_of(&buffer, at, burst);
 
 		sleep_ms(200);
 		start_clock();
