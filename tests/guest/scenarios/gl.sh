@@ -25,7 +25,7 @@ names_the_call() {
 		| matches($truths[5]; "swap-in"; "call"; "cpu"; 80)' --argjson fences "$(<fences.txt)"
 	expect_text report.txt '^Host paging cost upload'
 	expect_text report.txt 'glTexSubImage2D of 16 MiB took [0-9,]+ ms; paging: [0-9,]+ ms inside'
-	expect_text report.txt 'read 16 MiB back from swap .* inside glTexSubImage2D.* mlock it'
+	expect_text report.txt 'read 16 MiB back from swap .* inside glTexSubImage2D.* Lock the buffer that is passed to glTexSubImage2D'
 	[ "$(wc -L <report.txt)" -le 80 ]
 }
 scenario gl-call run_upload names_the_call 'swap looked-up'
@@ -38,7 +38,7 @@ names_the_upload() {
 		| matches($truths[5]; "swap-in"; "staging"; "cpu"; 80)'
 	expect_text report.txt '^Host paging cost upload'
 	expect_text report.txt 'swap-in, staging,? in \[anon\] 0x[0-9a-f]+, 16 MiB'
-	expect_text report.txt 'read 16 MiB back from swap .* mlock it.* vm.swappiness is 60'
+	expect_text report.txt 'read 16 MiB back from swap .* with mlock.* vm.swappiness is 60'
 	[ "$(wc -L <report.txt)" -le 80 ]
 }
 long scenario gl-swapped run_upload names_the_upload swap --no-calls

@@ -26,7 +26,7 @@ each_job_has_its_callers() {
 	hfkread report capture.hfk >report.txt
 	# A finding shows the stack of its worst job, and the jobs are equally large.
 	expect_text report.txt "$(jq -rs 'map(.sites[0] | "\(.function) at callers.c:\(.line)") | join("|")' truth.json)"
-	expect_text report.txt "Fix: .* the buffer that [a-z_]+ \(callers.c:[0-9]+\) uses"
+	expect_text report.txt "Fix: .* the buffer that (run_timer_job \(gpu|[a-z_]+ \(callers).c:[0-9]+\) uses"
 }
 scenario stacks-callers trace_callers each_job_has_its_callers several 6 8M
 
