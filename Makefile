@@ -65,6 +65,7 @@ help:
 	echo 'make install           install them (DESTDIR, PREFIX); also install-tools, install-module'
 	echo 'make deb | rpm | dist  build packages, or a tarball, in build/packages'
 	echo 'make demo              find a real stall in an emulated guest; needs no GPU'
+	echo 'make demo-native       find one on this machine, in seconds; needs no root or module'
 	echo 'make check             the tests that need no guest'
 	echo 'make test              those, and the scenarios in guests with two stock kernels'
 	echo 'make lint | format     run the linters, or reformat'
@@ -141,7 +142,7 @@ install-tools: tools
 	install -Dm644 -t '$(DESTDIR)$(PREFIX)/include/hfk/uapi' include/uapi/*.h
 	install -Dm644 -t '$(DESTDIR)$(LIBDIR)' build/lib/$(SONAME)
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libhfk.so'
-	$(if $(DESTDIR),,PATH="$$PATH:/sbin" ldconfig || true)
+	$(if $(DESTDIR),,PATH="$$PATH:/sbin" ldconfig 2>/dev/null || true)
 	echo 'Installed hfkread and libhfk under $(DESTDIR)$(PREFIX)'
 
 install-module: module
@@ -152,5 +153,5 @@ install-module: module
 clean:
 	rm -rf build
 
-include tools/packaging/packaging.mk tests/tests.mk
+include tools/preload/preload.mk tools/packaging/packaging.mk tests/tests.mk
 -include $(LIB_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)

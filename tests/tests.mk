@@ -7,11 +7,14 @@ WORKLOAD_COMMON := $(WORKLOADS)/common/common.c $(WORKLOADS)/common/buffers.c
 SCHEDULED_PROGRAMS := $(addprefix build/tests/bin/, queues driver_cases mixed)
 GUEST_PROGRAMS := $(addprefix build/tests/bin/, upload workload device_checks) $(SCHEDULED_PROGRAMS)
 
-.PHONY: demo check test lint test-kernel test-fuzz test-field test-full format
+.PHONY: demo demo-native check test lint test-kernel test-fuzz test-field test-full format
 .PHONY: guest-programs guest-modules test-driver other-schedulers
 
 demo:
 	tests/rig/demo
+
+demo-native:
+	tests/rig/demo-native
 
 check test lint:
 	tests/run $@

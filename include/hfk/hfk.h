@@ -37,11 +37,13 @@ enum hfk_backend {
 	HFK_BACKEND_MODULE, /* hfkmod */
 	HFK_BACKEND_TRACEFS, /* no module, and no stacks or calls */
 	HFK_BACKEND_AUTO, /* tracefs where hfkmod's device is missing */
+	HFK_BACKEND_USER, /* no privilege, and only a command that has libhfk-preload.so */
 };
 
 /* hfk_record_options.flags */
 #define HFK_WITH_STACKS 0x1
-#define HFK_WITHOUT_RUNTIME_CALLS 0x2 /* those of CUDA, HIP, GL and verbs */
+#define HFK_WITHOUT_RUNTIME_CALLS 0x2 /* those of CUDA, HIP, GL and the other runtimes */
+#define HFK_WITHOUT_BREAKPOINTS 0x4 /* only libhfk-preload.so tells of those calls */
 
 /* Zero is the default of every field but the first. */
 struct hfk_record_options {
@@ -62,6 +64,11 @@ struct hfk_record_options {
 struct hfk_recorder *hfk_recorder_start(const struct hfk_record_options *options, int output_fd);
 /* The backend in use: never HFK_BACKEND_AUTO. */
 enum hfk_backend hfk_recorder_backend(const struct hfk_recorder *recorder);
+/*
+ * For HFK_BACKEND_USER, the value of HFK_CHANNEL in the environment of the command, which must also
+ * preload libhfk-preload.so. NULL for another backend.
+ */
+const char *hfk_recorder_channel(const struct hfk_recorder *recorder);
 int hfk_recorder_watch(struct hfk_recorder *recorder, pid_t pid);
 /* Every process that is or comes under a cgroup2 folder. At most one for a recorder. */
 int hfk_recorder_watch_cgroup(struct hfk_recorder *recorder, const char *path);

@@ -13,6 +13,8 @@
 #include "hfk_calls.h"
 #include "hfk_records.h"
 
+#define HFK_DEVICE_PATH "/dev/hfk"
+
 /* Changes only if an existing reader would misread the module. */
 #define HFK_ABI_VERSION 1
 

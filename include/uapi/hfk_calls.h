@@ -68,6 +68,8 @@ enum hfk_memory {
 #define HFK_CALL_TO_HOST 0x2 /* of a probe's two addresses, only the first is host memory */
 #define HFK_CALL_OTHER_NODE \
 	0x4 /* the page at the address is on another NUMA node than the thread */
+#define HFK_CALL_PRELOADED 0x8 /* libhfk-preload.so told of it, and of its return */
+#define HFK_CALL_SEES_LAUNCHES 0x10 /* it has counted every launch since the previous call */
 
 /* The entry of a thread's outermost traced call. The thread has left any earlier call. */
 struct hfk_record_call {
@@ -87,12 +89,40 @@ struct hfk_record_call {
 /* hfk_record_return.flags */
 #define HFK_RETURN_OTHER_STACK 0x1 /* the stack has moved, or this is another call's return */
 #define HFK_RETURN_NONZERO 0x2 /* the call's result, as an int, is not 0 */
+#define HFK_RETURN_PRELOADED HFK_CALL_PRELOADED
 
 struct hfk_record_return {
 	struct hfk_record header;
 	__u64 address; /* that the call allocated, or 0 */
 	__u8 serial;
 	__u8 flags;
+	__u8 reserved[6];
+};
+
+/* The kernel refuses prctl(HFK_PRCTL_CALL, message, size), but a recorder takes the message. */
+#define HFK_PRCTL_CALL 0x68666b63
+#define HFK_SYMBOL_SIZE 48
+
+/* What libhfk-preload.so says of a call's entry or return. Any program may say anything. */
+struct hfk_call_message {
+	__u8 type; /* HFK_RECORD_CALL or HFK_RECORD_RETURN */
+	__u8 serial;
+	__u8 flags; /* as in those records */
+	__u8 probe_flags;
+	__u32 launches; /* by the process, since its previous call */
+	__u64 first_launch_ns; /* this and the next are how long ago */
+	__u64 last_launch_ns;
+	__u64 addresses[HFK_CALL_ADDRESSES]; /* for a return, the first is what was allocated */
+	__u64 values[HFK_CALL_VALUES];
+	char symbol[HFK_SYMBOL_SIZE];
+};
+
+/* Of a call's entry, the message has the end that is host memory as its first address. */
+struct hfk_record_preloaded {
+	struct hfk_record header;
+	struct hfk_call_message message;
+	__u8 memory; /* this and the next are as in hfk_record_call */
+	__u8 node_number;
 	__u8 reserved[6];
 };
 

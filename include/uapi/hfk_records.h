@@ -53,6 +53,7 @@ enum hfk_record_type {
 	HFK_RECORD_RETURN = 34,
 	HFK_RECORD_LIBRARY = 35,
 	HFK_RECORD_RANGE = 36, /* hfk_record_range */
+	HFK_RECORD_PRELOADED = 37, /* hfk_record_preloaded, in hfk_calls.h */
 	/* From 0x70, the numbers are kept for what the recorder adds to a capture. */
 };
 

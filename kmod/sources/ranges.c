@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The text with which watched programs mark their ranges. The reader parses it. */
+/* What watched programs say of themselves: their ranges, and their calls. The reader parses it. */
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
+#include "sources/calls/memory.h"
 #include "sources/stacks.h"
 
 /* Both probed functions get the text and its length as their second and third arguments. */
@@ -28,9 +29,50 @@ static int on_text(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+static void describe_call(struct hfk_record_preloaded *record)
+{
+	struct hfk_call_message *message = &record->message;
+	struct hfk_record_call call = { .flags = message->flags };
+
+	hfk_describe_ends(&call, message->addresses[0], message->addresses[1], false);
+	message->addresses[0] = call.address;
+	message->flags = call.flags;
+	record->memory = call.memory;
+	record->node_number = call.node_number;
+}
+
+static void on_call_message(unsigned long message, size_t size)
+{
+	struct hfk_record_preloaded record = { .header = HFK_HEADER(HFK_RECORD_PRELOADED, record) };
+	unsigned long irq_flags;
+	unsigned int sessions;
+	bool was_read;
+
+	if (!current->mm || !hfk_watchers(current) || size < sizeof(record.message))
+		return;
+	local_irq_save(irq_flags);
+	was_read = hfk_copy_resident(&record.message, message, sizeof(record.message)) ==
+		   sizeof(record.message);
+	local_irq_restore(irq_flags);
+	if (!was_read)
+		return;
+	if (record.message.type == HFK_RECORD_CALL)
+		describe_call(&record);
+	local_irq_save(irq_flags);
+	sessions = hfk_listeners(HFK_SOURCE_RANGES) & hfk_watchers(current);
+	if (sessions)
+		hfk_emit(sessions, &record.header);
+	local_irq_restore(irq_flags);
+}
+
 static int on_prctl(struct kprobe *probe, struct pt_regs *regs)
 {
-	return (int)regs_get_kernel_argument(regs, 0) == HFK_PRCTL_RANGE ? on_text(probe, regs) : 0;
+	int option = (int)regs_get_kernel_argument(regs, 0);
+
+	if (option == HFK_PRCTL_CALL)
+		on_call_message(regs_get_kernel_argument(regs, 1),
+				regs_get_kernel_argument(regs, 2));
+	return option == HFK_PRCTL_RANGE ? on_text(probe, regs) : 0;
 }
 
 static struct hfk_probe probes[] = {

@@ -4,12 +4,12 @@
  * the recorder's probe sees.
  */
 #include <errno.h>
-#include <string.h>
 #include <sys/prctl.h>
 
 #include "hfk/hfk.h"
 #include "uapi/hfk_records.h"
 
+#include "event/range_text.h"
 #include "record/presence.h"
 
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)
@@ -31,12 +31,8 @@ static void send_range(const char *name)
 {
 	/* The name is copied: a probe reads only resident memory, and tracefs reads up to a NUL. */
 	char text[HFK_RANGE_TEXT_SIZE + 1];
-	char *end = stpcpy(text, name ? "B||" : "E");
 
-	if (name)
-		end = mempcpy(end, name, strnlen(name, text + HFK_RANGE_TEXT_SIZE - end));
-	*end = '\0';
-	prctl(HFK_PRCTL_RANGE, text, end - text, 0L, 0L);
+	prctl(HFK_PRCTL_RANGE, text, hfk_range_text_write(text, name), 0L, 0L);
 }
 
 void hfk_range(const char *name)

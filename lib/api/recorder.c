@@ -50,8 +50,9 @@ static int read_options(const struct hfk_record_options *given, struct hfk_recor
 	memcpy(options, given, min_u64(given->size, sizeof(*options)));
 	if ((unsigned int)options->watch >= ARRAY_SIZE(watch_names))
 		return hfk_fail("%s", invalid);
-	if (options->flags & ~(HFK_WITH_STACKS | HFK_WITHOUT_RUNTIME_CALLS) ||
-	    (unsigned int)options->backend > HFK_BACKEND_AUTO)
+	if (options->flags &
+		    ~(HFK_WITH_STACKS | HFK_WITHOUT_RUNTIME_CALLS | HFK_WITHOUT_BREAKPOINTS) ||
+	    (unsigned int)options->backend > HFK_BACKEND_USER)
 		return hfk_refuse_newer_options();
 	return hfk_check_options(given, offsetof(struct hfk_record_options, backend),
 				 sizeof(*given), invalid);
@@ -72,6 +73,8 @@ static int describe(struct hfk_recorder *recorder, const struct hfk_record_optio
 /* If the device exists and hfkmod refuses, falling back to tracefs would hide the reason. */
 static const struct hfk_backend_kind *choose_backend(enum hfk_backend wanted)
 {
+	if (wanted == HFK_BACKEND_USER)
+		return &hfk_user_backend;
 	if (wanted == HFK_BACKEND_AUTO && access(HFK_DEVICE_PATH, F_OK))
 		wanted = HFK_BACKEND_TRACEFS;
 	return wanted == HFK_BACKEND_TRACEFS ? &hfk_tracefs_backend : &hfk_module_backend;
@@ -102,7 +105,7 @@ static int start(struct hfk_recorder *recorder, const struct hfk_record_options 
 		hfk_tracefs_backend_sweep();
 	if (describe(recorder, options))
 		return -1;
-	if (options->sample_hz) {
+	if (options->sample_hz && recorder->backend != &hfk_user_backend) {
 		recorder->sampler = hfk_sampler_new(options->sample_hz);
 		if (!recorder->sampler)
 			return -1;
@@ -140,7 +143,14 @@ struct hfk_recorder *hfk_recorder_start(const struct hfk_record_options *options
 
 enum hfk_backend hfk_recorder_backend(const struct hfk_recorder *recorder)
 {
+	if (recorder->backend == &hfk_user_backend)
+		return HFK_BACKEND_USER;
 	return recorder->backend == &hfk_tracefs_backend ? HFK_BACKEND_TRACEFS : HFK_BACKEND_MODULE;
+}
+
+const char *hfk_recorder_channel(const struct hfk_recorder *recorder)
+{
+	return recorder->backend->channel ? recorder->backend->channel(recorder->state) : NULL;
 }
 
 int hfk_recorder_watch(struct hfk_recorder *recorder, pid_t pid)

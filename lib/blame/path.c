@@ -149,10 +149,14 @@ int hfk_path_note_segment(struct hfk_path *path, const struct hfk_path_segment *
 	return 0;
 }
 
-bool hfk_shows_idleness(const struct hfk_engine *engine, const struct hfk_path *path)
+bool hfk_shows_idleness(const struct hfk_job *job, const struct hfk_path *path)
 {
+	const struct hfk_engine *engine = job->engine;
 	size_t i;
 
+	/* After a launch, only a wait shows for how long the device was at work. */
+	if (hfk_starved_until(&job->call))
+		return job->call.only_waits || !job->call.first_launch;
 	/* An engine that looked busy may have been idle, until a lazy fence was polled. */
 	for (i = 0; i < path->count && path->starved_ns < path->paging_ns; i++)
 		if (!hfk_is_inherited(&path->charges[i]) &&

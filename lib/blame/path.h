@@ -94,7 +94,7 @@ int hfk_path_note_segment(struct hfk_path *path, const struct hfk_path_segment *
 /* The earlier of the submit and the first paging charged. */
 u64 hfk_path_begin(const struct hfk_job *job, const struct hfk_path *path);
 /* Whether the path's starved_ns can be believed. */
-bool hfk_shows_idleness(const struct hfk_engine *engine, const struct hfk_path *path);
+bool hfk_shows_idleness(const struct hfk_job *job, const struct hfk_path *path);
 void hfk_path_release(struct hfk_path *path);
 
 void hfk_charge_hold(const struct hfk_charge *charge);

@@ -30,9 +30,12 @@ struct walk {
 
 static u64 starved_part(const struct walk *walk, const struct hfk_paging *part)
 {
+	const struct hfk_job *job = walk->job;
 	/* After its submit, the job itself is in flight. */
-	u64 idle = hfk_engine_time_with_at_most(walk->job->engine, walk->after_submit, part->begin,
-						part->end);
+	u64 idle = hfk_starved_until(&job->call) ?
+			   sub_sat(min_u64(part->end, hfk_starved_until(&job->call)), part->begin) :
+			   hfk_engine_time_with_at_most(job->engine, walk->after_submit,
+							part->begin, part->end);
 
 	return mul_div(part->ns, idle, part->end - part->begin);
 }
@@ -273,16 +276,15 @@ int hfk_walk_from_submit(struct hfk_walker *walker, const struct hfk_job *job,
 {
 	struct hfk_thread *submitter = hfk_thread_find(&walker->model->threads, job->submitter);
 	struct walk walk = { .walker = walker, .job = job, .path = path, .in_ioctl = job->ioctl };
-	u64 end;
+	/* Before a call that only waits, the device was at work from a launch on, or perhaps all along. */
+	u64 from = job->call.only_waits ? hfk_starved_until(&job->call) : job->submit, end;
 
-	/* Before a call that only waits, the device may have been at work all along. */
-	if (job->in_call || job->call.only_waits)
+	if (job->in_call || !from)
 		return 0;
-	end = walk_thread(&walk,
-			  (struct walk_range){ .serial = job->submitter, .from = job->submit });
+	end = walk_thread(&walk, (struct walk_range){ .serial = job->submitter, .from = from });
 	if (walk.failed || !submitter)
 		return walk.failed ? -1 : 0;
-	return hfk_unproven_note(&walker->unproven, submitter, end, job->submit);
+	return hfk_unproven_note(&walker->unproven, submitter, end, from);
 }
 
 int hfk_walk_from_done(struct hfk_walker *walker, const struct hfk_job *job, struct hfk_path *path)

@@ -90,7 +90,10 @@ const char *hfk_parse_maps_line(char *line, struct hfk_mapping *place)
 		   &place->start, &place->end, mode, &place->offset, &major_number, &minor_number,
 		   &place->inode, &name_at) != 7)
 		return NULL;
-	place->mode = mode[2] == 'x' ? HFK_MAPPING_EXEC : 0;
+	place->mode =
+		(mode[0] == 'r' ? HFK_MAPPING_READ : 0) | (mode[1] == 'w' ? HFK_MAPPING_WRITE : 0) |
+		(mode[2] == 'x' ? HFK_MAPPING_EXEC : 0) |
+		(mode[3] == 's' ? HFK_MAPPING_SHARED : 0) | (place->inode ? HFK_MAPPING_FILE : 0);
 	place->device = makedev(major_number, minor_number);
 	return line[name_at] ? line + name_at : "[anon]";
 }

@@ -21,7 +21,7 @@ int hfk_code_map_copy(struct hfk_code_map *to, const struct hfk_code_map *from);
 struct hfk_mapping *hfk_code_map_find(const struct hfk_code_map *map, u64 address);
 void hfk_code_map_clear(struct hfk_code_map *map);
 
-/* Returns the name on a line of /proc/PID/maps, or NULL. Of the mode, it reads only the x. */
+/* Returns the name on a line of /proc/PID/maps, or NULL. */
 const char *hfk_parse_maps_line(char *line, struct hfk_mapping *place);
 
 #endif

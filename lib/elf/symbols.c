@@ -17,6 +17,9 @@
 struct hfk_symbols {
 	struct hfk_map builds; /* by build id and path */
 	struct hfk_map resolutions; /* by build id, path and address */
+	struct hfk_resolution python; /* the latest, which points into the next two */
+	struct hfk_source_function python_function;
+	struct hfk_stack_line python_line;
 	bool sought_demangler;
 	char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
 };
@@ -145,12 +148,26 @@ void hfk_symbols_free(struct hfk_symbols *symbols)
 	free(symbols);
 }
 
+/* The line has its names already. */
+static const struct hfk_resolution *resolve_python(struct hfk_symbols *symbols,
+						   const struct hfk_stack_line *line)
+{
+	symbols->python_line = *line;
+	symbols->python_function =
+		(struct hfk_source_function){ symbols->python_line.function,
+					      symbols->python_line.name, line->offset };
+	symbols->python = (struct hfk_resolution){ NULL, 1, &symbols->python_function };
+	return &symbols->python;
+}
+
 const struct hfk_resolution *hfk_resolve(struct hfk_symbols *symbols,
 					 const struct hfk_stack_line *line)
 {
 	u64 key = build_key(line) ^ hfk_hash_string(line->offset, "offset");
 	struct hfk_resolution *resolution = hfk_map_get(&symbols->resolutions, key);
 
+	if (line->kind == HFK_LINE_PYTHON)
+		return resolve_python(symbols, line);
 	if (resolution)
 		return resolution;
 	if (symbols->resolutions.count == MAX_ADDRESSES)

@@ -26,6 +26,7 @@ enum hfk_call_kind {
 	HFK_CALL_RELEASE = 6, /* undoes a registration or an allocation, and is no job */
 	HFK_CALL_SYNCHRONISE = 7, /* with a stream or an event */
 	HFK_CALL_SYNCHRONISE_ALL = 8,
+	HFK_CALL_LAUNCH = 9, /* in no event: launches are only counted */
 };
 
 /* A call or its return, which has only an address, a serial and flags. */
@@ -38,6 +39,9 @@ struct hfk_call_event {
 	u8 serial;
 	u8 flags;
 	u8 node_number; /* the NUMA node of the address plus 1, or 0 */
+	u32 launches; /* this and the next two are as in hfk_call_message */
+	u64 first_launch_ns;
+	u64 last_launch_ns;
 };
 
 /* What the recorder adds to a library's flags: why its calls are not traced. */

@@ -19,7 +19,10 @@ int hfk_capture_note(struct hfk_capture *capture, const char *key, const char *v
 		return hfk_out_of_memory();
 	}
 	capture->facts[capture->fact_count++] = fact;
-	capture->is_from_ftrace |= !strcmp(key, HFK_FACT_SOURCE) && strcmp(value, "module") != 0;
+	if (!strcmp(key, HFK_FACT_SOURCE)) {
+		capture->is_sampled = !strcmp(value, HFK_SOURCE_IS_USER);
+		capture->is_from_ftrace = !capture->is_sampled && strcmp(value, "module") != 0;
+	}
 	return 0;
 }
 

@@ -10,6 +10,9 @@
 
 /* Keys of facts. */
 #define HFK_FACT_SOURCE "source"
+#define HFK_SOURCE_IS_USER "user"
+#define HFK_FACT_CALLS "calls" /* if set, only this way gave the runtimes' calls */
+#define HFK_CALLS_PRELOADED "preload"
 #define HFK_FACT_HOST "host"
 #define HFK_FACT_BOOT "boot_id"
 #define HFK_FACT_REPLAYED "replayed" /* if set, the clock pairs are not the events' own */
@@ -59,6 +62,7 @@ struct hfk_capture {
 	bool truncated;
 	/* Stock trace events stood in for hfkmod's records, and tell less about each fence. */
 	bool is_from_ftrace;
+	bool is_sampled; /* its paging is estimated, and it does not show who woke a thread */
 };
 
 int hfk_capture_note(struct hfk_capture *capture, const char *key, const char *value);

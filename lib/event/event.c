@@ -6,6 +6,7 @@
 #include "shared/causes.h"
 
 #include "event/event.h"
+#include "event/stack_text.h"
 
 /* clang-format off */
 #define CAUSE_NAME(id, name) \
@@ -146,6 +147,28 @@ void hfk_paging_drop(const struct hfk_paging *paging)
 	hfk_put(paging->origin);
 }
 
+/* The loader and the C library map these files for every program. */
+static bool is_runtime_data(const char *path)
+{
+	return strstr(path, "/lib/locale/") || strstr(path, "/share/locale/") ||
+	       strstr(path, "/gconv/");
+}
+
+/* A library is told by its name, since its data is mapped without the right to execute. */
+bool hfk_is_executable_file(const struct hfk_mapping *mapping)
+{
+	const char *base = strrchr(mapping->name, '/') ?: mapping->name;
+	const char *suffix;
+
+	if (mapping->mode & (HFK_MAPPING_EXEC | HFK_MAPPING_PROGRAM) ||
+	    is_runtime_data(mapping->name))
+		return true;
+	for (suffix = strstr(base, ".so"); suffix; suffix = strstr(suffix + 1, ".so"))
+		if (!suffix[3] || suffix[3] == '.' || suffix[3] == ' ')
+			return true;
+	return false;
+}
+
 bool hfk_same_buffer(const struct hfk_mapping *a, const struct hfk_mapping *b)
 {
 	return a == b || (a->owner_pid == b->owner_pid && a->inode == b->inode &&
@@ -165,10 +188,15 @@ bool hfk_same_cause(const struct hfk_paging *a, const struct hfk_paging *b)
 	return a->culprit->host_tid == b->culprit->host_tid;
 }
 
-/* One copy faults at several instructions, so the innermost frame does not count. */
+/* One copy faults at several instructions, so an innermost frame of machine code does not count. */
+static const char *callers_in(const struct hfk_note *stack)
+{
+	return stack->text[0] == HFK_LINE_PYTHON ? stack->text : strchrnul(stack->text, '\n');
+}
+
 static bool same_callers(const struct hfk_note *a, const struct hfk_note *b)
 {
-	return a == b || (a && b && !strcmp(strchrnul(a->text, '\n'), strchrnul(b->text, '\n')));
+	return a == b || (a && b && !strcmp(callers_in(a), callers_in(b)));
 }
 
 /*

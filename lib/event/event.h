@@ -275,6 +275,8 @@ static inline const char *hfk_paging_reason(const struct hfk_paging *paging)
 	return NULL;
 }
 
+/* Whether it is a program, a library or a file that every program loads, and so is no data. */
+bool hfk_is_executable_file(const struct hfk_mapping *mapping);
 /* The same buffer, even if its mapping has since grown, shrunk or been named again. */
 bool hfk_same_buffer(const struct hfk_mapping *a, const struct hfk_mapping *b);
 /* Whether the two may be summed: the same cause and origin, whatever the buffer. */

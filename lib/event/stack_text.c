@@ -43,6 +43,18 @@ void hfk_stack_add_code(struct hfk_stack_text *text, const struct hfk_build_id *
 	add_line(text, fields, name, strlen(name));
 }
 
+void hfk_stack_add_python(struct hfk_stack_text *text, const char *function, const char *file,
+			  u32 line)
+{
+	char fields[160];
+	size_t at = snprintf(fields, sizeof(fields), "%c %u ", HFK_LINE_PYTHON, line);
+
+	for (; *function && at < sizeof(fields) - 24; function++)
+		fields[at++] = (char)((u8)*function <= ' ' ? '_' : *function);
+	strcpy(fields + at, " ");
+	add_line(text, fields, file, strlen(file));
+}
+
 void hfk_stack_add_gap(struct hfk_stack_text *text, const char *reason)
 {
 	add_line(text, "! ", reason, strlen(reason));
@@ -67,6 +79,20 @@ static const char *parse_place(const char *from, struct hfk_stack_line *line)
 	return from + digits + 1;
 }
 
+/* Returns the rest of the line, or NULL. */
+static const char *parse_python(const char *from, struct hfk_stack_line *line)
+{
+	size_t digits = strspn(from, "0123456789"), length;
+
+	if (!digits || digits > 9 || from[digits] != ' ')
+		return NULL;
+	line->offset = strtoull(from, NULL, 10);
+	from += digits + 1;
+	length = strcspn(from, " \n");
+	snprintf(line->function, sizeof(line->function), "%.*s", (int)length, from);
+	return from[length] == ' ' ? from + length + 1 : NULL;
+}
+
 static bool parse_line(const char *from, const char *end, struct hfk_stack_line *line)
 {
 	if (end - from < 2 || from[1] != ' ')
@@ -77,6 +103,8 @@ static bool parse_line(const char *from, const char *end, struct hfk_stack_line 
 	from += 2;
 	if (line->kind == HFK_LINE_CODE || line->kind == HFK_LINE_UNREAD)
 		from = parse_place(from, line);
+	else if (line->kind == HFK_LINE_PYTHON)
+		from = parse_python(from, line);
 	else if (line->kind != HFK_LINE_KERNEL && line->kind != HFK_LINE_GAP)
 		return false;
 	if (!from || from == end)

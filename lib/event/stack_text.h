@@ -14,6 +14,7 @@ enum hfk_line_kind {
 	HFK_LINE_KERNEL = 'k', /* the name is a symbol */
 	HFK_LINE_CODE = 'u', /* a path; the offset is an address in that ELF file */
 	HFK_LINE_UNREAD = 'x', /* a mapping that could not be read, and an offset in it */
+	HFK_LINE_PYTHON = 'p', /* a source file; the offset is a line, or 0 */
 	HFK_LINE_GAP = '!', /* why frames are missing here */
 };
 
@@ -25,6 +26,7 @@ struct hfk_stack_line {
 	enum hfk_line_kind kind;
 	struct hfk_build_id build_id;
 	u64 offset;
+	char function[128]; /* of Python */
 	char name[HFK_PATH_SIZE];
 };
 
@@ -39,6 +41,8 @@ void hfk_stack_add_symbol(struct hfk_stack_text *text, const char *symbol, size_
 /* @build_id is NULL for a mapping that could not be read. */
 void hfk_stack_add_code(struct hfk_stack_text *text, const struct hfk_build_id *build_id,
 			u64 offset, const char *name);
+void hfk_stack_add_python(struct hfk_stack_text *text, const char *function, const char *file,
+			  u32 line);
 void hfk_stack_add_gap(struct hfk_stack_text *text, const char *reason);
 
 /* Reads the next line and moves @cursor on. Skips what is unknown or malformed. */

@@ -26,6 +26,8 @@ struct user {
 	struct hfk_note *compute_library; /* CUDA's or HIP's library, with its probes placed */
 	struct hfk_note *library_in_use; /* a library that was in use before it had probes */
 	bool has_computed;
+	bool has_called;
+	bool is_device_idle; /* as of its latest call */
 	bool knows_pinned; /* the process was traced from its start, and @pinned is whole */
 	u32 gaps; /* the flags for which the process has been counted in a gap */
 	struct range *pinned;
@@ -166,7 +168,7 @@ static u8 memory_of(const struct hfk_model *model, const struct user *user,
 static bool names_copy_to_host(const char *name)
 {
 	return strstr(name, "DtoH") || strstr(name, "AtoH") || strstr(name, "FromSymbol") ||
-	       strstr(name, "FromArray");
+	       strstr(name, "FromArray") || strstr(name, "clEnqueueRead");
 }
 
 static int find_engine(struct hfk_model *model, struct hfk_note *name, struct hfk_engine **engine)
@@ -223,8 +225,27 @@ static bool only_waits(const struct hfk_call_event *call, const struct hfk_engin
 	return call->kind == HFK_CALL_SYNCHRONISE || call->kind == HFK_CALL_SYNCHRONISE_ALL;
 }
 
+static void note_launches(struct user *user, struct hfk_job *job, const struct hfk_event *event,
+			  const struct hfk_process *process)
+{
+	const struct hfk_call_event *call = &event->call;
+	/* A program that was seen to start has given the device nothing yet. */
+	bool was_idle =
+		user->has_called ? user->is_device_idle : process->startup && !process->submits;
+
+	user->has_called = true;
+	job->call.found_device_idle = was_idle && call->flags & HFK_CALL_SEES_LAUNCHES;
+	if (call->launches) {
+		job->call.first_launch = max_u64(sub_sat(event->time, call->first_launch_ns), 1);
+		job->call.last_launch =
+			max_u64(sub_sat(event->time, call->last_launch_ns), job->call.first_launch);
+	}
+	user->is_device_idle =
+		job->call.found_device_idle && !call->launches && call->kind != HFK_CALL_ASYNC_COPY;
+}
+
 static int begin_call(struct hfk_model *model, const struct hfk_event *event,
-		      struct hfk_thread *thread, const struct user *user)
+		      struct hfk_thread *thread, struct user *user)
 {
 	struct hfk_startup *startup = thread->process->startup;
 	const struct hfk_call_event *call = &event->call;
@@ -242,7 +263,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 	job->seqno = ++model->synthetic_jobs.count; /* calls and synthetic jobs share context 0 */
 	job->init = event->time;
 	job->signaller = thread->serial;
-	job->inexact = call->kind == HFK_CALL_ASYNC_COPY;
+	job->inexact = call->kind == HFK_CALL_ASYNC_COPY || model->capture->is_sampled;
 	job->call = (struct hfk_call){ .address = call->address,
 				       .bytes = call->bytes,
 				       .kind = call->kind,
@@ -250,8 +271,10 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 				       .node_number = call->node_number,
 				       .is_on_other_node = call->flags & HFK_CALL_OTHER_NODE,
 				       .serial = call->serial,
+				       .is_preloaded = call->flags & HFK_CALL_PRELOADED,
 				       .only_waits = only_waits(call, engine),
 				       .ignores_device = !may_wait_for_device(call->kind) };
+	note_launches(user, job, event, thread->process);
 	/* A GL driver is still setting itself up inside the first call, until that call returns. */
 	job->call.in_startup =
 		startup && !startup->over && !strcmp(engine->timeline->driver, HFK_RUNTIME_GL);
@@ -279,6 +302,9 @@ static int on_call(struct hfk_model *model, const struct hfk_event *event,
 			*range = user->pinned[--user->pinned_count];
 		return 0;
 	}
+	/* A breakpoint sees the same call again, from inside. */
+	if (thread->call && thread->call->call.is_preloaded && !(call->flags & HFK_CALL_PRELOADED))
+		return 0;
 	if (thread->call && end_call(model, thread->call, event->time))
 		return -1;
 	if (!(call->flags & HFK_CALL_UNTIMED))
@@ -301,6 +327,13 @@ static void end_bursts(struct hfk_device_paging *device)
 	}
 }
 
+/* A stream is taken to be the only one at work. After an event, more work may be queued. */
+static bool drains_device(const struct hfk_job *job)
+{
+	return job->call.only_waits && job->call.kind != HFK_CALL_ASYNC_COPY &&
+	       !strstr(hfk_engine_symbol(job->engine), "Event");
+}
+
 static int on_return(struct hfk_model *model, const struct hfk_event *event,
 		     struct hfk_thread *thread)
 {
@@ -309,7 +342,7 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	struct hfk_job *job = thread->call;
 	u8 kind;
 
-	if (!job)
+	if (!job || job->call.is_preloaded != !!(exit->flags & HFK_RETURN_PRELOADED))
 		return 0;
 	/* Across a loss, this may be the return of a later call. */
 	if (job->call.serial != exit->serial)
@@ -322,6 +355,8 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	}
 	if (kind == HFK_CALL_ALLOCATE)
 		job->call.address = exit->flags & HFK_RETURN_NONZERO ? 0 : exit->address;
+	if (user && drains_device(job))
+		user->is_device_idle = true;
 	if (kind == HFK_CALL_SYNCHRONISE_ALL && job->process)
 		end_bursts(&job->process->device_paging);
 	if ((kind == HFK_CALL_REGISTER || kind == HFK_CALL_ALLOCATE) && user &&

@@ -21,6 +21,9 @@ struct hfk_call {
 	u64 address;
 	u64 bytes; /* may be HFK_UNKNOWN */
 	u64 left; /* when the call was seen to be over, with a return or without */
+	/* These two are of the launches since the process's previous call, or 0. */
+	u64 first_launch;
+	u64 last_launch;
 	u8 kind;
 	u8 memory;
 	u8 node_number; /* the NUMA node of the address plus 1, or 0 */
@@ -28,8 +31,18 @@ struct hfk_call {
 	u8 serial;
 	bool in_startup; /* start-up hides the paging inside the call, but for its own buffer */
 	bool only_waits; /* it gives the device no work, so it is no submit */
+	bool is_preloaded;
+	bool found_device_idle; /* the device had no work before the first launch, or else before the call */
 	bool ignores_device; /* the call waits for none of a device's faults */
 };
+
+/* Until when the thread's paging kept the device waiting for this call's work. 0 if that is unknown. */
+static inline u64 hfk_starved_until(const struct hfk_call *call)
+{
+	if (!call->found_device_idle)
+		return 0;
+	return call->first_launch ?: call->only_waits ? 0 : UINT64_MAX;
+}
 
 /*
  * A job goes through these states. Each time is 0 until it is known.

@@ -40,7 +40,7 @@ void hfk_model_begin(struct hfk_model *model, const struct hfk_capture *capture)
 {
 	model->capture = capture;
 	model->scheduler.has_events = hfk_capture_has_source(capture, "modules");
-	model->began_late = hfk_capture_fact(capture, HFK_FACT_WATCH);
+	model->began_late = hfk_capture_fact(capture, HFK_FACT_WATCH) && !capture->is_sampled;
 }
 
 /* A loss sorts before its gap, so the history so far is still whole, and is walked now. */
@@ -149,6 +149,7 @@ static int dispatch(struct hfk_model *model, struct hfk_event *event, struct hfk
 	case HFK_RECORD_FORMAT:
 	case HFK_RECORD_LIMIT:
 	case HFK_RECORD_STACK:
+	case HFK_RECORD_PRELOADED:
 		break;
 	}
 	return 0;

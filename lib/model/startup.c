@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Decides which paging belongs to a program's start-up. */
-#include <string.h>
-
 #include "model/startup.h"
 
 /* Smaller files that a program reads as it starts are its scripts and its settings. */
@@ -13,28 +11,6 @@
  */
 #define EARLY_JOBS 16
 #define NEW_CODE_FAULTS 16
-
-/* The loader and the C library map these files for every program. */
-static bool is_runtime_data(const char *path)
-{
-	return strstr(path, "/lib/locale/") || strstr(path, "/share/locale/") ||
-	       strstr(path, "/gconv/");
-}
-
-/* A library is told by its name, since its data is mapped without the right to execute. */
-bool hfk_is_executable_file(const struct hfk_mapping *mapping)
-{
-	const char *base = strrchr(mapping->name, '/') ?: mapping->name;
-	const char *suffix;
-
-	if (mapping->mode & (HFK_MAPPING_EXEC | HFK_MAPPING_PROGRAM) ||
-	    is_runtime_data(mapping->name))
-		return true;
-	for (suffix = strstr(base, ".so"); suffix; suffix = strstr(suffix + 1, ".so"))
-		if (!suffix[3] || suffix[3] == '.' || suffix[3] == ' ')
-			return true;
-	return false;
-}
 
 bool hfk_is_startup(const struct hfk_process *process, const struct hfk_paging *paging)
 {

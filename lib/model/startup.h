@@ -5,8 +5,6 @@
 
 #include "model/thread.h"
 
-/* Whether @mapping is a program, a library, or data that the C library maps for every program. */
-bool hfk_is_executable_file(const struct hfk_mapping *mapping);
 bool hfk_is_startup(const struct hfk_process *process, const struct hfk_paging *paging);
 void hfk_mark_startup(const struct hfk_process *process, struct hfk_paging_step *step);
 /* Takes each paging in turn. Whether it shows that start-up goes on after the first jobs. */

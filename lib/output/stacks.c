@@ -217,7 +217,9 @@ void hfk_print_stack(FILE *out, struct hfk_symbols *symbols, const struct hfk_no
 
 static bool is_of_system(const char *path)
 {
-	return !strncmp(path, "/usr/lib", strlen("/usr/lib")) ||
+	return strstr(path, "-packages/") || strstr(path, "/lib/python3") ||
+	       !strncmp(path, "<frozen", strlen("<frozen")) ||
+	       !strncmp(path, "/usr/lib", strlen("/usr/lib")) ||
 	       !strncmp(path, "/lib", strlen("/lib"));
 }
 
@@ -253,7 +255,7 @@ static void add_frame(struct hfk_json *json, json_object *object, struct frame *
 
 	if (resolution) {
 		function = resolution->functions[frame->index];
-		path = line->name;
+		path = line->kind == HFK_LINE_PYTHON ? NULL : line->name;
 		problem = resolution->problem;
 	} else if (kernel) {
 		path = take_module(line->name);
@@ -266,7 +268,7 @@ static void add_frame(struct hfk_json *json, json_object *object, struct frame *
 	hfk_json_number(json, object, "line", function.file ? function.line : HFK_UNKNOWN);
 	hfk_json_string(json, object, "object", path);
 	hfk_json_string(json, object, "build_id", line->build_id.s[0] ? line->build_id.s : NULL);
-	hfk_json_number(json, object, "offset", resolution ? line->offset : HFK_UNKNOWN);
+	hfk_json_number(json, object, "offset", resolution && path ? line->offset : HFK_UNKNOWN);
 	hfk_json_bool(json, object, "kernel", kernel);
 	hfk_json_bool(json, object, "inlined", resolution && frame->index + 1 < resolution->count);
 	hfk_json_string(json, object, "problem", problem);

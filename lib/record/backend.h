@@ -20,6 +20,8 @@ struct hfk_backend_kind {
 	int (*watch_cgroup)(void *state, const char *path);
 	int (*trace_call)(void *state, const char *library, const char *symbol);
 	int (*fd)(const void *state);
+	/* Optional: see hfk_recorder_channel(). */
+	const char *(*channel)(const void *state);
 	/* Begins a pass over the events before @time, or over all that is left after stop(). */
 	int (*begin_pass)(void *state, u64 *time);
 	/* 1 for an event, 0 at the end of the pass, -1 on failure. */
@@ -31,7 +33,7 @@ struct hfk_backend_kind {
 	void (*release)(void *state); /* also after a failed start */
 };
 
-extern const struct hfk_backend_kind hfk_module_backend, hfk_tracefs_backend;
+extern const struct hfk_backend_kind hfk_module_backend, hfk_tracefs_backend, hfk_user_backend;
 
 /* Fails, and says why, if it can tell without tracing that tracefs would not serve. */
 int hfk_tracefs_backend_check(void);

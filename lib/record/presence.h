@@ -12,5 +12,17 @@
 int hfk_presence_announce(void);
 /* Safe in a signal handler, but for errno. */
 bool hfk_presence_detect(void);
+/* Of seccomp, in this process. 0 before Linux 5.9. */
+unsigned int hfk_count_filters(void);
+
+/* A newer C library's strtoul() is a symbol that older ones lack. */
+static inline unsigned int hfk_small_number(const char *digits)
+{
+	unsigned int number = 0;
+
+	while (*digits >= '0' && *digits <= '9')
+		number = number * 10 + (*digits++ - '0');
+	return number;
+}
 
 #endif

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/startup.h"
 #include "verdict/fixes.h"
 
 static u64 hash_of(struct hfk_name *name, const char *text)

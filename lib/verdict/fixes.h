@@ -26,6 +26,7 @@ struct hfk_fix {
 	struct hfk_gain gain;
 	u64 ns;
 	u64 unreplayed_ns; /* from while it had no slot */
+	u64 unfollowed_ns; /* of threads without jobs, where the capture does not show who waits for them */
 	unsigned int slot; /* HFK_ALL_PAGING while it has none */
 	/* Sums of its suspects, set once the capture has ended. */
 	u64 charged_ns;

@@ -138,6 +138,22 @@ static void widen(struct hfk_gain *gain, const struct hfk_replay *replay, bool l
 	gain->ns.most += replay->lost_ns;
 }
 
+static void allow_for_unfollowed(struct hfk_replay *replay)
+{
+	struct hfk_fix *fix;
+	size_t cursor = 0;
+
+	while ((fix = hfk_map_next(&replay->fixes.by_key, &cursor))) {
+		u64 ns = sub_sat(fix->unfollowed_ns, fix->gain.ns.most);
+
+		fix->gain.ns.most += ns;
+		fix->gain.doubt_ns[HFK_DOUBT_QUEUE] += ns;
+		ns = sub_sat(fix->gain.ns.most, replay->total.ns.most) * !!ns;
+		replay->total.ns.most += ns;
+		replay->total.doubt_ns[HFK_DOUBT_QUEUE] += ns;
+	}
+}
+
 static void limit(struct hfk_bounds *bounds, struct hfk_bounds limits)
 {
 	bounds->least = min_u64(bounds->least, limits.least);
@@ -154,6 +170,7 @@ void hfk_gains_sum_up(struct hfk_replay *replay)
 
 	if (!replay->span_end)
 		return;
+	allow_for_unfollowed(replay);
 	widen(total, replay, lacks_sleeps);
 	total->doubt_ns[HFK_DOUBT_MISSING] += replay->lost_ns;
 	replay->worst_job.least *= !lacks_sleeps;

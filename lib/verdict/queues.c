@@ -14,6 +14,8 @@
 /* A copy that takes this much longer than the process's fastest has waited for other work. */
 #define SLOW_COPY_FACTOR 8
 #define SLOW_COPY_NS (20 * NS_PER_MS)
+/* A call that takes less than this may have found the device done. */
+#define DEVICE_WAIT_NS (200 * NS_PER_US)
 #define LEAST_TIMED_COPY (64 << 10)
 #define MIB (1 << 20)
 
@@ -91,23 +93,43 @@ static bool is_slow_copy(const struct hfk_thread *thread, const struct hfk_job *
 				      mul_div(*fastest_ns, job->call.bytes, MIB);
 }
 
-/* The paging inside the call still counts, since it came after the wait. */
+/*
+ * Paging before the first launch on an idle device has delayed that work. Paging after the last has
+ * not, if the call then had to wait. The paging inside the call still counts, since it came later.
+ */
 static int finish_call(const struct hfk_replay *replay, struct hfk_job *job,
 		       struct hfk_thread *thread)
 {
 	const struct hfk_replayed_process *process = thread->process->replayed;
+	u64 since_first[HFK_SLOTS], hidden[HFK_SLOTS], inside[HFK_SLOTS];
 	struct hfk_replayed_thread *own = thread->replayed;
+	const struct hfk_call *call = &job->call;
+	bool has_waited;
 	unsigned int slot;
 
 	hfk_sleeps_settle(replay, thread, job->done);
-	if (!job->call.only_waits && !is_slow_copy(thread, job))
+	if (!call->only_waits && !is_slow_copy(thread, job))
 		return pass_lead(replay, job, own);
+	hfk_growth_since(replay, own, call->first_launch ? job->submit : UINT64_MAX, inside);
+	has_waited = call->last_launch &&
+		     job->done - job->submit >= inside[HFK_ALL_PAGING] + DEVICE_WAIT_NS;
+	hfk_growth_within(replay, own, call->first_launch ?: UINT64_MAX, job->submit, since_first);
+	hfk_growth_within(replay, own, has_waited ? call->last_launch : UINT64_MAX, job->submit,
+			  hidden);
 	for (slot = 0; slot < job->replayed->slots; slot++) {
-		u64 unproven_ns =
-			sub_sat(job->replayed->lead[slot].least, process->slots[slot].mark.least);
+		const struct hfk_lead *before = &job->replayed->lead[slot];
+		const struct hfk_bounds *mark = &process->slots[slot].mark;
+		u64 unproven_ns = sub_sat(before->least, mark->least), hidden_ns;
 		struct hfk_lead *lead = &own->lead[slot];
 
-		hfk_lead_set(lead, sub_sat(lead->least, unproven_ns), lead->most, HFK_DOUBT_DEVICE);
+		/* The exceptions around those faults were hidden with them. */
+		hidden_ns = hidden[slot] >= unproven_ns && has_waited && hidden[slot] ?
+				    sub_sat(before->most, mark->most) :
+				    hidden[slot];
+		if (call->first_launch && call->found_device_idle)
+			unproven_ns = min_u64(unproven_ns, since_first[slot]);
+		hfk_lead_set(lead, sub_sat(lead->least, unproven_ns),
+			     sub_sat(lead->most, hidden_ns), HFK_DOUBT_DEVICE);
 	}
 	return pass_lead(replay, job, own);
 }

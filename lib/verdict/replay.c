@@ -375,6 +375,9 @@ static int add_paging(void *owner, struct hfk_thread *thread, struct hfk_step *s
 	if (paging->suspect) {
 		hfk_fixes_add(&replay->fixes, paging->suspect, thread->task, &paging->faults);
 		interval.slot = paging->suspect->fix->slot;
+		if (replay->model->capture->is_sampled && !own->jobs &&
+		    (own->creator || thread->task->tid != thread->task->pid))
+			paging->suspect->fix->unfollowed_ns += paging->faults.ns;
 	}
 	raise_by(&own->lead[HFK_ALL_PAGING], paging);
 	if (interval.slot)

@@ -31,7 +31,6 @@ MODEL = DISK / "field-model.bin"
 MODEL_MIB = int(os.environ.get("WORKLOAD_MIB", 16))
 BATCHES = 8
 SAMPLES = 24
-CHOSEN_CALLS = {"opencl-mapped": ["--call", "libOpenCL.so.1:clEnqueueWriteBuffer"]}
 
 libc = ctypes.CDLL(None)
 libc.mincore.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_void_p]
@@ -294,8 +293,8 @@ def frames_swapped(sick):
 
 
 @contextlib.contextmanager
-def recording(pair, path):
-    command = ["hfkread", "record", "-o", path, "-p", str(os.getpid()), *CHOSEN_CALLS.get(pair, [])]
+def recording(path):
+    command = ["hfkread", "record", "-o", path, "-p", str(os.getpid())]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as recorder:
         if not any("recording" in line for line in recorder.stderr):
             sys.exit("hfkread did not start")
@@ -309,7 +308,7 @@ def recording(pair, path):
 def run(pair, state, name):
     steps = globals()[pair.replace("-", "_")](state == "sick")
     next(steps)
-    with recording(pair, f"{name}.hfk"):
+    with recording(f"{name}.hfk"):
         begin = time.monotonic_ns()
         next(steps, None)
         pathlib.Path(f"{name}.ns").write_text(f"{time.monotonic_ns() - begin}\n")

@@ -35,6 +35,7 @@ static void record(const u8 *data, u64 head, int fd, size_t choice)
 		hfk_ring_reader_new(rings, choice % 5 ? 1 : 2, RING_SIZE);
 
 	require(writer && ring_reader, "the recording starts");
+	hfk_ring_reader_take_messages(ring_reader);
 	hfk_ring_reader_begin_pass(ring_reader, UINT64_MAX);
 	if (choice % 3)
 		hfk_batch_write_pass(writer, ring_reader, &capture, NULL);

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Usage: seed hfk|records <CAPTURE >SEED. Turns a .hfk file into an input for that target. */
+/*
+ * Usage: seed hfk|records <CAPTURE >SEED, or seed channel >SEED
+ * Turns a .hfk file into an input for that target, or makes one up.
+ */
 #include <endian.h>
 #include <stdio.h>
 #include <string.h>
 #include <zstd.h>
 
 #include "hfk/hfk.h"
+#include "shared/channel.h"
 
 #include "file/hfk/format.h"
 #include "file/input.h"
@@ -189,10 +193,34 @@ static int put_records(void)
 	return result;
 }
 
+static int put_channel(void)
+{
+	const struct hfk_channel_entry entries[] = {
+		{ 1, 10, UINT32_MAX, true, .text = "B||step" },
+		{ 2, 20, UINT32_MAX,
+		  .call = { HFK_RECORD_CALL,
+			    1,
+			    HFK_CALL_SEES_LAUNCHES,
+			    0,
+			    2,
+			    5,
+			    3,
+			    { 0x1000, 0x2000 },
+			    { 4096 },
+			    "hipMemcpy" } },
+		{ 3, 30, UINT32_MAX, .call = { HFK_RECORD_RETURN, 1 } },
+		{ 4, 40, UINT32_MAX, true, .text = "E" },
+	};
+
+	return !fwrite(entries, sizeof(entries), 1, stdout);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2)
 		return 2;
+	if (!strcmp(argv[1], "channel"))
+		return put_channel();
 	if (!(!strcmp(argv[1], "hfk") ? unpack() : put_records()))
 		return 0;
 	fprintf(stderr, "seed: %s\n", hfk_last_error());

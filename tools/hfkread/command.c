@@ -10,17 +10,19 @@
 
 #define REAP_INTERVAL_MS 10
 
-/* The socket carries a byte to let the child go, and back an errno if it could not. */
+/* The socket carries what to preload, to let the child go, and back an errno if it could not. */
 static _Noreturn void run_child(int socket, char **argv, const struct user *user,
 				const sigset_t *mask, bool stdout_to_stderr)
 {
+	struct preload preload;
 	int error = 0;
-	char go;
 
 	if (become_user(user) || (stdout_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
 		error = -errno;
-	if (read(socket, &go, sizeof(go)) != sizeof(go))
+	if (recv(socket, &preload, sizeof(preload), MSG_WAITALL) != sizeof(preload))
 		_exit(STATUS_FAILURE);
+	if (!error && use_preload(&preload))
+		error = errno;
 	if (!error) {
 		sigprocmask(SIG_SETMASK, mask, NULL);
 		execvp(argv[0], argv);
@@ -53,11 +55,11 @@ int hold_command(struct command *command, char **argv, const struct user *user,
 	return STATUS_OK;
 }
 
-int release_command(struct command *command)
+int release_command(struct command *command, const struct preload *preload)
 {
 	int error = 0;
 
-	if (send(command->socket, "", 1, MSG_NOSIGNAL) < 0 ||
+	if (send(command->socket, preload, sizeof(*preload), MSG_NOSIGNAL) < 0 ||
 	    recv(command->socket, &error, sizeof(error), MSG_WAITALL) < 0)
 		error = errno;
 	close(command->socket);

@@ -5,6 +5,7 @@
 
 #include <signal.h>
 
+#include "preload.h"
 #include "user.h"
 
 struct command {
@@ -17,7 +18,7 @@ struct command {
 /* These two return the exit status. @mask is the child's mask of signals. */
 int hold_command(struct command *command, char **argv, const struct user *user,
 		 const sigset_t *mask, bool stdout_to_stderr);
-int release_command(struct command *command);
+int release_command(struct command *command, const struct preload *preload);
 /* Whether it has ended, if need be after waiting for up to @timeout_ms. */
 bool reap_command(struct command *command, int timeout_ms);
 /* Kills a command that has not been released, or has only just been. */

@@ -58,6 +58,12 @@ struct merge_options {
 	size_t offset_count;
 };
 
+enum call_way {
+	CALLS_AUTO,
+	CALLS_PRELOAD,
+	CALLS_BREAKPOINTS,
+};
+
 struct options {
 	const char *file;
 	const char *second_file;
@@ -72,6 +78,7 @@ struct options {
 	const char *counters;
 	uint64_t counter_interval_ns; /* or 0 */
 	enum hfk_backend backend;
+	enum call_way call_way;
 	pid_t pid;
 	bool all;
 	bool stacks;

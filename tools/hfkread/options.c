@@ -20,6 +20,7 @@ enum {
 	OPT_AT,
 	OPT_USER,
 	OPT_BACKEND,
+	OPT_CALLS,
 	OPT_RING_SIZE,
 	OPT_JSON,
 	OPT_FORMAT,
@@ -67,13 +68,15 @@ static const struct option_info {
 	  "run COMMAND as that user, who owns FILE too" },
 	{ 'd', TAKES_LIVE, "duration", "SECONDS", "stop after that long" },
 	{ OPT_USER, TAKES_MONITOR, "user", "NAME", "become that user once recording has begun" },
-	{ OPT_BACKEND, TAKES_WATCH, "backend", "NAME", "auto (the default), module or tracefs" },
+	{ OPT_BACKEND, TAKES_WATCH, "backend", "NAME",
+	  "auto (the default), module, tracefs or user" },
+	{ OPT_CALLS, TAKES_WATCH, "calls", "WAY", "auto (the default), preload or breakpoints" },
 	{ OPT_RING_SIZE, TAKES_WATCH, "ring-size", "SIZE", "buffer per CPU, such as 16M" },
 	{ OPT_STACKS, TAKES_RECORDING, "stacks", NULL, "record the call stacks behind paging" },
 	{ OPT_SAMPLE, TAKES_RECORDING, "sample", "HZ", "sample what the watched threads run" },
 	{ OPT_CALL, TAKES_WATCH, "call", "LIB:SYMBOL", "make each call of that function a job" },
 	{ OPT_NO_CALLS, TAKES_WATCH, "no-calls", NULL,
-	  "leave the calls of CUDA, HIP, GL and verbs alone" },
+	  "leave the calls of the GPU runtimes alone" },
 	{ OPT_COUNTERS, TAKES_RECORDING, "counters", "LIST",
 	  "sample these too: all, or as in vmstat,pmu:cycles" },
 	{ OPT_COUNTER_INTERVAL, TAKES_RECORDING, "every", "TIME",
@@ -127,6 +130,14 @@ static const char *const backends[] = {
 	[HFK_BACKEND_MODULE] = "module",
 	[HFK_BACKEND_TRACEFS] = "tracefs",
 	[HFK_BACKEND_AUTO] = "auto",
+	[HFK_BACKEND_USER] = "user",
+	NULL,
+};
+
+static const char *const call_ways[] = {
+	[CALLS_AUTO] = "auto",
+	[CALLS_PRELOAD] = "preload",
+	[CALLS_BREAKPOINTS] = "breakpoints",
 	NULL,
 };
 
@@ -234,8 +245,13 @@ static const char *apply(struct options *options, int id, char *value)
 			return NULL;
 		return "a number of seconds above zero";
 	case OPT_BACKEND:
-		return parse_choice(value, backends, &options->backend) ? NULL :
-									  "auto, module or tracefs";
+		return parse_choice(value, backends, &options->backend) ?
+			       NULL :
+			       "auto, module, tracefs or user";
+	case OPT_CALLS:
+		return parse_choice(value, call_ways, &options->call_way) ?
+			       NULL :
+			       "auto, preload or breakpoints";
 	case OPT_FORMAT:
 		options->has_export_format =
 			parse_choice(value, export_names, &options->export_format);
@@ -438,6 +454,10 @@ int parse_options(const struct subcommand *subcommand, int argc, char **argv,
 		fail_in_library();
 		return STATUS_USAGE;
 	}
+	if (options->no_calls && (options->call_way || options->backend == HFK_BACKEND_USER))
+		return fail_usage(name, "--no-calls leaves nothing for --calls or --backend user");
+	if (options->backend == HFK_BACKEND_USER && options->call_way == CALLS_BREAKPOINTS)
+		return fail_usage(name, "--backend user has no breakpoints");
 	if (options->counter_interval_ns && !options->counters)
 		return fail_usage(name, "--every needs --counters");
 	return options->help ? STATUS_OK : take_operands(subcommand, argv + optind, options);

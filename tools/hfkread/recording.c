@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "uapi/hfk.h"
+
 #include "clock.h"
 #include "command.h"
 #include "progress.h"
@@ -75,7 +77,8 @@ struct hfk_record_options recording_request(const struct options *options)
 		.backend = options->backend,
 		.sample_hz = options->sample_hz,
 		.flags = (options->stacks ? HFK_WITH_STACKS : 0) |
-			 (options->no_calls ? HFK_WITHOUT_RUNTIME_CALLS : 0),
+			 (options->no_calls ? HFK_WITHOUT_RUNTIME_CALLS : 0) |
+			 (options->call_way == CALLS_PRELOAD ? HFK_WITHOUT_BREAKPOINTS : 0),
 	};
 
 	if (options->all)
@@ -105,6 +108,24 @@ int open_chosen_process(const struct options *options)
 						   -1;
 }
 
+/* If hfkmod refuses root, that has a reason which a fallback would hide. */
+static bool may_record_as_user(const struct options *options)
+{
+	return options->backend == HFK_BACKEND_AUTO && options->command && !options->pid &&
+	       !options->cgroup && !options->all && !options->call_count && !options->sample_hz &&
+	       !options->no_calls && options->call_way != CALLS_BREAKPOINTS &&
+	       (geteuid() || access(HFK_DEVICE_PATH, F_OK));
+}
+
+static int choose_preload(const struct state *state, struct preload *preload)
+{
+	const char *channel = hfk_recorder_channel(state->recorder);
+
+	snprintf(preload->channel, sizeof(preload->channel), "%s", channel ?: "");
+	return channel || state->options->call_way == CALLS_PRELOAD ? find_preload(preload) :
+								      STATUS_OK;
+}
+
 static int start_recorder(struct state *state, int output_fd)
 {
 	const struct options *options = state->options;
@@ -114,6 +135,10 @@ static int start_recorder(struct state *state, int output_fd)
 	join_words(options->command, line, sizeof(line));
 	request.command = options->command ? line : NULL;
 	state->recorder = hfk_recorder_start(&request, output_fd);
+	if (!state->recorder && may_record_as_user(options)) {
+		request.backend = HFK_BACKEND_USER;
+		state->recorder = hfk_recorder_start(&request, output_fd);
+	}
 	if (!state->recorder)
 		return fail_in_library();
 	state->fds[FD_RINGS].fd = hfk_recorder_fd(state->recorder);
@@ -190,6 +215,7 @@ static int start(struct state *state, struct output *output, const char *path,
 		 const sigset_t *child_mask)
 {
 	const struct options *options = state->options;
+	struct preload preload = { 0 };
 	struct user user;
 	int status = find_user(&user, options->user);
 
@@ -203,7 +229,8 @@ static int start(struct state *state, struct output *output, const char *path,
 	if (!status && state->ending_signal)
 		status = fail("interrupted before the recording began; nothing was written");
 	if (!status && options->command)
-		status = release_command(&state->command);
+		status = choose_preload(state, &preload) ?:
+							   release_command(&state->command, &preload);
 	status = status ?: publish_output(output);
 	if (status)
 		kill_command(&state->command);

@@ -10,6 +10,7 @@
 #include "core/source.h"
 #include "core/watch.h"
 #include "sources/calls/calls.h"
+#include "sources/calls/memory.h"
 #include "sources/calls/returns.h"
 
 struct placement {
@@ -83,61 +84,6 @@ static u64 read_operand(struct pt_regs *regs, struct hfk_operand operand)
 	return operand.flags & HFK_OPERAND_INDIRECT ? hfk_user_word(value + operand.offset) : value;
 }
 
-/* Looks at the first page of pageable memory, and never faults it in. */
-static void describe_page(struct hfk_record_call *record)
-{
-	struct page *page;
-	int node;
-
-	if (get_user_pages_fast_only(record->address & PAGE_MASK, 1, 0, &page) != 1)
-		return;
-	if (hfk_page_maybe_pinned(page))
-		record->memory = HFK_MEMORY_PINNED;
-	node = page_to_nid(page);
-	put_page(page);
-	if (node < U8_MAX)
-		record->node_number = node + 1;
-	if (node != cpu_to_mem(raw_smp_processor_id()))
-		record->flags |= HFK_CALL_OTHER_NODE;
-}
-
-static enum hfk_memory memory_at(unsigned long address)
-{
-	enum hfk_memory memory = HFK_MEMORY_PAGEABLE;
-	struct vm_area_struct *vma;
-
-	if (!address || mmap_read_lock_killable(current->mm))
-		return HFK_MEMORY_UNKNOWN;
-	vma = vma_lookup(current->mm, address);
-	if (!vma || !(vma->vm_flags & (VM_READ | VM_WRITE)))
-		memory = HFK_MEMORY_UNKNOWN;
-	else if (vma->vm_ops && vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
-		memory = HFK_MEMORY_DRIVER;
-	mmap_read_unlock(current->mm);
-	return memory;
-}
-
-static bool is_host_memory(enum hfk_memory memory)
-{
-	return memory == HFK_MEMORY_PAGEABLE;
-}
-
-/* A copy's arguments need not say which of its two ends is the device. */
-static void choose_address(struct hfk_record_call *record, u64 first, u64 second)
-{
-	enum hfk_memory at_first = memory_at(first), at_second = memory_at(second);
-	bool takes_second = is_host_memory(at_second) || (at_second && !at_first);
-
-	if (is_host_memory(at_first) && is_host_memory(at_second))
-		return;
-	if (second && !takes_second && is_host_memory(at_first))
-		record->flags |= HFK_CALL_TO_HOST;
-	record->address = takes_second ? second : first;
-	record->memory = takes_second ? at_second : at_first;
-	if (is_host_memory(record->memory))
-		describe_page(record);
-}
-
 static int on_entry(struct uprobe_consumer *consumer, HFK_UPROBE_REGS)
 {
 	const struct call_probe *probe =
@@ -152,8 +98,8 @@ static int on_entry(struct uprobe_consumer *consumer, HFK_UPROBE_REGS)
 	    (timed && hfk_is_nested_call(number, request->id, regs)))
 		return 0;
 	record.probe = request->id;
-	choose_address(&record, read_operand(regs, request->addresses[0]),
-		       read_operand(regs, request->addresses[1]));
+	hfk_describe_ends(&record, read_operand(regs, request->addresses[0]),
+			  read_operand(regs, request->addresses[1]), true);
 	if (request->flags & HFK_PROBE_NEEDS_MEMORY && !record.memory)
 		return 0;
 	for (i = 0; i < HFK_CALL_VALUES; i++)

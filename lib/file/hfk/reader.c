@@ -217,6 +217,9 @@ static void decode_call(const struct capture_reader *reader, struct cursor *fiel
 	call->memory = decode_number(fields);
 	call->bytes = decode_number(fields) - 1;
 	call->node_number = has_more(fields) ? decode_number(fields) : 0;
+	call->launches = has_more(fields) ? decode_number(fields) : 0;
+	call->first_launch_ns = has_more(fields) ? decode_number(fields) : 0;
+	call->last_launch_ns = has_more(fields) ? decode_number(fields) : 0;
 	fields->bad |= !event->task || (event->type == HFK_RECORD_CALL && !call->name);
 }
 

@@ -167,7 +167,10 @@ static u8 *encode_call(u8 *to, const struct hfk_call_event *call)
 	to = encode_number(to, call->kind);
 	to = encode_number(to, call->memory);
 	to = encode_number(to, call->bytes + 1); /* so that unknown is 0 */
-	return encode_number(to, call->node_number);
+	to = encode_number(to, call->node_number);
+	to = encode_number(to, call->launches);
+	to = encode_number(to, call->first_launch_ns);
+	return encode_number(to, call->last_launch_ns);
 }
 
 static u8 *encode_counter(u8 *to, const struct hfk_counter_event *counter, u64 now)

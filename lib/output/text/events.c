@@ -75,6 +75,9 @@ static void print_call(FILE *out, const struct hfk_call_event *call)
 		fprintf(out, " memory=%s", hfk_memory_name(call->memory));
 	if (call->node_number)
 		fprintf(out, " node=%u", call->node_number - 1U);
+	if (call->launches)
+		fprintf(out, " launches=%u first_launch_ns=%" PRIu64 " last_launch_ns=%" PRIu64,
+			call->launches, call->first_launch_ns, call->last_launch_ns);
 	fprintf(out, " serial=%u flags=%#x", call->serial, call->flags);
 }
 

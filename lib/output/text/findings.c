@@ -48,6 +48,8 @@ static void print_fix(struct hfk_finding_printer *printer, struct hfk_finding *c
 	struct hfk_long_text text = hfk_remedy_text(best, &subject);
 	u64 before = printer->last_remedy;
 
+	if (subject.place.s[0])
+		hfk_print_wrapped(printer->out, indent, indent, "In %s:", subject.place.s);
 	print_stacks(printer, findings, group, indent);
 	printer->last_remedy = hfk_hash_string(0, text.s);
 	hfk_print_styled(printer->out, HFK_STYLE_ADVICE, indent, indent, "Fix: %s",

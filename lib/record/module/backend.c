@@ -74,14 +74,20 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 	    hfk_capture_note(capture, "hfkmod", session->version.release) ||
 	    note_sources(module, request.sources) || hfk_note_hooks(session, capture))
 		return -1;
+	if (options->flags & HFK_WITHOUT_BREAKPOINTS &&
+	    hfk_capture_note(capture, HFK_FACT_CALLS, HFK_CALLS_PRELOADED))
+		return -1;
 	module->ring_reader =
 		hfk_ring_reader_new(session->rings, session->ring_count, session->ring_size);
 	if (!module->ring_reader)
 		return -1;
 	hfk_ring_reader_use_unwinder(module->ring_reader, module->unwinder);
+	if (!(options->flags & HFK_WITHOUT_RUNTIME_CALLS))
+		hfk_ring_reader_take_messages(module->ring_reader);
 	if (request.sources & 1U << HFK_SOURCE_CALLS) {
-		module->call_probes =
-			hfk_call_probes_new(session, !(options->flags & HFK_WITHOUT_RUNTIME_CALLS));
+		module->call_probes = hfk_call_probes_new(
+			session,
+			!(options->flags & (HFK_WITHOUT_RUNTIME_CALLS | HFK_WITHOUT_BREAKPOINTS)));
 		if (!module->call_probes)
 			return -1;
 		hfk_ring_reader_use_call_probes(module->ring_reader, module->call_probes);

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "elf/functions.h"
 #include "elf/loader.h"
-#include "record/module/runtimes.h"
+#include "event/runtimes.h"
 #include "record/module/call_probes.h"
 
 #define MAX_CHOICES 32
@@ -68,18 +68,6 @@ static struct hfk_note *name_within(const char *runtime, const char *name)
 	return hfk_note_new(text, sizeof(text));
 }
 
-static u32 flags_for(const struct hfk_signature *signature)
-{
-	if (signature->kind == HFK_CALL_RELEASE)
-		return HFK_PROBE_ENTRY_ONLY;
-	/* With no pixels, or an offset into a buffer object, GL transfers nothing of the host's. */
-	if (signature->kind == HFK_CALL_TRANSFER)
-		return HFK_PROBE_NEEDS_MEMORY;
-	return signature->kind == HFK_CALL_ALLOCATE && signature->values[0].argument ?
-		       HFK_PROBE_ALLOCATES :
-		       0;
-}
-
 static int place(struct placing *placing, const struct hfk_function *function, const char *runtime,
 		 const struct hfk_signature *signature)
 {
@@ -87,7 +75,7 @@ static int place(struct placing *placing, const struct hfk_function *function, c
 	struct hfk_call_probe request = { .offset = function->offset,
 					  .library = placing->library - call_probes->libraries,
 					  .id = call_probes->probe_count,
-					  .flags = flags_for(signature) };
+					  .flags = hfk_probe_flags(signature) };
 	u64 key = function->offset * HFK_MAX_LIBRARIES + request.library;
 	struct probe *probe;
 
@@ -111,11 +99,10 @@ static int place(struct placing *placing, const struct hfk_function *function, c
 /* A runtime's function keeps its meaning wherever it is linked in. */
 static const char *describe_chosen(const char *symbol, struct hfk_signature *signature)
 {
-	size_t i;
+	const struct hfk_runtime *runtime = hfk_find_function(symbol, signature);
 
-	for (i = 0; i < hfk_runtime_count; i++)
-		if (hfk_find_signature(&hfk_runtimes[i], symbol, signature))
-			return hfk_runtimes[i].name;
+	if (runtime && signature->kind != HFK_CALL_LAUNCH)
+		return runtime->name;
 	*signature = (struct hfk_signature){ .kind = HFK_CALL_OTHER };
 	return HFK_RUNTIME_CHOSEN;
 }
@@ -126,7 +113,9 @@ static int visit(void *owner, const struct hfk_function *function)
 	struct hfk_signature signature;
 	const char *runtime;
 
-	if (placing->runtime ? !hfk_find_signature(placing->runtime, function->name, &signature) :
+	/* A breakpoint would cost more than a launch does. */
+	if (placing->runtime ? !hfk_find_signature(placing->runtime, function->name, &signature) ||
+				       signature.kind == HFK_CALL_LAUNCH :
 			       strcmp(function->name, placing->symbol) != 0)
 		return 0;
 	runtime = placing->runtime ? placing->runtime->name :

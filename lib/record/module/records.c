@@ -4,6 +4,7 @@
 
 #include "base/recent.h"
 #include "event/range_text.h"
+#include "record/call_messages.h"
 #include "record/module/records.h"
 
 /*
@@ -36,6 +37,8 @@ struct hfk_records {
 	struct hfk_name_cache cache;
 	struct hfk_unwinder *unwinder;
 	const struct hfk_call_probes *call_probes;
+	struct hfk_call_messages messages;
+	bool takes_messages;
 	u64 latest;
 	struct hfk_note *range_name; /* of the latest event */
 	u8 module_data[HFK_MODULE_DATA_SIZE]; /* a copy, since the ring moves on */
@@ -228,6 +231,7 @@ static int read_name(struct hfk_records *records, const struct hfk_record *recor
 				hfk_unwind(records->unwinder, stack,
 					   look_up(&records->names[TASKS], record->tid)));
 		break;
+	case HFK_RECORD_PRELOADED:
 		HFK_FOR_EACH_EVENT_RECORD(EVENT_CASE)
 		break;
 	}
@@ -369,12 +373,26 @@ static int read_range(struct hfk_records *records, const struct hfk_record *reco
 	return event->task ? result : 0;
 }
 
+/* It becomes the event of a call or of a return. */
+static int read_preloaded(struct hfk_records *records, const struct hfk_record_preloaded *record,
+			  struct hfk_event *event)
+{
+	int result;
+
+	if (!records->takes_messages || record->header.size < sizeof(*record) || !event->task)
+		return 0;
+	result = hfk_read_call_message(&records->messages, &record->message, event);
+	event->call.memory = record->memory;
+	event->call.node_number = record->node_number;
+	return result;
+}
+
 static int read_record(struct hfk_records *records, const struct hfk_record *record,
 		       struct hfk_event *event)
 {
 	enum hfk_event_shape shape = hfk_event_types[record->type].shape;
 
-	if (shape == HFK_SHAPE_UNKNOWN)
+	if (shape == HFK_SHAPE_UNKNOWN && record->type != HFK_RECORD_PRELOADED)
 		return read_name(records, record);
 	/* The clock may step back by a few ns while the kernel adjusts it. */
 	records->latest = max_u64(records->latest, record->time);
@@ -424,10 +442,11 @@ static int read_record(struct hfk_records *records, const struct hfk_record *rec
 		return hfk_call_probes_read(records->call_probes, record, event);
 	case HFK_SHAPE_RANGE:
 		return read_range(records, record, event);
+	case HFK_SHAPE_UNKNOWN:
+		return read_preloaded(records, (const void *)record, event);
 	case HFK_SHAPE_COUNTER: /* the recorder makes these, and no ring holds them */
 	case HFK_SHAPE_SAMPLE:
 	case HFK_SHAPE_SAMPLE_LOSS:
-	case HFK_SHAPE_UNKNOWN:
 		return 0;
 	case HFK_SHAPE_THREAD:
 		break;
@@ -478,6 +497,11 @@ void hfk_records_use_unwinder(struct hfk_records *records, struct hfk_unwinder *
 	records->unwinder = unwinder;
 }
 
+void hfk_records_take_messages(struct hfk_records *records)
+{
+	records->takes_messages = true;
+}
+
 void hfk_records_use_call_probes(struct hfk_records *records,
 				 const struct hfk_call_probes *call_probes)
 {
@@ -495,6 +519,7 @@ void hfk_records_free(struct hfk_records *records)
 
 	for (names = records->names; names < records->names + KINDS_OF_NAME; names++)
 		hfk_recent_clear(&names->by_id);
+	hfk_call_messages_release(&records->messages);
 	hfk_put(records->range_name);
 	free(records);
 }

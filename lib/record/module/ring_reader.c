@@ -166,6 +166,11 @@ void hfk_ring_reader_use_unwinder(struct hfk_ring_reader *reader, struct hfk_unw
 	hfk_records_use_unwinder(reader->records, unwinder);
 }
 
+void hfk_ring_reader_take_messages(struct hfk_ring_reader *reader)
+{
+	hfk_records_take_messages(reader->records);
+}
+
 void hfk_ring_reader_use_call_probes(struct hfk_ring_reader *reader,
 				     const struct hfk_call_probes *call_probes)
 {

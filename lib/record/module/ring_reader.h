@@ -29,6 +29,7 @@ struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings,
 					    u64 ring_size);
 /* Without an unwinder, stacks are dropped. The unwinder must outlive @reader. */
 void hfk_ring_reader_use_unwinder(struct hfk_ring_reader *reader, struct hfk_unwinder *unwinder);
+void hfk_ring_reader_take_messages(struct hfk_ring_reader *reader);
 void hfk_ring_reader_use_call_probes(struct hfk_ring_reader *reader,
 				     const struct hfk_call_probes *call_probes);
 /* Starts a pass over the records that are stamped before @time, which a flush returned. */

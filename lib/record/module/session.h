@@ -9,8 +9,6 @@
 
 #include "base/base.h"
 
-#define HFK_DEVICE_PATH "/dev/hfk"
-
 struct hfk_mapped_ring {
 	u32 cpu;
 	u64 *tail;

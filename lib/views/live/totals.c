@@ -140,7 +140,7 @@ int hfk_totals_add(struct hfk_totals *totals, const struct hfk_job *job,
 {
 	struct hfk_process_totals *process = process_of(totals, job->task, job->done);
 	bool is_stall = hfk_path_is_stall(path, min_stall_ns);
-	bool sees_idleness = hfk_shows_idleness(job->engine, path);
+	bool sees_idleness = hfk_shows_idleness(job, path);
 
 	if (!process)
 		return -1;

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "event/survey_facts.h"
-#include "model/startup.h"
 #include "views/remedies/pressure.h"
 #include "views/remedies/table.h"
 #include "views/report/findings.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "event/survey_facts.h"
-#include "model/startup.h"
 #include "views/remedies/pressure.h"
 
 /* Pages that thrash come back many times, so their count is only an upper bound. */

@@ -203,6 +203,11 @@ static void check_calls(struct hfk_blind_spots *spots, const struct hfk_analysis
 	for (i = 0; i < calls->gap_count; i++)
 		add_library_gap(spots, &calls->gaps[i]);
 	check_requested_calls(spots, analysis);
+	if (!analysis->watched_calls &&
+	    (analysis->capture.is_sampled || hfk_capture_fact(&analysis->capture, HFK_FACT_CALLS)))
+		hfk_add_blind_spot(
+			spots,
+			"No call came through libhfk-preload.so. It reaches no static or setuid program, and none whose environment was cleared.");
 	if (calls->untimed)
 		hfk_add_blind_spot(
 			spots,

@@ -210,7 +210,7 @@ static int pass_on(const struct hfk_report *report, const struct hfk_job *job,
 
 static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 {
-	bool sees_idleness = hfk_shows_idleness(job->engine, path), is_staged;
+	bool sees_idleness = hfk_shows_idleness(job, path), is_staged;
 	struct hfk_report *report = owner;
 	size_t i;
 

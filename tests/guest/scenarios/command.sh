@@ -40,7 +40,7 @@ fail_to_start() {
 	mkdir -m 777 /tmp/open
 	echo old >/tmp/open/old.hfk
 	chmod 666 /tmp/open/old.hfk
-	attempt permission as_nobody /usr/local/bin/hfkread record -o /tmp/open/old.hfk -- true
+	attempt permission as_nobody /usr/local/bin/hfkread record --backend module -o /tmp/open/old.hfk -- true
 	attempt command hfkread run -o /tmp/open/old.hfk -- no-such-program
 	attempt not-program hfkread run -o /tmp/open/old.hfk -- /etc/passwd
 	attempt pid hfkread record -o /tmp/open/old.hfk -p 4000000

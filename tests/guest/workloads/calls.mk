@@ -27,3 +27,8 @@ build/tests/bin/awkward: $(WORKLOADS)/awkward.cc
 	echo '  CXX     $<'
 	mkdir -p $(@D)
 	$(CXX) -Wall -Wextra $(if $(WERROR),-Werror) $(CFLAGS) $< -pthread -o $@
+
+guest-programs: build/tests/bin/launcher
+
+build/tests/bin/launcher: $(WORKLOADS)/runtime/stand_in.h | $(RUNTIME_DIR)/libcuda.so.1
+build/tests/bin/launcher: WORKLOAD_LIBS := -L$(RUNTIME_DIR) -l:libcuda.so.1 -Wl,-rpath,'$$ORIGIN/../runtime'

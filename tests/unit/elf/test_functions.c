@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "elf/functions.h"
-#include "record/module/runtimes.h"
+#include "event/runtimes.h"
 
 #include "support/scene.h"
 

@@ -81,9 +81,18 @@ static struct bytes every_event(void)
 					   (const u8 *)"a\0b", 3, 0 };
 	happens(APP, HFK_RECORD_LIBRARY, 31)->library =
 		(struct hfk_library_event){ scene.tasks[OTHER], NULL, HFK_LIBRARY_PAST_LIMIT };
-	happens(APP, HFK_RECORD_CALL, 31)->call = (struct hfk_call_event){
-		keep_name(hfk_note_new("hip hipMemcpy", HFK_MAX_NOTE)), 4096, 77, 1, 2, 3, 4, 3
-	};
+	happens(APP, HFK_RECORD_CALL, 31)->call =
+		(struct hfk_call_event){ keep_name(hfk_note_new("hip hipMemcpy", HFK_MAX_NOTE)),
+					 4096,
+					 77,
+					 1,
+					 2,
+					 3,
+					 4,
+					 3,
+					 5,
+					 7,
+					 6 };
 	happens(APP, HFK_RECORD_RETURN, 39)->call.bytes = HFK_UNKNOWN;
 	happens(APP, HFK_RECORD_EXIT, 40);
 	assert_int_equal(scene.count, 3 * EVENTS_PER_CHUNK);
@@ -187,6 +196,9 @@ static void assert_same_event(const struct hfk_event *a, const struct hfk_event 
 		assert_same(call.serial);
 		assert_same(call.flags);
 		assert_same(call.node_number);
+		assert_same(call.launches);
+		assert_same(call.first_launch_ns);
+		assert_same(call.last_launch_ns);
 		break;
 	case HFK_SHAPE_LIBRARY:
 		assert_same(library.process->host_tid);

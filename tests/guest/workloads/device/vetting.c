@@ -113,6 +113,7 @@ static bool is_clean_record(const struct hfk_record *header)
 		struct hfk_record_target target;
 		struct hfk_record_call call;
 		struct hfk_record_return exit;
+		struct hfk_record_preloaded preloaded;
 		struct hfk_record_mapping mapping;
 		struct hfk_record_format format;
 		struct hfk_record_module module;
@@ -146,6 +147,8 @@ static bool is_clean_record(const struct hfk_record *header)
 		return !as->target.reserved;
 	case HFK_RECORD_CALL:
 		return as->call.node_number <= NUMA_NODES;
+	case HFK_RECORD_PRELOADED:
+		return is_zero(as->preloaded.reserved, end);
 	case HFK_RECORD_RETURN:
 		return is_zero(as->exit.reserved, end);
 	default:

@@ -171,6 +171,12 @@ int standInCompute(unsigned int microseconds)
 	return 0;
 }
 
+/* The kernel runs for as many microseconds as its grid is wide. */
+int cuLaunchKernel(void *function, unsigned int width)
+{
+	return function || (width && standInCompute(width));
+}
+
 int cuCtxSynchronize(void)
 {
 	int result = launched ? ioctl(uvm, UVM_STAND_IN_WAIT, &last_kernel) : 0;

@@ -20,6 +20,7 @@ int cuMemcpyHtoD_v2(void *device, const void *host, size_t size);
 int cuMemcpyHtoD_v2_ptds(void *device, const void *host, size_t size);
 int cuMemcpyHtoDAsync_v2_ptsz(void *device, const void *host, size_t size, void *stream);
 int cuMemHostRegister_v2(void *host, size_t size, unsigned int flags);
+int cuLaunchKernel(void *function, unsigned int width);
 int cuCtxSynchronize(void);
 
 int hipMalloc(void **address, size_t size);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /* The libraries whose calls are traced by default, and what those calls' arguments mean. */
-#ifndef HFK_RECORD_MODULE_RUNTIMES_H
-#define HFK_RECORD_MODULE_RUNTIMES_H
+#ifndef HFK_EVENT_RUNTIMES_H
+#define HFK_EVENT_RUNTIMES_H
 
 #include "event/event.h"
 
@@ -37,7 +37,21 @@ const struct hfk_runtime *hfk_runtime_of(const char *file_name);
 /* False if the symbol is not traced. A variant with unknown arguments gets none. */
 bool hfk_find_signature(const struct hfk_runtime *runtime, const char *symbol,
 			struct hfk_signature *signature);
+/* The same among all runtimes. NULL if the symbol is not traced. */
+const struct hfk_runtime *hfk_find_function(const char *symbol, struct hfk_signature *signature);
 /* HFK_UNKNOWN where the arguments do not tell. */
 u64 hfk_call_bytes(const struct hfk_signature *signature, const __u64 values[HFK_CALL_VALUES]);
+
+static inline u32 hfk_probe_flags(const struct hfk_signature *signature)
+{
+	if (signature->kind == HFK_CALL_RELEASE)
+		return HFK_PROBE_ENTRY_ONLY;
+	/* With no pixels, or an offset into a buffer object, GL transfers nothing of the host's. */
+	if (signature->kind == HFK_CALL_TRANSFER)
+		return HFK_PROBE_NEEDS_MEMORY;
+	return signature->kind == HFK_CALL_ALLOCATE && signature->values[0].argument ?
+		       HFK_PROBE_ALLOCATES :
+		       0;
+}
 
 #endif

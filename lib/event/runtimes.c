@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The tables leave out copies that stay on the device, since those touch no host memory. */
-#include <stdlib.h>
+/*
+ * The tables leave out copies that stay on the device, since those touch no host memory. The build
+ * makes the stubs of libhfk-preload.so from the name in each row.
+ */
 #include <string.h>
 
-#include "record/module/runtimes.h"
+#include "event/runtimes.h"
 
 /* clang-format off */
 #define ARG(number) { .argument = (number) }
@@ -12,7 +14,9 @@
 #define BARE(call, what) { call, .kind = HFK_CALL_##what }
 #define ONE_END(call, what, address, size, ...) \
 	{ call, { ARG(address) }, { ARG(size) }, .kind = HFK_CALL_##what, __VA_ARGS__ }
-#define TWO_ENDS(call, what) { call, { ARG(1), ARG(2) }, { ARG(3) }, .kind = HFK_CALL_##what }
+#define ENDS_AT(call, what, first) \
+	{ call, { ARG(first), ARG((first) + 1) }, { ARG((first) + 2) }, .kind = HFK_CALL_##what }
+#define TWO_ENDS(call, what) ENDS_AT(call, what, 1)
 #define ALLOCATOR(call, ...) ONE_END(call, ALLOCATE, 0, 2, __VA_ARGS__)
 #define RELEASER(call) ONE_END(call, RELEASE, 1, 0)
 #define RECTANGLE(call, what, first, second, width) \
@@ -61,6 +65,10 @@ static const struct hfk_signature cuda[] = {
 	BARE("cuCtxSynchronize", SYNCHRONISE_ALL),
 	BARE("cuStreamSynchronize", SYNCHRONISE),
 	BARE("cuEventSynchronize", SYNCHRONISE),
+	BARE("cuLaunchKernel", LAUNCH),
+	BARE("cuLaunchKernelEx", LAUNCH),
+	BARE("cuLaunchCooperativeKernel", LAUNCH),
+	BARE("cuGraphLaunch", LAUNCH),
 };
 
 /* The structures of the 3D copies differ between releases, or count elements. */
@@ -110,6 +118,13 @@ static const struct hfk_signature hip[] = {
 	BARE("hipCtxSynchronize", SYNCHRONISE_ALL),
 	BARE("hipStreamSynchronize", SYNCHRONISE),
 	BARE("hipEventSynchronize", SYNCHRONISE),
+	BARE("hipLaunchKernel", LAUNCH),
+	BARE("hipLaunchKernelExC", LAUNCH),
+	BARE("hipExtLaunchKernel", LAUNCH),
+	BARE("hipLaunchCooperativeKernel", LAUNCH),
+	BARE("hipModuleLaunchKernel", LAUNCH),
+	BARE("hipExtModuleLaunchKernel", LAUNCH),
+	BARE("hipGraphLaunch", LAUNCH),
 };
 
 static const struct hfk_signature gl[] = {
@@ -150,6 +165,31 @@ static const struct hfk_signature verbs[] = {
 	ONE_END("ibv_rereg_mr", REGISTER, 4, 5),
 };
 
+/* The Rect calls and those for images give their sizes in arrays. */
+static const struct hfk_signature opencl[] = {
+	ONE_END("clEnqueueWriteBuffer", COPY, 6, 5),
+	ONE_END("clEnqueueReadBuffer", COPY, 6, 5),
+	ONE_END("clEnqueueWriteBufferRect", COPY, 11, 0),
+	ONE_END("clEnqueueReadBufferRect", COPY, 11, 0),
+	ONE_END("clEnqueueWriteImage", COPY, 8, 0),
+	ONE_END("clEnqueueReadImage", COPY, 8, 0),
+	ONE_END("clCreateBuffer", TRANSFER, 4, 3, .no_extensions = true),
+	ENDS_AT("clEnqueueSVMMemcpy", COPY, 3),
+	BARE("clFinish", SYNCHRONISE),
+	BARE("clWaitForEvents", SYNCHRONISE),
+	BARE("clEnqueueNDRangeKernel", LAUNCH),
+};
+
+static const struct hfk_signature level_zero[] = {
+	ENDS_AT("zeCommandListAppendMemoryCopy", ASYNC_COPY, 2),
+	BARE("zeCommandQueueSynchronize", SYNCHRONISE),
+	BARE("zeCommandListHostSynchronize", SYNCHRONISE),
+	BARE("zeEventHostSynchronize", SYNCHRONISE),
+	BARE("zeFenceHostSynchronize", SYNCHRONISE),
+	BARE("zeCommandQueueExecuteCommandLists", LAUNCH),
+	BARE("zeCommandListAppendLaunchKernel", LAUNCH),
+};
+
 /* Python's wheels put a hash after the name of a library that they bundle. */
 const struct hfk_runtime hfk_runtimes[] = {
 	{ HFK_RUNTIME_CUDA, { "libcuda.so" }, cuda, ARRAY_SIZE(cuda) },
@@ -157,6 +197,8 @@ const struct hfk_runtime hfk_runtimes[] = {
 	{ HFK_RUNTIME_GL, { "libGL.so", "libGLESv1_CM.so", "libGLESv2.so", "libOpenGL.so",
 			    HFK_GL_DISPATCH }, gl, ARRAY_SIZE(gl) },
 	{ "verbs", { "libibverbs" }, verbs, ARRAY_SIZE(verbs) },
+	{ "opencl", { "libOpenCL" }, opencl, ARRAY_SIZE(opencl) },
+	{ "level-zero", { "libze_loader" }, level_zero, ARRAY_SIZE(level_zero) },
 	{ HFK_RUNTIME_COLLECTIVES, { "libnccl.", "librccl.", "libmpi.", "libmpi_", "libmpich" },
 	  NULL, 0 },
 };
@@ -191,14 +233,13 @@ static bool is_variant(const struct hfk_signature *signature, const char *suffix
 	/* For a default stream per thread. */
 	static const char *const streams[] = { "", "_ptds", "_ptsz", "_spt", NULL };
 	static const char *const extensions[] = { "ARB", "EXT", "KHR", "OES", NULL };
-	char *rest;
 
 	*version = 0;
 	if (signature->kind == HFK_CALL_TRANSFER)
 		return !*suffix || (!signature->no_extensions && is_among(suffix, extensions));
 	if (!strncmp(suffix, "_v", 2) && suffix[2] >= '1' && suffix[2] <= '9') {
-		*version = strtoul(suffix + 2, &rest, 10);
-		suffix = rest;
+		*version = suffix[2] - '0';
+		suffix += 3;
 	}
 	return is_among(suffix, streams);
 }
@@ -222,6 +263,16 @@ bool hfk_find_signature(const struct hfk_runtime *runtime, const char *symbol,
 		return true;
 	}
 	return false;
+}
+
+const struct hfk_runtime *hfk_find_function(const char *symbol, struct hfk_signature *signature)
+{
+	const struct hfk_runtime *runtime;
+
+	for (runtime = hfk_runtimes; runtime < hfk_runtimes + hfk_runtime_count; runtime++)
+		if (hfk_find_signature(runtime, symbol, signature))
+			return runtime;
+	return NULL;
 }
 
 struct gl_value {

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2016
+# libhfk-preload.so, on the stand-in for CUDA: with hfkmod, and with no privilege.
+
+record_as_nobody() {
+	local buffer
+	share_hfkread
+	install -Dm644 -t /usr/local/lib/hfk "$INSTALLED/usr/lib/hfk/libhfk-preload.so"
+	make_model
+	chmod 644 "$MODEL"
+	for buffer in swap model warm; do
+		as_nobody /usr/local/bin/hfkread record -o "/tmp/$buffer.hfk" -- launcher copy $buffer 4 >$buffer.json
+		mv "/tmp/$buffer.hfk" .
+	done
+}
+
+# BUFFER CAUSE MAPPING. Prints the share.
+is_charged_to() {
+	cp "$1.hfk" capture.hfk
+	cp "$1.json" truth.json
+	expect_report 'must(.capture.source == "user"; "\(.capture)")
+		| (.findings[0] | must(.cause == $cause and (.mapping | test($mapping)); "\(.)")) as $_
+		| only_stall | must(.inexact and .call == "cuMemcpyHtoD_v2"; "\(.)")
+		| "measured: \($cause) \(.paging_ns | share_of($truth.wall_ns; 70))"' --arg cause "$2" --arg mapping "$3"
+}
+
+needs_no_root() {
+	is_charged_to swap swap-in '^\[anon\]$'
+	is_charged_to model file-read "/${MODEL##*/}$"
+	cp warm.hfk capture.hfk
+	expect_report 'must(.stalls == [] and any(.rings[]; .ring == "cuMemcpyHtoD_v2" and .jobs == 1); "\(.)")
+		| must(.verdict.state != "delayed"; "\(.verdict)") | true'
+}
+scenario preload-no-root record_as_nobody needs_no_root
+
+record_launches() {
+	local shape
+	for shape in before-launch after-launch; do
+		hfkread record --calls preload -o $shape.hfk -- launcher $shape swap 1 >$shape.json
+	done
+	hfkread record -o both.hfk -- env LD_PRELOAD="$INSTALLED/usr/lib/hfk/libhfk-preload.so" \
+		launcher copy swap 1 >both.json
+}
+
+# NAME EXPRESSION
+expect_of() {
+	cp "$1.hfk" capture.hfk
+	cp "$1.json" truth.json
+	expect_calls "$2"
+}
+
+launches_tell_who_waited() {
+	expect_of after-launch 'lossless | has_calls({cuCtxSynchronize: 2})
+		| must(.stalls == [] and .verdict.state != "delayed" and .verdict.delay_max_ns < $truth.wall_ns / 4;
+			"\(.verdict), \(.stalls)") | true'
+	expect_of both 'lossless | has_calls({cuCtxSynchronize: 1, cuMemcpyHtoD_v2: 1})
+		| only_stall | copies("cuMemcpyHtoD_v2"; $truth; "pageable") | true'
+	expect_of before-launch 'lossless | in_state("delayed") | only_stall
+		| must(.call == "cuCtxSynchronize" and .starved_ns == .paging_ns; "\(.)")
+		| "measured: \(paged("staging"; "swap-in"; $truth; 70))"'
+}
+scenario preload-launches record_launches launches_tell_who_waited

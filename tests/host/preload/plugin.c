@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A library that is linked to a runtime, as a Python module is. It also serves as another preload. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+int cuCtxSynchronize(void);
+int plugin_work(void);
+
+int plugin_work(void)
+{
+	return cuCtxSynchronize();
+}
+
+#ifdef INTERPOSES
+int cuCtxSynchronize(void)
+{
+	int (*next)(void) = dlsym(RTLD_NEXT, "cuCtxSynchronize");
+
+	puts("interposed");
+	return next();
+}
+#endif
