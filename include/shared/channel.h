@@ -29,8 +29,8 @@ struct hfk_channel {
 	__u64 version;
 	__u64 lost;
 	__u64 reserved; /* the number that a thread has last taken */
-	_Alignas(64) __u64 consumed; /* only the recorder writes this */
-	_Alignas(64) struct hfk_channel_entry entries[HFK_CHANNEL_ENTRIES];
+	__u64 consumed __attribute__((aligned(64))); /* only the recorder writes this */
+	struct hfk_channel_entry entries[HFK_CHANNEL_ENTRIES] __attribute__((aligned(64)));
 };
 
 #endif

@@ -6,7 +6,6 @@
 #include "shared/causes.h"
 
 #include "event/event.h"
-#include "event/stack_text.h"
 
 /* clang-format off */
 #define CAUSE_NAME(id, name) \
@@ -191,7 +190,7 @@ bool hfk_same_cause(const struct hfk_paging *a, const struct hfk_paging *b)
 /* One copy faults at several instructions, so an innermost frame of machine code does not count. */
 static const char *callers_in(const struct hfk_note *stack)
 {
-	return stack->text[0] == HFK_LINE_PYTHON ? stack->text : strchrnul(stack->text, '\n');
+	return stack->text[0] == HFK_PYTHON_MARK ? stack->text : strchrnul(stack->text, '\n');
 }
 
 static bool same_callers(const struct hfk_note *a, const struct hfk_note *b)

@@ -15,6 +15,7 @@
 #include "event/sample_event.h"
 
 #define HFK_MAX_NOTE 12000
+#define HFK_PYTHON_MARK 'p' /* begins a Python frame's line in a stack's note */
 #define HFK_NO_MAPPING "[none]"
 
 enum hfk_name_type {

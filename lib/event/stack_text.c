@@ -51,7 +51,7 @@ void hfk_stack_add_python(struct hfk_stack_text *text, const char *function, con
 
 	for (; *function && at < sizeof(fields) - 24; function++)
 		fields[at++] = (char)((u8)*function <= ' ' ? '_' : *function);
-	strcpy(fields + at, " ");
+	memcpy(fields + at, " ", sizeof(" "));
 	add_line(text, fields, file, strlen(file));
 }
 
@@ -88,7 +88,7 @@ static const char *parse_python(const char *from, struct hfk_stack_line *line)
 		return NULL;
 	line->offset = strtoull(from, NULL, 10);
 	from += digits + 1;
-	length = strcspn(from, " \n");
+	length = strcspn(from, "\n ");
 	snprintf(line->function, sizeof(line->function), "%.*s", (int)length, from);
 	return from[length] == ' ' ? from + length + 1 : NULL;
 }

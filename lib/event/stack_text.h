@@ -14,7 +14,7 @@ enum hfk_line_kind {
 	HFK_LINE_KERNEL = 'k', /* the name is a symbol */
 	HFK_LINE_CODE = 'u', /* a path; the offset is an address in that ELF file */
 	HFK_LINE_UNREAD = 'x', /* a mapping that could not be read, and an offset in it */
-	HFK_LINE_PYTHON = 'p', /* a source file; the offset is a line, or 0 */
+	HFK_LINE_PYTHON = HFK_PYTHON_MARK, /* a source file; the offset is a line, or 0 */
 	HFK_LINE_GAP = '!', /* why frames are missing here */
 };
 

@@ -28,6 +28,7 @@ struct user {
 	bool has_computed;
 	bool has_called;
 	bool is_device_idle; /* as of its latest call */
+	struct hfk_call queued_download; /* its latest call, if that leaves the wait to the next */
 	bool knows_pinned; /* the process was traced from its start, and @pinned is whole */
 	u32 gaps; /* the flags for which the process has been counted in a gap */
 	struct range *pinned;
@@ -240,8 +241,14 @@ static void note_launches(struct user *user, struct hfk_job *job, const struct h
 		job->call.last_launch =
 			max_u64(sub_sat(event->time, call->last_launch_ns), job->call.first_launch);
 	}
-	user->is_device_idle =
-		job->call.found_device_idle && !call->launches && call->kind != HFK_CALL_ASYNC_COPY;
+	if (user->queued_download.leaves_wait) {
+		job->call.found_device_idle = user->queued_download.found_device_idle;
+		job->call.first_launch = user->queued_download.first_launch;
+		job->call.last_launch = job->call.last_launch ?: user->queued_download.last_launch;
+		user->queued_download.leaves_wait = false;
+	}
+	user->is_device_idle = !job->call.first_launch && job->call.found_device_idle &&
+			       call->kind != HFK_CALL_ASYNC_COPY;
 }
 
 static int begin_call(struct hfk_model *model, const struct hfk_event *event,
@@ -327,11 +334,12 @@ static void end_bursts(struct hfk_device_paging *device)
 	}
 }
 
-/* A stream is taken to be the only one at work. After an event, more work may be queued. */
+/* A stream is taken to be the only one at work. After an event, more work may be queued, and OpenCL's reads need not block. */
 static bool drains_device(const struct hfk_job *job)
 {
 	return job->call.only_waits && job->call.kind != HFK_CALL_ASYNC_COPY &&
-	       !strstr(hfk_engine_symbol(job->engine), "Event");
+	       !strstr(hfk_engine_symbol(job->engine), "Event") &&
+	       !strstr(hfk_engine_symbol(job->engine), "Enqueue");
 }
 
 static int on_return(struct hfk_model *model, const struct hfk_event *event,
@@ -355,6 +363,11 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	}
 	if (kind == HFK_CALL_ALLOCATE)
 		job->call.address = exit->flags & HFK_RETURN_NONZERO ? 0 : exit->address;
+	job->call.leaves_wait = kind == HFK_CALL_ASYNC_COPY && job->call.only_waits &&
+				job->call.first_launch &&
+				job->done - job->submit < HFK_DEVICE_WAIT_NS;
+	if (user && job->call.leaves_wait)
+		user->queued_download = job->call;
 	if (user && drains_device(job))
 		user->is_device_idle = true;
 	if (kind == HFK_CALL_SYNCHRONISE_ALL && job->process)

@@ -32,9 +32,13 @@ struct hfk_call {
 	bool in_startup; /* start-up hides the paging inside the call, but for its own buffer */
 	bool only_waits; /* it gives the device no work, so it is no submit */
 	bool is_preloaded;
+	bool leaves_wait; /* it has only queued a copy to the host, and the next call waits for that */
 	bool found_device_idle; /* the device had no work before the first launch, or else before the call */
 	bool ignores_device; /* the call waits for none of a device's faults */
 };
+
+/* A call that takes less than this may have found the device done. */
+#define HFK_DEVICE_WAIT_NS (200 * NS_PER_US)
 
 /* Until when the thread's paging kept the device waiting for this call's work. 0 if that is unknown. */
 static inline u64 hfk_starved_until(const struct hfk_call *call)

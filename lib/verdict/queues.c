@@ -14,8 +14,6 @@
 /* A copy that takes this much longer than the process's fastest has waited for other work. */
 #define SLOW_COPY_FACTOR 8
 #define SLOW_COPY_NS (20 * NS_PER_MS)
-/* A call that takes less than this may have found the device done. */
-#define DEVICE_WAIT_NS (200 * NS_PER_US)
 #define LEAST_TIMED_COPY (64 << 10)
 #define MIB (1 << 20)
 
@@ -104,15 +102,20 @@ static int finish_call(const struct hfk_replay *replay, struct hfk_job *job,
 	u64 since_first[HFK_SLOTS], hidden[HFK_SLOTS], inside[HFK_SLOTS];
 	struct hfk_replayed_thread *own = thread->replayed;
 	const struct hfk_call *call = &job->call;
+	struct hfk_lead trial[HFK_SLOTS], *leads = own->lead;
 	bool has_waited;
 	unsigned int slot;
 
 	hfk_sleeps_settle(replay, thread, job->done);
 	if (!call->only_waits && !is_slow_copy(thread, job))
 		return pass_lead(replay, job, own);
+	/* The next call shows whether the thread waited, so the thread keeps its lead until then. */
+	if (call->leaves_wait)
+		leads = memcpy(trial, own->lead, sizeof(trial));
 	hfk_growth_since(replay, own, call->first_launch ? job->submit : UINT64_MAX, inside);
-	has_waited = call->last_launch &&
-		     job->done - job->submit >= inside[HFK_ALL_PAGING] + DEVICE_WAIT_NS;
+	has_waited = call->leaves_wait ||
+		     (call->last_launch &&
+		      job->done - job->submit >= inside[HFK_ALL_PAGING] + HFK_DEVICE_WAIT_NS);
 	hfk_growth_within(replay, own, call->first_launch ?: UINT64_MAX, job->submit, since_first);
 	hfk_growth_within(replay, own, has_waited ? call->last_launch : UINT64_MAX, job->submit,
 			  hidden);
@@ -120,7 +123,7 @@ static int finish_call(const struct hfk_replay *replay, struct hfk_job *job,
 		const struct hfk_lead *before = &job->replayed->lead[slot];
 		const struct hfk_bounds *mark = &process->slots[slot].mark;
 		u64 unproven_ns = sub_sat(before->least, mark->least), hidden_ns;
-		struct hfk_lead *lead = &own->lead[slot];
+		struct hfk_lead *lead = &leads[slot];
 
 		/* The exceptions around those faults were hidden with them. */
 		hidden_ns = hidden[slot] >= unproven_ns && has_waited && hidden[slot] ?
@@ -131,7 +134,8 @@ static int finish_call(const struct hfk_replay *replay, struct hfk_job *job,
 		hfk_lead_set(lead, sub_sat(lead->least, unproven_ns),
 			     sub_sat(lead->most, hidden_ns), HFK_DOUBT_DEVICE);
 	}
-	return pass_lead(replay, job, own);
+	return call->leaves_wait ? take_lead(replay, job, trial, HFK_SLOTS) :
+				   pass_lead(replay, job, own);
 }
 
 static void queue_behind(struct hfk_job *job, const struct hfk_finished_job *ahead)

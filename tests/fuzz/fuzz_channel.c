@@ -38,9 +38,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	size = min_u64(size, sizeof(channel.entries) - sizeof(*channel.entries));
 	memcpy(channel.entries + 1, data, size);
 	channel.lost = size % 7 == 0;
-	require(!hfk_capture_note(&capture, HFK_FACT_SOURCE, HFK_SOURCE_IS_USER) &&
-			!hfk_user_find_process(&recording, getpid(), NULL, &process) && process,
-		"the process is found");
+	if (hfk_capture_note(&capture, HFK_FACT_SOURCE, HFK_SOURCE_IS_USER) ||
+	    hfk_user_add_sender(&recording, getpid(), &process))
+		abort();
 	process->channel = &channel;
 	require(!hfk_channel_collect(&recording, process) && !hfk_channel_tell(&recording, process),
 		"no entry ends the recording");

@@ -86,7 +86,9 @@ def has_warned():
 def ask_doctor():
     doctor = run(HFKREAD, "doctor", as_root=True)
     lines = (doctor.stdout + doctor.stderr).splitlines()
-    return [without_folders(line) for line in lines if not re.match(r"\s+(host|boot_id|cgroup)\s", line)]
+    return [
+        without_folders(line) for line in lines if not re.match(r"\s+(host|boot_id|cgroup)\s", line)
+    ]
 
 
 def render_nodes():

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 """Usage: upload.py FILE
 
-Writes a texture to FILE, and uploads it with OpenGL four times: from memory, and the last time from a
-mapping of the file, once that has left the page cache. Prints how long each upload took.
+Writes a texture to FILE, and uploads it with OpenGL four times: from memory, and the last time
+from a mapping of the file, once that has left the page cache. Prints how long each upload took.
 """
 
 import ctypes
@@ -33,10 +33,14 @@ def look_up(name):
 def start_gl():
     display = c_void_p(egl.eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS, None, None))
     egl.eglInitialize(display, None, None)
-    context = egl.eglCreateContext(display, None, None, (c_int * 3)(EGL_CONTEXT_MAJOR_VERSION, 2, EGL_NONE))
+    context = egl.eglCreateContext(
+        display, None, None, (c_int * 3)(EGL_CONTEXT_MAJOR_VERSION, 2, EGL_NONE)
+    )
     if not context or not egl.eglMakeCurrent(display, None, None, c_void_p(context)):
         sys.exit("OpenGL ES did not start")
-    look_up(b"glTexImage2D")(GL_TEXTURE_2D, 0, GL_RGBA, SIDE, SIDE, 0, GL_RGBA, GL_UNSIGNED_BYTE, None)
+    look_up(b"glTexImage2D")(
+        GL_TEXTURE_2D, 0, GL_RGBA, SIDE, SIDE, 0, GL_RGBA, GL_UNSIGNED_BYTE, None
+    )
 
 
 def upload(pixels):

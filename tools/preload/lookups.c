@@ -16,7 +16,9 @@ static struct hfk_stub *export_named(const char *name)
 
 	if (!name || name[0] < 'c' || is_of_c_library(name))
 		return NULL;
-	hfk_for_each_export(stub) if (hfk_same_name(stub->name, name)) return stub;
+	hfk_for_each_export(stub)
+		if (hfk_same_name(stub->name, name))
+			return stub;
 	return NULL;
 }
 
@@ -49,8 +51,9 @@ void hfk_forget_definitions(void)
 {
 	struct hfk_stub *stub;
 
-	hfk_for_each_export(stub) if (!is_of_c_library(stub->name))
-		__atomic_store_n(&stub->real, NULL, __ATOMIC_RELAXED);
+	hfk_for_each_export(stub)
+		if (!is_of_c_library(stub->name))
+			__atomic_store_n(&stub->real, NULL, __ATOMIC_RELAXED);
 }
 
 struct hfk_outcome hfk_on_dlsym(void *real, const struct hfk_frame *frame)
@@ -90,8 +93,7 @@ u64 hfk_on_cuda_lookup(void *real, const struct hfk_frame *frame)
 
 	if ((int)result || !name || !function || !*function)
 		return result;
-	hfk_for_each_export(stub)
-	{
+	hfk_for_each_export(stub) {
 		suffix = hfk_after_prefix(stub->name, name);
 		if (suffix && (!*suffix || *suffix == '_') &&
 		    hfk_is_defined_at(stub->name, *function)) {

@@ -6,9 +6,8 @@
 #include <string.h>
 #include <wchar.h>
 
+#include "ranges.h"
 #include "recorder.h"
-
-#define EXPORTED __attribute__((visibility("default")))
 
 /* These numbers and structures are NVTX's interface to tools. */
 #define CALLBACK_TABLES 1
@@ -37,9 +36,6 @@ struct tables {
 	size_t size;
 	int (*table_of)(int module, void ****table, unsigned int *count);
 };
-
-EXPORTED void hfk_range(const char *name);
-EXPORTED int InitializeInjectionNvtx2(const void *(*tables_of)(u32 id));
 
 void hfk_range(const char *name)
 {

@@ -181,7 +181,7 @@ void hfk_prepare_for_filter(void)
 /* A thread's clock has its id in it, and the C library knows that without asking the kernel. */
 static u32 find_tid(void)
 {
-	int (*clock_of)(pthread_t thread, clockid_t * clock) =
+	__typeof__(pthread_getcpuclockid) *clock_of =
 		hfk_find_definition("pthread_getcpuclockid", NULL).address;
 	clockid_t clock;
 
@@ -194,7 +194,7 @@ static struct hfk_channel_entry *reserve(u64 *number)
 {
 	struct hfk_channel *channel = connection ? connection->channel : NULL;
 	struct hfk_channel_entry *entry;
-	u64 last;
+	__u64 last;
 
 	if (!channel)
 		return NULL;

@@ -9,12 +9,12 @@
 
 struct object {
 	u64 base;
-	const ElfW(Dyn) * dynamic;
-	const ElfW(Sym) * symbols;
+	const Elf64_Dyn *dynamic;
+	const Elf64_Sym *symbols;
 	const char *strings;
 	const u32 *gnu_hash;
 	const u32 *hash;
-	const ElfW(Half) * versions;
+	const Elf64_Half *versions;
 	const char *soname;
 };
 
@@ -32,15 +32,15 @@ struct search {
 static size_t first_objects = SIZE_MAX;
 
 /* The loader has relocated these addresses, unless the section is read-only. */
-static const void *table_at(u64 base, const ElfW(Dyn) * entry)
+static const void *table_at(u64 base, const Elf64_Dyn *entry)
 {
 	return hfk_pointer(entry->d_un.d_ptr + (entry->d_un.d_ptr < base ? base : 0));
 }
 
-static struct object read_object(u64 base, const ElfW(Dyn) * dynamic)
+static struct object read_object(u64 base, const Elf64_Dyn *dynamic)
 {
 	struct object object = { base, .dynamic = dynamic };
-	const ElfW(Dyn) *soname = NULL;
+	const Elf64_Dyn *soname = NULL;
 
 	for (; dynamic && dynamic->d_tag != DT_NULL; dynamic++) {
 		if (dynamic->d_tag == DT_SYMTAB)
@@ -62,7 +62,7 @@ static struct object read_object(u64 base, const ElfW(Dyn) * dynamic)
 
 static void *definition_at(const struct object *object, u32 index, const char *name)
 {
-	const ElfW(Sym) *symbol = &object->symbols[index];
+	const Elf64_Sym *symbol = &object->symbols[index];
 	void *address = hfk_pointer(object->base + symbol->st_value);
 
 	if (symbol->st_shndx == SHN_UNDEF ||
@@ -111,7 +111,7 @@ static void *look_up(const struct object *object, const char *name)
 
 static struct object object_of(const struct dl_phdr_info *info)
 {
-	const ElfW(Dyn) *dynamic = NULL;
+	const Elf64_Dyn *dynamic = NULL;
 	size_t i;
 
 	for (i = 0; i < info->dlpi_phnum; i++)
@@ -136,7 +136,7 @@ static int find_caller(struct dl_phdr_info *info, size_t size, void *data)
 
 static bool needs(const struct object *object, const struct object *other)
 {
-	const ElfW(Dyn) * entry;
+	const Elf64_Dyn *entry;
 
 	for (entry = object->dynamic; entry && entry->d_tag != DT_NULL; entry++)
 		if (entry->d_tag == DT_NEEDED &&

@@ -39,7 +39,8 @@ static const char *release_in(const char *path)
 	const char *name = basename(path);
 
 	name += strncmp(name, "lib", 3) ? 0 : 3;
-	return strncmp(name, "python3.", 8) || name[8] < '0' || name[8] > '9' ? NULL : name + 8;
+	return strncmp(name, "python3.", 8) != 0 || name[8] < '0' || name[8] > '9' ? NULL :
+										     name + 8;
 }
 
 bool hfk_is_python(const char *path)

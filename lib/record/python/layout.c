@@ -39,7 +39,7 @@ static u32 line_by_pairs(const u8 *table, size_t size, u32 line, u64 offset)
 	size_t at;
 
 	for (at = 0; at + 1 < size; at += 2) {
-		int delta = (signed char)table[at + 1];
+		int delta = table[at + 1] - (table[at + 1] & 0x80) * 2;
 
 		end += table[at];
 		line += delta == NO_LINE_DELTA ? 0 : delta;

@@ -95,9 +95,11 @@ static int begin_program(struct hfk_user_recording *recording, struct hfk_user_p
 static int announce(struct hfk_user_recording *recording, const struct hfk_user_process *process,
 		    const struct hfk_user_process *parent)
 {
-	if (parent && hfk_user_queue(recording, (struct hfk_event){ .type = HFK_RECORD_FORK,
-								    .task = parent->task,
-								    .target = process->task }))
+	const struct hfk_event fork = { .type = HFK_RECORD_FORK,
+					.task = parent ? parent->task : NULL,
+					.target = process->task };
+
+	if (parent && hfk_user_queue(recording, fork))
 		return -1;
 	return parent && parent->status.stack == process->status.stack ?
 		       0 :

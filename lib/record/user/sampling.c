@@ -17,6 +17,8 @@
 #define BUSY_NS (500 * NS_PER_MS)
 /* Fewer faults are not worth the looks that naming them takes. */
 #define LEAST_PAGING_NS (20 * NS_PER_US)
+/* A fault that fills a huge page may last through many samples. */
+#define LONGEST_FAULT_NS (100 * NS_PER_MS)
 #define MAX_ENDED 16
 
 struct search {
@@ -94,13 +96,15 @@ static int note_paging(struct hfk_user_recording *recording, struct hfk_user_pro
 	process->unexplained_faults = sub_sat(process->unexplained_faults, faults);
 	if (faults || status->state == 'D')
 		thread->faulted_at = recording->now;
-	kernel_ns = faults ? sub_sat(status->kernel_ns, thread->explained_ns) : 0;
-	if (status->state != 'D' && !major && ns + kernel_ns < LEAST_PAGING_NS)
+	kernel_ns = sub_sat(status->kernel_ns, thread->explained_ns);
+	if (status->state != 'D' && !major && ns < LEAST_PAGING_NS &&
+	    !(kernel_ns && (faults || thread->paging.length)))
 		return 0;
 	result = name_paging(recording, process, &owner, status->state, faults, major);
 	if (result <= 0)
 		return result;
-	ns = min_u64(owner->paging.length ? max_u64(ns, kernel_ns) : ns, span_ns);
+	ns = min_u64(owner->paging.length && owner->call_begin ? max_u64(ns, kernel_ns) : ns,
+		     span_ns);
 	thread->explained_ns += status->state == 'D' ? 0 : ns;
 	/* Threads that page side by side for one call are not summed. */
 	owner->is_blocked |= status->state == 'D';
@@ -141,7 +145,7 @@ static int sample(struct hfk_user_recording *recording, struct hfk_user_process 
 	if (note_paging(recording, process, thread, &status))
 		return -1;
 	/* The tick under way may be mostly from before a call's faults. */
-	if (recording->now - thread->faulted_at > HFK_PROC_TICK_NS || !is_in_call(process, thread))
+	if (recording->now - thread->faulted_at > LONGEST_FAULT_NS || !is_in_call(process, thread))
 		thread->explained_ns = status.kernel_ns + HFK_PROC_TICK_NS;
 	thread->minor_faults = status.minor_faults;
 	thread->major_faults = status.major_faults;

@@ -4,7 +4,7 @@
 
 #include "record/user/state.h"
 
-static void for_each_name(const struct hfk_event *event, void (*apply)(void *name))
+static void visit_names(const struct hfk_event *event, void (*apply)(void *name))
 {
 	apply(event->task);
 	if (event->type == HFK_RECORD_PAGING) {
@@ -32,7 +32,7 @@ int hfk_user_queue(struct hfk_user_recording *recording, struct hfk_event event)
 		return -1;
 	event.time = min_u64(max_u64(event.time, recording->previous), recording->now);
 	event.flags = event.task ? HFK_CONTEXT_WATCHED : HFK_CONTEXT_INTERRUPT;
-	for_each_name(&event, hold);
+	visit_names(&event, hold);
 	recording->queue[recording->queued] = (struct hfk_queued_event){ event, recording->queued };
 	recording->queued++;
 	return 0;
@@ -60,5 +60,5 @@ void hfk_user_sort_queue(struct hfk_user_recording *recording)
 void hfk_user_clear_queue(struct hfk_user_recording *recording)
 {
 	while (recording->queued)
-		for_each_name(&recording->queue[--recording->queued].event, hfk_put);
+		visit_names(&recording->queue[--recording->queued].event, hfk_put);
 }

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Tells which conditions hold of a finding, from its paging, its process and the capture's facts. */
 #include <string.h>
 
 #include "event/survey_facts.h"
+#include "views/remedies/circumstances.h"
 #include "views/remedies/pressure.h"
 #include "views/remedies/table.h"
-#include "views/report/findings.h"
 
 #define WHEN(holds, condition) ((holds) ? HFK_IF(condition) : 0)
 #define LARGE_BYTES (4 << 20)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Makes the table of rows.h, and chooses from it. It does not compile if a cause has no row. */
 #include "shared/causes.h"
+#include "event/capture.h"
 #include "views/remedies/table.h"
 
 /* The rows name causes and conditions by these short words. */
@@ -15,6 +16,7 @@ const struct hfk_remedy hfk_remedies[] = {
 };
 #undef REMEDY
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the rows join into one expression */
 #define REMEDY(id, audience, causes, needs, ...) ((needs) == IF(DEVICE_FAULT) ? 0 : (causes)) |
 enum {
 	REMEDIED =

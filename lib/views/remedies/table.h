@@ -3,7 +3,7 @@
 #ifndef HFK_VIEWS_REMEDIES_TABLE_H
 #define HFK_VIEWS_REMEDIES_TABLE_H
 
-#include "views/remedies/circumstances.h"
+#include "views/remedies/conditions.h"
 
 #define HFK_LONG_READ_AHEAD_KB 8192
 

@@ -61,7 +61,10 @@ static const struct hfk_cause_words DEVICE_MIGRATION_words = { "fetched",
 static const struct hfk_cause_words UNKNOWN_words = { "faulted in memory",
 						      .without_faults = "paged" };
 
-#define CAUSE(id, name) [HFK_CAUSE_##id] = &id##_words,
+/* clang-format off */
+#define CAUSE(id, name) \
+	[HFK_CAUSE_##id] = &id##_words,
+/* clang-format on */
 
 static const struct hfk_cause_words *const words[HFK_CAUSE_COUNT] = { HFK_FOR_EACH_CAUSE(CAUSE) };
 

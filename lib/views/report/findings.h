@@ -5,7 +5,7 @@
 
 #include "verdict/fixes.h"
 #include "blame/path.h"
-#include "views/remedies/circumstances.h"
+#include "views/remedies/conditions.h"
 
 #define HFK_MAX_FINDINGS 50000
 #define HFK_MAX_POSSIBLE 100

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/model.h"
 #include "model/selection.h"
+#include "views/remedies/circumstances.h"
 #include "views/report/calls.h"
 #include "views/report/report.h"
 

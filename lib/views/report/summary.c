@@ -282,8 +282,9 @@ struct hfk_long_text hfk_copies_summary(const struct hfk_copies *copies)
 	if (copies->calls > 1)
 		hfk_append(&text, "%s calls of ", hfk_format_count(copies->calls).s);
 	hfk_append(&text, "%s (%s%" PRIu64 ":%" PRIu64 "), on %s of pageable memory: ",
-		   hfk_engine_symbol(slowest->engine), copies->calls > 1 ? "the slowest is " : "",
-		   slowest->context, slowest->seqno, hfk_format_size(copies->bytes).s);
+		   hfk_without_runtime(slowest->engine->call->text),
+		   copies->calls > 1 ? "the slowest is " : "", slowest->context, slowest->seqno,
+		   hfk_format_size(copies->bytes).s);
 	if (copies->faults_inside)
 		hfk_append(&text, "only %s of paging inside",
 			   hfk_format_duration(copies->inside_ns).s);

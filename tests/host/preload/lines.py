@@ -38,7 +38,9 @@ class Batch:
             cuda.cuCtxSynchronize()
             libraries[gil].memset(address, note_stack(frames), ctypes.c_size_t(SIZE))
             cuda.cuMemcpyHtoD_v2(1, address, 4096)
-        print(json.dumps({"tid": threading.get_native_id(), "gil": gil, "frames": frames}), flush=True)
+        print(
+            json.dumps({"tid": threading.get_native_id(), "gil": gil, "frames": frames}), flush=True
+        )
 
 
 def work():

@@ -3,7 +3,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-int cuCtxSynchronize(void);
+#include "../../guest/workloads/runtime/stand_in.h"
+
 int plugin_work(void);
 
 int plugin_work(void)
@@ -14,7 +15,7 @@ int plugin_work(void)
 #ifdef INTERPOSES
 int cuCtxSynchronize(void)
 {
-	int (*next)(void) = dlsym(RTLD_NEXT, "cuCtxSynchronize");
+	__typeof__(cuCtxSynchronize) *next = dlsym(RTLD_NEXT, "cuCtxSynchronize");
 
 	puts("interposed");
 	return next();

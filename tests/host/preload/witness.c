@@ -12,6 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+typedef int plain_call(void);
+
 static int entries_of(const char *path)
 {
 	DIR *folder = opendir(path);
@@ -70,7 +72,7 @@ int main(int argc, char **argv)
 	void *runtime = dlopen(argv[argc - 1], RTLD_NOW);
 	int (*copy)(void *device, const void *host, size_t size) =
 		dlsym(runtime, "cuMemcpyHtoD_v2");
-	int (*synchronise)(void) = dlsym(runtime, "cuCtxSynchronize");
+	plain_call *synchronise = dlsym(runtime, "cuCtxSynchronize");
 	int status, result, error;
 
 	show_lookups(runtime);

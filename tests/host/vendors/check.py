@@ -13,7 +13,7 @@ import sys
 WANTED = r"(cu|hip)(Drv)?(Memcpy|.*Synchronize|(Mem)?Host(Register|Unregister|[AM]a?lloc))"
 WANTED += r"|ibv_(re)?reg_.*mr"
 ON_THE_DEVICE = r"Peer|[AD]to[AD]"
-HOST_NAMES = r"(src|dst)(Host)?|p|ptr|hostPtr|addr|pixels|data|img"
+HOST_NAMES = r"(src|dst)(Host)?|p|((src|dst|host)_?)?ptr|hostPtr|addr|pixels|data|img"
 SIZE_NAMES = r"(?i)(byte|image)?(size|count)(Bytes)?|length|width|height"
 PIXEL_NAMES = ["format", "type", "width", "height", "depth"]
 FIELDS = {"addresses": ["dstHost", "srcHost"], "values": ["WidthInBytes", "Height", "Depth"]}

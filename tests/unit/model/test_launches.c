@@ -66,6 +66,34 @@ static void after_the_last_with_no_wait(void **state)
 	is_only_possible();
 }
 
+/* As PyTorch's item() does. */
+static void downloads_then_waits_until(double end)
+{
+	struct hfk_call_event *download;
+
+	synchronises(0, 1);
+	faults(APP, 4, 44);
+	download = waits(45, 45.01, "cuda cuMemcpyDtoHAsync_v2", HFK_CALL_ASYNC_COPY);
+	download->launches = 1;
+	download->first_launch_ns = AT(45) - AT(2);
+	download->last_launch_ns = download->first_launch_ns;
+	synchronises(45.02, end);
+}
+
+static void the_wait_may_follow_a_queued_download(void **state)
+{
+	downloads_then_waits_until(60);
+	report();
+	assert_int_equal(count_at("/stalls"), 0);
+	assert_int_equal(number_at("/verdict/delay_max_ns"), 0);
+}
+
+static void a_queued_download_with_no_wait(void **state)
+{
+	downloads_then_waits_until(45.03);
+	is_only_possible();
+}
+
 static void between_launches(void **state)
 {
 	synchronises(0, 1);
@@ -97,6 +125,8 @@ int main(void)
 		SCENE_TEST(before_the_first_on_an_idle_device),
 		SCENE_TEST(after_the_last_is_hidden_by_the_wait),
 		SCENE_TEST(after_the_last_with_no_wait),
+		SCENE_TEST(the_wait_may_follow_a_queued_download),
+		SCENE_TEST(a_queued_download_with_no_wait),
 		SCENE_TEST(between_launches),
 		SCENE_TEST(an_event_leaves_work_queued),
 		SCENE_TEST(a_breakpoint_inside_is_the_same_call),

@@ -3,6 +3,9 @@
 #include <stdio.h>
 
 #include "event/survey_facts.h"
+#include "shared/causes.h"
+
+#include "base/text.h"
 #include "views/remedies/table.h"
 #include "support/annotations.h"
 #include "support/call_events.h"
@@ -112,7 +115,7 @@ static void neighbour_is_named_only_under_the_same_limit(void **state)
 	for (i = 0; i < ARRAY_SIZE(cgroups); i++) {
 		new_scene();
 		runs_in("/pod/job", "/pod", 64 * MIB, true);
-		strcpy(scene.tasks[OTHER]->cgroup, cgroups[i]);
+		snprintf(scene.tasks[OTHER]->cgroup, HFK_CGROUP_SIZE, "%s", cgroups[i]);
 		faults_in(OTHER, 0, 20, HFK_CAUSE_FIRST_TOUCH, ANON)->faults = 10240;
 		suffers(HFK_CAUSE_SWAP_IN, ANON);
 		assert_int_equal(!!strstr(ids_for("swap-in"), "move-neighbour"), !i);
@@ -168,7 +171,7 @@ static void holder_of_the_lock_decides(void **state)
 
 	for (i = 0; i < ARRAY_SIZE(cases); i++) {
 		new_scene();
-		strcpy(scene.tasks[cases[i].holder]->comm, cases[i].name);
+		snprintf(scene.tasks[cases[i].holder]->comm, HFK_COMM_SIZE, "%s", cases[i].name);
 		blocks(APP, 1, 9, cases[i].holder);
 		calls(APP, 0.5, 9.5, HFK_CAUSE_MMAP_LOCK);
 		job(APP, 10, 1);
@@ -277,8 +280,10 @@ static void every_finding_has_a_remedy_and_none_can_kill(void **state)
 		struct hfk_circumstances known = { next_random(&seed),
 						   .cause = round % HFK_CAUSE_COUNT };
 
-		known.conditions &=
-			round % 3 ? next_random(&seed) & next_random(&seed) : UINT64_MAX;
+		if (round % 3) {
+			known.conditions &= next_random(&seed);
+			known.conditions &= next_random(&seed);
+		}
 		if (known.cause == HFK_CAUSE_FILE_READ)
 			known.conditions &= ~HFK_IF(TTM);
 		if (known.cause == HFK_CAUSE_MEMORY_LIMIT)
@@ -342,9 +347,9 @@ static void manual_agrees_with_the_table(void **state)
 		}
 		hfk_append(&row, "%s | %s |", remedy->needs == HFK_IF(DEVICE_FAULT) ? " Any" : "",
 			   has_scenario(scenarios, remedy->id) ? "yes" : "**no**");
-		at = strstr(at, row.s);
-		if (!at)
+		if (!strstr(at, row.s))
 			fail_msg("the manual lacks, in its place:%s", row.s);
+		at = strstr(at, row.s) ?: at;
 	}
 	for (at = strstr(manual, "| Remedy | For |"); (at = strstr(at + 1, "\n| `"));)
 		rows++;

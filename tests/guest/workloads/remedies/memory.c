@@ -31,7 +31,7 @@ static void press(void)
 
 static void swapped(void)
 {
-	int (*pin)(void *, size_t, unsigned int) =
+	int (*pin)(void *host, size_t size, unsigned int flags) =
 		runtime_function("libcuda.so.1", "cuMemHostRegister_v2");
 	struct buffer buffer = make_buffer("warm", 2 * MIB);
 

@@ -148,9 +148,9 @@ static void register_each_step(void)
 /* The guest's two CPUs are on a node each. */
 static void pinned_copy(void)
 {
-	int (*pin)(void *, size_t, unsigned int) =
+	int (*pin)(void *host, size_t size, unsigned int flags) =
 		runtime_function("libcuda.so.1", "cuMemHostRegister_v2");
-	int (*copy)(void *, const void *, size_t) =
+	int (*copy)(void *device, const void *host, size_t size) =
 		runtime_function("libcuda.so.1", "cuMemcpyHtoD_v2");
 
 	run_on_cpu(1);

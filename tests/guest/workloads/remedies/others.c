@@ -26,11 +26,12 @@ static void count_in_data(void)
 
 static void count_apart(void)
 {
-	static volatile char counts[DATA_BYTES >> 12];
+	static char counts[DATA_BYTES >> 12];
 	size_t page;
 
 	for (page = 0; page < data.size / getpagesize(); page++)
-		counts[page] += data.bytes[page * getpagesize()];
+		__atomic_add_fetch(&counts[page], data.bytes[page * getpagesize()],
+				   __ATOMIC_RELAXED);
 }
 
 static void run_in_child(void (*work)(void))
@@ -89,8 +90,9 @@ static void forking(void)
 	start_clock();
 	if (follows("fork-first")) {
 		kept = fork();
-		while (!kept)
-			raise(SIGSTOP);
+		if (!kept)
+			for (;;)
+				raise(SIGSTOP);
 	}
 	data = make_buffer("warm", 2 * DATA_BYTES);
 	open_ring();

@@ -64,7 +64,7 @@ void *runtime_function(const char *library, const char *name)
 
 pid_t spawn_as(const char *shape)
 {
-	char *arguments[] = { "patient", (char *)shape, (char *)chosen, NULL };
+	char name[] = "patient", *arguments[] = { name, (char *)shape, (char *)chosen, NULL };
 	pid_t child;
 
 	REQUIRE(!posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ));
@@ -87,10 +87,11 @@ static const struct shape *find_shape(const char *name)
 
 int main(int argc, char **argv)
 {
-	const struct shape *shape = argc > 1 ? find_shape(argv[1]) : NULL;
+	const struct shape *shape = find_shape(argc > 1 ? argv[1] : "");
 	int i;
 
-	REQUIRE(shape);
+	if (!shape)
+		return 2;
 	if (argc > 2)
 		chosen = argv[2];
 	/* Such a shape is another's child, and has no jobs. */
