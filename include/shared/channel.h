@@ -29,8 +29,10 @@ struct hfk_channel {
 	__u64 version;
 	__u64 lost;
 	__u64 reserved; /* the number that a thread has last taken */
-	__u64 consumed __attribute__((aligned(64))); /* only the recorder writes this */
-	struct hfk_channel_entry entries[HFK_CHANNEL_ENTRIES] __attribute__((aligned(64)));
+	__u64 before_consumed[5]; /* it has a cache line of its own */
+	__u64 consumed; /* only the recorder writes this */
+	__u64 after_consumed[7];
+	struct hfk_channel_entry entries[HFK_CHANNEL_ENTRIES];
 };
 
 #endif

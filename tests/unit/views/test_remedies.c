@@ -222,6 +222,10 @@ static void pytorch_gets_its_own_words(void **state)
 	name_buffer(MODEL, "/dev/shm/torch_7_1_0 (deleted)", HFK_MAPPING_FILE | HFK_MAPPING_SHARED);
 	suffers(HFK_CAUSE_FILE_MAP, MODEL);
 	assert_string_equal(ids_for("file-map"), "pin-memory smaller-batches ");
+	new_scene();
+	loads("/venv/torch/lib/libtorch_cpu.so");
+	suffers(HFK_CAUSE_COPY_ON_WRITE, ANON);
+	assert_advises("persistent_workers=True");
 }
 
 static void address_is_the_last_name(void **state)
