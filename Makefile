@@ -76,6 +76,7 @@ help:
 	echo 'make bench             measure the cost beside other tracers, in an emulated guest'
 	echo 'make fuzz              run each fuzzer for 10 minutes'
 	echo 'make test-hardware     check hfk on this GPU; it asks before it loads the module'
+	echo 'make test-hardware-rootless  check it there with no root or module'
 
 tools: build/bin/hfkread build/lib/$(SONAME)
 
