@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "bindings.h"
 #include "lookups.h"
 #include "recorder.h"
 #include "symbols.h"
@@ -181,16 +182,9 @@ static enum hfk_role role_of(struct hfk_stub *stub)
 /* Returns the real function, or NULL. */
 static void *prepare(struct hfk_stub *stub, const struct hfk_frame *frame)
 {
-	struct hfk_definition definition = { .address = __atomic_load_n(&stub->real,
-									__ATOMIC_RELAXED) };
-
 	if (!__atomic_load_n(&stub->role, __ATOMIC_ACQUIRE))
 		__atomic_store_n(&stub->role, role_of(stub), __ATOMIC_RELEASE);
-	if (!definition.address)
-		definition = hfk_find_definition(stub->name, frame->caller);
-	if (definition.is_for_all)
-		__atomic_store_n(&stub->real, definition.address, __ATOMIC_RELAXED);
-	return definition.address;
+	return __atomic_load_n(&stub->real, __ATOMIC_RELAXED) ?: hfk_bind(stub, frame->caller);
 }
 
 static bool installs_filter(const struct hfk_stub *stub, const struct hfk_frame *frame)
@@ -219,7 +213,7 @@ static noinline struct hfk_outcome dispatch(struct hfk_stub *stub, const struct 
 		return hfk_on_dlsym(real, frame);
 	case HFK_ROLE_DLCLOSE:
 		result = hfk_call_real(real, frame);
-		hfk_forget_definitions();
+		hfk_forget_bindings();
 		return (struct hfk_outcome){ .result = result };
 	case HFK_ROLE_CUDA_LOOKUP:
 		return (struct hfk_outcome){ .result = hfk_on_cuda_lookup(real, frame) };

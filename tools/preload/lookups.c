@@ -47,15 +47,6 @@ static void *wrap(const struct hfk_stub *export, void *real)
 	return real;
 }
 
-void hfk_forget_definitions(void)
-{
-	struct hfk_stub *stub;
-
-	hfk_for_each_export(stub)
-		if (!is_of_c_library(stub->name))
-			__atomic_store_n(&stub->real, NULL, __ATOMIC_RELAXED);
-}
-
 struct hfk_outcome hfk_on_dlsym(void *real, const struct hfk_frame *frame)
 {
 	void *(*real_dlsym)(void *handle, const char *name) = real;
@@ -65,10 +56,13 @@ struct hfk_outcome hfk_on_dlsym(void *real, const struct hfk_frame *frame)
 
 	if (!export)
 		return (struct hfk_outcome){ .target = real };
-	if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) {
+	if (handle != RTLD_NEXT) {
 		address = real_dlsym(handle, export->name);
-		if (address != export->entry)
+		/* Any other address is a variable's, or is in the program or an earlier preload. */
+		if (address && address != export->entry && hfk_is_defined_at(export->name, address))
 			return (struct hfk_outcome){ .result = (u64)wrap(export, address) };
+		if (address != export->entry)
+			return (struct hfk_outcome){ .result = (u64)address };
 	}
 	own = hfk_find_definition(export->name, frame->caller);
 	if (handle == RTLD_NEXT && own.address &&

@@ -9,7 +9,5 @@
 struct hfk_outcome hfk_on_dlsym(void *real, const struct hfk_frame *frame);
 u64 hfk_on_cuda_lookup(void *real, const struct hfk_frame *frame);
 u64 hfk_on_gl_lookup(void *real, const struct hfk_frame *frame);
-/* Has the exports look for their real functions again, as after a library has come or gone. */
-void hfk_forget_definitions(void);
 
 #endif

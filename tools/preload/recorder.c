@@ -24,12 +24,14 @@
 #include "symbols.h"
 
 #define LOOK_INTERVAL_NS (100 * NS_PER_MS)
+#define RETRY_NS (20 * NS_PER_MS)
 
 /* A child gets this page zeroed, however it was forked. */
 struct connection {
 	struct hfk_channel *channel;
 	u32 pid;
 	bool was_tried;
+	u64 next_try;
 };
 
 static struct sockaddr_un address = { .sun_family = AF_UNIX };
@@ -134,16 +136,31 @@ static struct connection *own_connection(void)
 	return earlier;
 }
 
+/* The socket holds few messages, and many ranks may start at once. */
+static void connect_to_recorder(struct connection *own)
+{
+	struct hfk_channel *channel;
+
+	own->pid = getpid();
+	errno = 0;
+	channel = open_channel();
+	__atomic_store_n(&own->channel, channel, __ATOMIC_RELEASE);
+	if (channel || errno != EAGAIN)
+		return;
+	own->next_try = now_by(CLOCK_MONOTONIC_COARSE) + RETRY_NS;
+	__atomic_store_n(&own->was_tried, false, __ATOMIC_RELEASE);
+}
+
 /* A filter that came before the exec, and that the recorder lacks, may be of any kind. */
 static bool has_channel(void)
 {
 	struct connection *own = own_connection();
 
-	if (own && !is_filtered && !__atomic_exchange_n(&own->was_tried, true, __ATOMIC_ACQ_REL) &&
-	    hfk_count_filters() <= known_filters) {
-		own->pid = getpid();
-		__atomic_store_n(&own->channel, open_channel(), __ATOMIC_RELEASE);
-	}
+	if (own && !is_filtered && !__atomic_load_n(&own->was_tried, __ATOMIC_RELAXED) &&
+	    now_by(CLOCK_MONOTONIC_COARSE) >= own->next_try &&
+	    !__atomic_exchange_n(&own->was_tried, true, __ATOMIC_ACQ_REL) &&
+	    hfk_count_filters() <= known_filters)
+		connect_to_recorder(own);
 	return own && __atomic_load_n(&own->channel, __ATOMIC_ACQUIRE);
 }
 

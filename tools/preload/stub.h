@@ -34,10 +34,10 @@ enum hfk_role {
 struct hfk_stub {
 	const char *name; /* NULL while a spare stub is free */
 	void *entry; /* what a program calls */
-	void *real; /* NULL while it has to be looked for */
+	void *real; /* NULL unless it is known, and the same for every caller */
 	u64 role;
 	struct hfk_signature signature;
-	u64 unused;
+	struct hfk_binding *bindings; /* of an export that has no @real */
 };
 
 _Static_assert(sizeof(struct hfk_stub) == HFK_STUB_SIZE, "stubs.S lays the stubs out");

@@ -24,7 +24,7 @@ struct search {
 	const void *wanted; /* if set, only this address will do */
 	struct object calling;
 	size_t seen;
-	size_t definitions;
+	struct hfk_segment segment; /* of the caller */
 	bool is_past_this_library;
 	struct hfk_definition found;
 };
@@ -65,7 +65,7 @@ static void *definition_at(const struct object *object, u32 index, const char *n
 	const Elf64_Sym *symbol = &object->symbols[index];
 	void *address = hfk_pointer(object->base + symbol->st_value);
 
-	if (symbol->st_shndx == SHN_UNDEF ||
+	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ||
 	    (object->versions && object->versions[index] & HIDDEN_VERSION) ||
 	    !hfk_same_name(object->strings + symbol->st_name, name))
 		return NULL;
@@ -129,8 +129,12 @@ static int find_caller(struct dl_phdr_info *info, size_t size, void *data)
 	for (i = 0; i < info->dlpi_phnum; i++)
 		if (info->dlpi_phdr[i].p_type == PT_LOAD &&
 		    (u64)search->caller - info->dlpi_addr - info->dlpi_phdr[i].p_vaddr <
-			    info->dlpi_phdr[i].p_memsz)
+			    info->dlpi_phdr[i].p_memsz) {
 			search->calling = object_of(info);
+			search->segment =
+				(struct hfk_segment){ info->dlpi_addr + info->dlpi_phdr[i].p_vaddr,
+						      info->dlpi_phdr[i].p_memsz };
+		}
 	return search->calling.dynamic != NULL;
 }
 
@@ -157,11 +161,11 @@ static int visit(struct dl_phdr_info *info, size_t size, void *data)
 	search->is_past_this_library |= object.dynamic == _DYNAMIC;
 	if (!address || (search->wanted && address != search->wanted))
 		return 0;
-	search->definitions++;
 	if (!search->found.address ||
 	    (!search->found.is_needed && needs(&search->calling, &object)))
-		search->found = (struct hfk_definition){ address, is_first,
-							 needs(&search->calling, &object) };
+		search->found =
+			(struct hfk_definition){ address,
+						 .is_needed = needs(&search->calling, &object) };
 	return is_first;
 }
 
@@ -192,7 +196,8 @@ struct hfk_definition hfk_find_definition(const char *name, const void *caller)
 		return search.found;
 	dl_iterate_phdr(find_caller, &search);
 	dl_iterate_phdr(visit, &search);
-	search.found.is_for_all = search.definitions == 1;
+	search.found.is_for_all = false;
+	search.found.callers = search.segment;
 	return search.found;
 }
 

@@ -5,10 +5,16 @@
 
 #include "base/base.h"
 
+struct hfk_segment {
+	u64 start;
+	u64 size;
+};
+
 struct hfk_definition {
 	void *address; /* NULL if there is none */
-	bool is_for_all; /* any other caller would get the same */
+	bool is_for_all; /* it is in a library that the program began with */
 	bool is_needed; /* the caller's own object needs the object that has it */
+	struct hfk_segment callers; /* the code around the caller, unless it is for all */
 };
 
 /* The definition that @caller would have been bound to without this library. */
@@ -17,7 +23,7 @@ struct hfk_definition hfk_find_definition(const char *name, const void *caller);
 void *hfk_find_among_first(const char *name);
 /* Whether @caller is in an object before this library, whose RTLD_NEXT would find the exports. */
 bool hfk_comes_before(const void *caller);
-/* Whether some object exports @name at @address. */
+/* Whether an object after this library exports the function @name at @address. */
 bool hfk_is_defined_at(const char *name, const void *address);
 /* Call it once the program's own libraries are loaded, which are those that all others see. */
 void hfk_note_first_objects(void);

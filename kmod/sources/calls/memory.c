@@ -31,20 +31,15 @@ static bool lock_mappings(bool may_sleep)
 	return !IS_ENABLED(CONFIG_PREEMPT_RT) && !in_nmi() && mmap_read_trylock(current->mm);
 }
 
-static enum hfk_memory memory_at(unsigned long address, bool may_sleep)
+static enum hfk_memory memory_at(unsigned long address)
 {
-	enum hfk_memory memory = HFK_MEMORY_PAGEABLE;
-	struct vm_area_struct *vma;
+	struct vm_area_struct *vma = address ? vma_lookup(current->mm, address) : NULL;
 
-	if (!address || !lock_mappings(may_sleep))
-		return HFK_MEMORY_UNKNOWN;
-	vma = vma_lookup(current->mm, address);
 	if (!vma || !(vma->vm_flags & (VM_READ | VM_WRITE)))
-		memory = HFK_MEMORY_UNKNOWN;
-	else if (vma->vm_ops && vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
-		memory = HFK_MEMORY_DRIVER;
-	mmap_read_unlock(current->mm);
-	return memory;
+		return HFK_MEMORY_UNKNOWN;
+	if (vma->vm_ops && vma->vm_file && !S_ISREG(file_inode(vma->vm_file)->i_mode))
+		return HFK_MEMORY_DRIVER;
+	return HFK_MEMORY_PAGEABLE;
 }
 
 static bool is_host_memory(enum hfk_memory memory)
@@ -55,10 +50,17 @@ static bool is_host_memory(enum hfk_memory memory)
 /* A copy's arguments need not say which of its two ends is the device. */
 void hfk_describe_ends(struct hfk_record_call *record, u64 first, u64 second, bool may_sleep)
 {
-	enum hfk_memory at_first = memory_at(first, may_sleep),
-			at_second = memory_at(second, may_sleep);
-	bool takes_second = is_host_memory(at_second) || (at_second && !at_first);
+	enum hfk_memory at_first, at_second;
+	bool takes_second;
 
+	if ((!first && !second) || !lock_mappings(may_sleep)) {
+		record->address = first && second ? 0 : first | second;
+		return;
+	}
+	at_first = memory_at(first);
+	at_second = memory_at(second);
+	mmap_read_unlock(current->mm);
+	takes_second = is_host_memory(at_second) || (at_second && !at_first);
 	if (is_host_memory(at_first) && is_host_memory(at_second))
 		return;
 	if (second && !takes_second && is_host_memory(at_first))

@@ -141,17 +141,21 @@ struct hfk_mapping *hfk_growing_file(struct hfk_address_space *space)
 	/* The latest mappings have the lowest addresses. */
 	for (i = 0; i < space->count && seen < HFK_WATCHED_FILES; i++) {
 		struct hfk_mapping *mapping = space->mappings[i];
-		u64 pages, gained;
+		struct hfk_residency pages;
+		u64 gained;
 
 		if (!is_data_file(space, i))
 			continue;
-		pages = hfk_residency_of(space->pid, mapping->start, mapping->end - mapping->start)
-				.present;
+		pages = hfk_residency_of(space->pid, mapping->start, mapping->end - mapping->start);
 		for (j = 0; j < HFK_WATCHED_FILES && before.files[j].start != mapping->start; j++)
 			continue;
-		gained = sub_sat(pages, j < HFK_WATCHED_FILES ? before.files[j].pages : 0);
+		/* A file that is whole at the first look may have been so for long. */
+		if (j < HFK_WATCHED_FILES)
+			gained = sub_sat(pages.present, before.files[j].pages);
+		else
+			gained = pages.absent ? pages.present : 0;
 		space->files[seen].start = mapping->start;
-		space->files[seen++].pages = pages;
+		space->files[seen++].pages = pages.present;
 		if (gained > most) {
 			most = gained;
 			found = mapping;

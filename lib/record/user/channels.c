@@ -180,6 +180,8 @@ static int note_entry(struct hfk_user_recording *recording, struct hfk_user_proc
 
 	if (hfk_user_find_thread(recording, process, entry->tid, &thread))
 		return -1;
+	if (thread)
+		thread->heard_at = recording->now;
 	if (!thread || entry->is_range)
 		return 0;
 	if (entry->call.type == HFK_RECORD_CALL && choose_address(recording, process, &entry->call))

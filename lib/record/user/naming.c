@@ -73,6 +73,26 @@ static u8 cause_in(const struct hfk_mapping *mapping, struct hfk_residency pages
 	return HFK_CAUSE_FIRST_TOUCH;
 }
 
+bool hfk_buffer_gains_pages(const struct hfk_user_recording *recording,
+			    struct hfk_user_thread *thread)
+{
+	struct hfk_residency pages;
+
+	if (!thread->call_begin || !thread->call_address)
+		return false;
+	if (thread->looked_at != recording->now) {
+		pages = hfk_residency_of(thread->task->pid, thread->call_address,
+					 thread->call_bytes);
+		if (thread->looked_at > thread->call_begin &&
+		    pages.swapped + pages.absent < thread->lacking_pages)
+			thread->gained_at = recording->now;
+		thread->lacking_pages = pages.swapped + pages.absent;
+		thread->looked_at = recording->now;
+	}
+	return thread->gained_at > thread->call_begin &&
+	       recording->now - thread->gained_at < NAMING_NS;
+}
+
 int hfk_name_buffer_faults(struct hfk_user_recording *recording, struct hfk_user_process *process,
 			   struct hfk_user_thread *thread, bool waits)
 {

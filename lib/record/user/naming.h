@@ -16,6 +16,9 @@ int hfk_name_buffer_faults(struct hfk_user_recording *recording, struct hfk_user
 			   struct hfk_user_thread *thread, bool waits);
 int hfk_name_other_faults(struct hfk_user_recording *recording, struct hfk_user_process *process,
 			  struct hfk_user_thread *thread, u64 faults, bool waits);
+/* Whether pages have lately come into the buffer of the thread's call. */
+bool hfk_buffer_gains_pages(const struct hfk_user_recording *recording,
+			    struct hfk_user_thread *thread);
 /* Adds the Python lines to that paging. */
 int hfk_name_stack(struct hfk_user_recording *recording, struct hfk_user_process *process,
 		   struct hfk_user_thread *thread);

@@ -46,7 +46,7 @@ u64 hfk_measure_fault_ns(void)
 	return least_ns / TIMED_PAGES;
 }
 
-/* A runtime may copy on a thread of its own, while the caller sleeps. */
+/* A runtime may copy on a thread of its own while the caller sleeps, but any thread may fault meanwhile. */
 static int name_for_caller(struct hfk_user_recording *recording, struct hfk_user_process *process,
 			   struct hfk_user_thread **thread, bool waits)
 {
@@ -57,7 +57,7 @@ static int name_for_caller(struct hfk_user_recording *recording, struct hfk_user
 	if (result || caller->has_called || caller->task->tid == process->pid)
 		return result;
 	while (!result && (caller = hfk_map_next(&process->threads, &cursor)))
-		result = caller->sleeps ?
+		result = caller->sleeps && hfk_buffer_gains_pages(recording, caller) ?
 				 hfk_name_buffer_faults(recording, process, caller, waits) :
 				 0;
 	*thread = caller ?: *thread;
@@ -76,10 +76,16 @@ static int name_paging(struct hfk_user_recording *recording, struct hfk_user_pro
 		blocked_in = hfk_read_blocked_in(process->pid, (*thread)->task->tid, &fd);
 	if (blocked_in == HFK_IN_READ)
 		return hfk_name_read(recording, process, *thread, fd);
+	/* A driver may wait for pages as it pins them, or for anything else. */
+	if (blocked_in == HFK_IN_OTHER_CALL && !major &&
+	    !hfk_buffer_gains_pages(recording, *thread))
+		return 0;
 	result = name_for_caller(recording, process, thread, state == 'D' || major);
 	/* A wait that ended before it could be told is most likely like the one before it. */
 	if (result || (state == 'D' && blocked_in != HFK_IN_FAULT && !major))
 		return result ?: blocked_in == HFK_IN_UNKNOWN && (*thread)->was_blocked;
+	if (!faults && state != 'D')
+		return 0;
 	return hfk_name_other_faults(recording, process, *thread, faults, state == 'D' || major);
 }
 
@@ -153,6 +159,13 @@ static int sample(struct hfk_user_recording *recording, struct hfk_user_process 
 	return 0;
 }
 
+static bool has_ended(const struct hfk_user_thread *thread)
+{
+	struct hfk_task_status status;
+
+	return !hfk_read_task_status(thread->task->pid, thread->task->tid, &status);
+}
+
 static int wake_if_faulting(void *owner, u32 tid)
 {
 	const struct search *search = owner;
@@ -177,19 +190,23 @@ int hfk_sample_threads(struct hfk_user_recording *recording, struct hfk_user_pro
 	struct search search = { recording, process };
 	size_t cursor = 0, ended_count = 0;
 	struct hfk_user_thread *thread;
+	bool has_ended_ones = process->threads.count > process->status.threads;
 	u32 ended[MAX_ENDED];
 
 	if (process->unexplained_faults > 1 && process->status.threads > 1 &&
 	    hfk_each_thread(process->pid, wake_if_faulting, &search))
 		return -1;
 	while ((thread = hfk_map_next(&process->threads, &cursor))) {
-		int result = is_due(recording, thread) ? sample(recording, process, thread) : 0;
+		int result = is_due(recording, thread) ? sample(recording, process, thread) :
+							 has_ended_ones && has_ended(thread);
 
 		if (result < 0)
 			return -1;
-		if (result && ended_count < MAX_ENDED && !process->inbox_count)
+		if (result && ended_count < MAX_ENDED && thread->heard_at != recording->now)
 			ended[ended_count++] = thread->task->tid;
 	}
+	/* What is left is of threads that have ended, or from before a thread was found. */
+	process->unexplained_faults = 0;
 	while (ended_count)
 		if (hfk_user_end_thread(recording, process, ended[--ended_count]))
 			return -1;

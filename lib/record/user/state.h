@@ -19,6 +19,7 @@ struct hfk_user_thread {
 	u64 explained_ns; /* of its time in the kernel */
 	u64 sampled_at;
 	u64 faulted_at;
+	u64 heard_at; /* the latest pass that had a message from it */
 	bool has_called;
 	bool is_asleep; /* by the events so far */
 
@@ -26,6 +27,9 @@ struct hfk_user_thread {
 	u64 call_begin; /* or 0 */
 	u64 call_address;
 	u64 call_bytes;
+	u64 lacking_pages; /* of that buffer, at the last look */
+	u64 looked_at;
+	u64 gained_at;
 
 	/* What its latest paging was. It holds its names, and has no mapping before the first. */
 	struct hfk_paging paging;
