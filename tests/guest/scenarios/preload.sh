@@ -50,9 +50,11 @@ expect_of() {
 }
 
 launches_tell_who_waited() {
-	expect_of after-launch 'lossless | has_calls({cuCtxSynchronize: 2})
-		| must(.stalls == [] and .verdict.state != "delayed" and .verdict.delay_max_ns < $truth.wall_ns / 4;
-			"\(.verdict), \(.stalls)") | true'
+	expect_of after-launch 'lossless | has_calls({cuCtxSynchronize: 2}) | must(.stalls == []; "\(.stalls)") | true'
+	# The set-up pages too, before the first synchronise.
+	hfkread report --json --from "$(jq -s '(.[0].begin_ns - .[1].capture.begin_ns) / 1e9' truth.json report.json)" \
+		capture.hfk >report.json
+	expect_json report.json 'must(.rings[0].jobs == 1 and .verdict.delay_max_ns < $truth.wall_ns / 4; "\(.verdict)") | true'
 	expect_of both 'lossless | has_calls({cuCtxSynchronize: 1, cuMemcpyHtoD_v2: 1})
 		| only_stall | copies("cuMemcpyHtoD_v2"; $truth; "pageable") | true'
 	expect_of before-launch 'lossless | in_state("delayed") | only_stall

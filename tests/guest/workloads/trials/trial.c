@@ -64,21 +64,35 @@ static void measure(struct sample *sample)
 		trial.relieve(sample);
 }
 
-static void clear_away(const struct sample *sample)
+static void finish(void)
 {
 	if (trial.finish)
 		trial.finish();
-	munmap(sample->buffer.bytes, sample->buffer.size);
 }
 
-static void *run_control(void *sample)
+/* It also frees its buffer, which on the main thread would be paging before the next job. */
+static void *run_control(void *data)
 {
+	struct sample *sample = data;
+
 	sem_wait(&go);
 	measure(sample);
+	control_is_done = true;
+	sem_wait(&go);
+	munmap(sample->buffer.bytes, sample->buffer.size);
 	control_is_done = true;
 	/* The end of a thread takes the mmap lock. */
 	pause();
 	return NULL;
+}
+
+/* No wake-up may link the two threads. */
+static void let_control_run(void)
+{
+	control_is_done = false;
+	sem_post(&go);
+	while (!control_is_done)
+		sleep_ms(10);
 }
 
 static void off_the_path(struct measurement *control, size_t size)
@@ -92,13 +106,12 @@ static void off_the_path(struct measurement *control, size_t size)
 	read_counters(&control->before);
 	end_set_up();
 	fence = begin_job();
-	sem_post(&go);
-	while (!control_is_done)
-		sleep_ms(10);
+	let_control_run();
 	end_job(fence);
 	run_job();
 	read_counters(&control->after);
-	clear_away(&control->sample);
+	finish();
+	let_control_run();
 }
 
 static void on_the_path(struct measurement *stall, size_t size)
@@ -110,7 +123,8 @@ static void on_the_path(struct measurement *stall, size_t size)
 	measure(&stall->sample);
 	run_job();
 	read_counters(&stall->after);
-	clear_away(&stall->sample);
+	finish();
+	munmap(stall->sample.buffer.bytes, stall->sample.buffer.size);
 }
 
 static void print(const struct measurement *measurement)
