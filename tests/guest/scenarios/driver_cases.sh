@@ -21,7 +21,7 @@ cures_pinned_file() {
 		| "measured: \(explain($before; "\($cause) submit pin")); \($after | ms) ms once cured"' \
 		--arg cause "$2" --arg advice "$3" --arg mode "$4"
 }
-scenario pinned-private-file trace_driver_case cures_pinned_file private-file copy-on-write read-only rw-p
+counted_scenario pinned-private-file trace_driver_case cures_pinned_file private-file copy-on-write read-only rw-p
 scenario pinned-paged-out-file trace_driver_case cures_pinned_file paged-out-file file-read MADV_WILLNEED r--p
 
 counts_retries() {
