@@ -50,10 +50,11 @@ expect_of() {
 }
 
 launches_tell_who_waited() {
+	local from
 	expect_of after-launch 'lossless | has_calls({cuCtxSynchronize: 2}) | must(.stalls == []; "\(.stalls)") | true'
 	# The set-up pages too, before the first synchronise.
-	hfkread report --json --from "$(jq -s '(.[0].begin_ns - .[1].capture.begin_ns) / 1e9' truth.json report.json)" \
-		capture.hfk >report.json
+	from=$(jq -s '(.[0].begin_ns - .[1].capture.begin_ns) / 1e9' truth.json report.json)
+	hfkread report --json --from "$from" capture.hfk >report.json
 	expect_json report.json 'must(.rings[0].jobs == 1 and .verdict.delay_max_ns < $truth.wall_ns / 4; "\(.verdict)") | true'
 	expect_of both 'lossless | has_calls({cuCtxSynchronize: 1, cuMemcpyHtoD_v2: 1})
 		| only_stall | copies("cuMemcpyHtoD_v2"; $truth; "pageable") | true'
