@@ -108,7 +108,7 @@ struct hfk_call_message {
 	__u8 type; /* HFK_RECORD_CALL or HFK_RECORD_RETURN */
 	__u8 serial;
 	__u8 flags; /* as in those records */
-	__u8 probe_flags;
+	__u8 reserved;
 	__u32 launches; /* by the process, since its previous call */
 	__u64 first_launch_ns; /* this and the next are how long ago */
 	__u64 last_launch_ns;

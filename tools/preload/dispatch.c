@@ -28,14 +28,6 @@ static struct {
 static __thread const struct hfk_frame *open_call;
 static __thread u8 serial;
 
-static u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 /* The CPU's own counter takes a third of the clock's time. */
 static u64 now_ticks(void)
 {
@@ -55,7 +47,7 @@ static noinline void note_first_launch(void)
 		launches.were_missed = true;
 		return;
 	}
-	launches.first_ns = now_ns();
+	launches.first_ns = hfk_now(CLOCK_MONOTONIC);
 	launches.first_ticks = now_ticks();
 	launches.last_ticks = launches.first_ticks;
 	__atomic_store_n(&launches.count, 1, __ATOMIC_RELEASE);
@@ -84,7 +76,7 @@ static void take_launches(struct hfk_call_message *message)
 	if (!__atomic_load_n(&launches.count, __ATOMIC_ACQUIRE))
 		return;
 	ticks = now_ticks();
-	message->first_launch_ns = sub_sat(now_ns(), launches.first_ns);
+	message->first_launch_ns = sub_sat(hfk_now(CLOCK_MONOTONIC), launches.first_ns);
 	message->last_launch_ns =
 		min_u64(message->first_launch_ns,
 			mul_div(message->first_launch_ns, sub_sat(ticks, launches.last_ticks),
@@ -106,23 +98,23 @@ static u64 read_operand(const struct hfk_frame *frame, struct hfk_operand operan
 static bool send_entry(const struct hfk_stub *stub, const struct hfk_frame *frame)
 {
 	const struct hfk_signature *signature = &stub->signature;
-	struct hfk_call_message message = { .type = HFK_RECORD_CALL,
-					    .probe_flags = hfk_probe_flags(signature) };
+	struct hfk_call_message message = { .type = HFK_RECORD_CALL };
+	u32 flags = hfk_probe_flags(signature);
 	size_t i;
 
 	for (i = 0; i < HFK_CALL_ADDRESSES; i++)
 		message.addresses[i] = read_operand(frame, signature->addresses[i]);
-	if (message.probe_flags & HFK_PROBE_NEEDS_MEMORY && message.addresses[0] < LOWEST_ADDRESS)
+	if (flags & HFK_PROBE_NEEDS_MEMORY && message.addresses[0] < LOWEST_ADDRESS)
 		return false;
 	for (i = 0; i < HFK_CALL_VALUES; i++)
 		message.values[i] = read_operand(frame, signature->values[i]);
-	if (!(message.probe_flags & HFK_PROBE_ENTRY_ONLY)) {
+	if (!(flags & HFK_PROBE_ENTRY_ONLY)) {
 		message.serial = ++serial;
 		take_launches(&message);
 	}
 	memcpy(message.symbol, stub->name, strnlen(stub->name, sizeof(message.symbol) - 1));
 	hfk_send_call(&message);
-	return !(message.probe_flags & HFK_PROBE_ENTRY_ONLY);
+	return !(flags & HFK_PROBE_ENTRY_ONLY);
 }
 
 static void send_return(const struct hfk_stub *stub, const struct hfk_frame *frame, u64 result)

@@ -43,14 +43,6 @@ static bool was_present;
 static u64 next_look;
 static __thread u32 own_pid, own_tid;
 
-static u64 now_by(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 void hfk_read_environment(char **environment)
 {
 	const char *value = NULL;
@@ -147,7 +139,7 @@ static void connect_to_recorder(struct connection *own)
 	__atomic_store_n(&own->channel, channel, __ATOMIC_RELEASE);
 	if (channel || errno != EAGAIN)
 		return;
-	own->next_try = now_by(CLOCK_MONOTONIC_COARSE) + RETRY_NS;
+	own->next_try = hfk_now(CLOCK_MONOTONIC_COARSE) + RETRY_NS;
 	__atomic_store_n(&own->was_tried, false, __ATOMIC_RELEASE);
 }
 
@@ -157,7 +149,7 @@ static bool has_channel(void)
 	struct connection *own = own_connection();
 
 	if (own && !is_filtered && !__atomic_load_n(&own->was_tried, __ATOMIC_RELAXED) &&
-	    now_by(CLOCK_MONOTONIC_COARSE) >= own->next_try &&
+	    hfk_now(CLOCK_MONOTONIC_COARSE) >= own->next_try &&
 	    !__atomic_exchange_n(&own->was_tried, true, __ATOMIC_ACQ_REL) &&
 	    hfk_count_filters() <= known_filters)
 		connect_to_recorder(own);
@@ -179,7 +171,7 @@ bool hfk_is_recorded(void)
 
 	if (address_size)
 		return (connection && connection->channel) || look_for_recorder();
-	now = now_by(CLOCK_MONOTONIC_COARSE);
+	now = hfk_now(CLOCK_MONOTONIC_COARSE);
 	if (unlikely(now >= __atomic_load_n(&next_look, __ATOMIC_ACQUIRE))) {
 		__atomic_store_n(&was_present, look_for_recorder(), __ATOMIC_RELAXED);
 		__atomic_store_n(&next_look, now + LOOK_INTERVAL_NS, __ATOMIC_RELEASE);
@@ -231,7 +223,7 @@ static struct hfk_channel_entry *reserve(u64 *number)
 					      __ATOMIC_RELAXED, __ATOMIC_RELAXED));
 	*number = last + 1;
 	entry = &channel->entries[*number % HFK_CHANNEL_ENTRIES];
-	entry->time = now_by(CLOCK_MONOTONIC);
+	entry->time = hfk_now(CLOCK_MONOTONIC);
 	entry->tid = own_tid;
 	return entry;
 }

@@ -59,6 +59,15 @@ extern struct hfk_stub hfk_exported_stubs[], hfk_spare_stubs[];
 
 #define hfk_for_each_export(stub) for (stub = hfk_exported_stubs; stub < hfk_spare_stubs; stub++)
 
+/* hfk_clock_ns() would bring the rest of libhfk's base into every program. */
+static inline u64 hfk_now(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
 struct hfk_outcome hfk_dispatch(struct hfk_stub *stub, const struct hfk_frame *frame);
 
 /* From 1. */
