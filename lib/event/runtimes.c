@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/*
- * The tables leave out copies that stay on the device, since those touch no host memory. The build
- * makes the stubs of libhfk-preload.so from the name in each row.
- */
+/* The tables leave out copies that stay on the device, since those touch no host memory. */
 #include <string.h>
 
 #include "event/runtimes.h"

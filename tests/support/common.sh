@@ -67,6 +67,14 @@ unpack_packages() {
 	rm -r "$into/debs"
 }
 
+# PACKAGE [ARGUMENT...]: fetches it from conda-forge into the cache, and prints its folder.
+conda_folder() {
+	local name=${1/=/-} folder
+	folder=$CACHE/conda/${name%%=*}
+	[ -d "$folder/conda-meta" ] || micromamba create -q -y -p "$folder" -c conda-forge "$@" >&2
+	echo "$folder"
+}
+
 # Makes the folder $CACHE/$1 by running "$2 FOLDER", unless it is there. Versions roll, so a
 # first failure may only mean stale package lists.
 cached() {

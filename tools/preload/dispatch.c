@@ -5,13 +5,11 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "bindings.h"
+#include "imports.h"
 #include "lookups.h"
 #include "recorder.h"
 #include "symbols.h"
 
-/* What CUDA and HIP call "not found". Only a weak reference can lead to a missing function. */
-#define NOT_FOUND 500
 /* A smaller address is an offset into a buffer object. */
 #define LOWEST_ADDRESS 0x10000
 
@@ -112,7 +110,7 @@ static bool send_entry(const struct hfk_stub *stub, const struct hfk_frame *fram
 		message.serial = ++serial;
 		take_launches(&message);
 	}
-	memcpy(message.symbol, stub->name, strnlen(stub->name, sizeof(message.symbol) - 1));
+	memcpy(message.symbol, stub->name, sizeof(message.symbol));
 	hfk_send_call(&message);
 	return !(flags & HFK_PROBE_ENTRY_ONLY);
 }
@@ -128,55 +126,19 @@ static void send_return(const struct hfk_stub *stub, const struct hfk_frame *fra
 	hfk_send_call(&message);
 }
 
-static noinline struct hfk_outcome trace_call(const struct hfk_stub *stub, void *real,
+static noinline struct hfk_outcome trace_call(const struct hfk_stub *stub,
 					      const struct hfk_frame *frame)
 {
 	u64 result;
 
 	/* A nested call lies deeper in the stack. Any other has followed a longjmp or an exception. */
 	if ((open_call && frame < open_call) || !hfk_is_recorded() || !send_entry(stub, frame))
-		return (struct hfk_outcome){ .target = real };
+		return (struct hfk_outcome){ .target = stub->real };
 	open_call = frame;
-	result = hfk_call_real(real, frame);
+	result = hfk_call_real(stub, frame);
 	open_call = NULL;
 	send_return(stub, frame, result);
 	return (struct hfk_outcome){ .result = result };
-}
-
-static enum hfk_role role_of(struct hfk_stub *stub)
-{
-	static const struct {
-		const char *prefix;
-		enum hfk_role role;
-	} others[] = {
-		{ "dlsym", HFK_ROLE_DLSYM },
-		{ "dlclose", HFK_ROLE_DLCLOSE },
-		{ "prctl", HFK_ROLE_PRCTL },
-		{ "syscall", HFK_ROLE_SYSCALL },
-		{ "cuGetProcAddress", HFK_ROLE_CUDA_LOOKUP },
-		{ "eglGetProcAddress", HFK_ROLE_GL_LOOKUP },
-		{ "glXGetProcAddress", HFK_ROLE_GL_LOOKUP },
-		{ "roctxRangePush", HFK_ROLE_RANGE_BEGIN },
-		{ "roctxRangePop", HFK_ROLE_RANGE_END },
-	};
-	struct hfk_signature signature;
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(others); i++)
-		if (hfk_after_prefix(stub->name, others[i].prefix))
-			return others[i].role;
-	if (!hfk_find_function(stub->name, &signature))
-		return HFK_ROLE_NONE;
-	stub->signature = signature;
-	return signature.kind == HFK_CALL_LAUNCH ? HFK_ROLE_LAUNCH : HFK_ROLE_CALL;
-}
-
-/* Returns the real function, or NULL. */
-static void *prepare(struct hfk_stub *stub, const struct hfk_frame *frame)
-{
-	if (!__atomic_load_n(&stub->role, __ATOMIC_ACQUIRE))
-		__atomic_store_n(&stub->role, role_of(stub), __ATOMIC_RELEASE);
-	return __atomic_load_n(&stub->real, __ATOMIC_RELAXED) ?: hfk_bind(stub, frame->caller);
 }
 
 static bool installs_filter(const struct hfk_stub *stub, const struct hfk_frame *frame)
@@ -188,72 +150,67 @@ static bool installs_filter(const struct hfk_stub *stub, const struct hfk_frame 
 		(int)hfk_argument(frame, 2) == PR_SET_SECCOMP);
 }
 
-static noinline struct hfk_outcome dispatch(struct hfk_stub *stub, const struct hfk_frame *frame)
+static struct hfk_outcome play_role(const struct hfk_stub *stub, struct hfk_frame *frame)
 {
-	void *real = prepare(stub, frame);
-	u64 result;
+	const struct hfk_stub *asked;
 
-	if (!real)
-		return (struct hfk_outcome){ .result = NOT_FOUND };
 	switch ((enum hfk_role)stub->role) {
 	case HFK_ROLE_CALL:
-		return trace_call(stub, real, frame);
+		return trace_call(stub, frame);
 	case HFK_ROLE_LAUNCH:
 		note_launch();
 		break;
-	case HFK_ROLE_DLSYM:
-		return hfk_on_dlsym(real, frame);
-	case HFK_ROLE_DLCLOSE:
-		result = hfk_call_real(real, frame);
-		hfk_forget_bindings();
-		return (struct hfk_outcome){ .result = result };
 	case HFK_ROLE_CUDA_LOOKUP:
-		return (struct hfk_outcome){ .result = hfk_on_cuda_lookup(real, frame) };
+		return (struct hfk_outcome){ .result = hfk_on_cuda_lookup(stub, frame) };
 	case HFK_ROLE_GL_LOOKUP:
-		return (struct hfk_outcome){ .result = hfk_on_gl_lookup(real, frame) };
+		return (struct hfk_outcome){ .result = hfk_on_gl_lookup(stub, frame) };
 	case HFK_ROLE_RANGE_BEGIN:
 		hfk_send_range(hfk_pointer(hfk_argument(frame, 1)) ?: "");
 		break;
 	case HFK_ROLE_RANGE_END:
 		hfk_send_range(NULL);
 		break;
+	case HFK_ROLE_DLSYM:
+		return hfk_on_dlsym(stub, frame);
+	case HFK_ROLE_DLADDR:
+		asked = hfk_stub_at(hfk_pointer(frame->registers[0]));
+		frame->registers[0] = asked ? (u64)asked->real : frame->registers[0];
+		break;
 	case HFK_ROLE_PRCTL:
 	case HFK_ROLE_SYSCALL:
 		if (installs_filter(stub, frame))
 			hfk_prepare_for_filter();
 		break;
-	case HFK_ROLE_UNKNOWN:
 	case HFK_ROLE_NONE:
 		break;
 	}
-	return (struct hfk_outcome){ .target = real };
+	return (struct hfk_outcome){ .target = stub->real };
 }
 
-struct hfk_outcome hfk_dispatch(struct hfk_stub *stub, const struct hfk_frame *frame)
+static noinline struct hfk_outcome dispatch(struct hfk_stub *called, struct hfk_frame *frame)
 {
-	enum hfk_role role = __atomic_load_n(&stub->role, __ATOMIC_ACQUIRE);
-	void *real = __atomic_load_n(&stub->real, __ATOMIC_RELAXED);
+	const struct hfk_stub *stub = called->unbound ? hfk_bind_if_certain(called) : called;
+	struct hfk_outcome outcome;
 
-	if (likely(real && role == HFK_ROLE_LAUNCH))
+	/* Only an export lacks it. With no libdl, only a weak reference can have led here. */
+	if (!stub->real)
+		__atomic_store_n(&called->real, hfk_find_next(stub->name), __ATOMIC_RELAXED);
+	if (!stub->real)
+		return (struct hfk_outcome){ 0 };
+	outcome = play_role(stub, frame);
+	if (!stub->unbound)
+		return outcome;
+	if (outcome.target)
+		outcome = (struct hfk_outcome){ .result = hfk_call_real(stub, frame) };
+	hfk_divert_again(stub);
+	return outcome;
+}
+
+struct hfk_outcome hfk_dispatch(struct hfk_stub *stub, struct hfk_frame *frame)
+{
+	if (likely(stub->role == HFK_ROLE_LAUNCH && !stub->unbound))
 		note_launch();
-	else if (!real || role != HFK_ROLE_CALL || hfk_is_recorded())
+	else if (stub->role != HFK_ROLE_CALL || stub->unbound || hfk_is_recorded())
 		return dispatch(stub, frame);
-	return (struct hfk_outcome){ .target = real };
-}
-
-/* This runs before any other constructor can load a library, and so before getenv() works. */
-__attribute__((constructor)) static void start(int argc, char **argv, char **environment)
-{
-	(void)argc;
-	(void)argv;
-	hfk_note_first_objects();
-	hfk_read_environment(environment);
-}
-
-/* GCC's AddressSanitizer otherwise refuses to run behind a preloaded library. */
-__attribute__((visibility("default"))) const char *__asan_default_options(void); /* NOLINT */
-
-const char *__asan_default_options(void) /* NOLINT */
-{
-	return "verify_asan_link_order=0";
+	return (struct hfk_outcome){ .target = stub->real };
 }

@@ -5,7 +5,7 @@ PRELOAD_SOURCES := $(wildcard tools/preload/*.c) tools/preload/stubs.S \
 	lib/event/runtimes.c lib/record/presence.c
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%=build/preload/%.o)
 # It must load under an old C library, and call no function that a sanitizer may not have set up.
-PRELOAD_FLAGS := -Ilib -Ibuild/preload -fPIC -fvisibility=hidden -ftls-model=initial-exec \
+PRELOAD_FLAGS := -Ilib -fPIC -fvisibility=hidden -ftls-model=initial-exec \
 	-fno-tree-loop-distribute-patterns -U_FORTIFY_SOURCE -fno-lto
 ifneq ($(findstring clang,$(CC)),)
 PRELOAD_FLAGS := $(filter-out -fno-tree-%,$(PRELOAD_FLAGS))
@@ -13,20 +13,14 @@ endif
 
 tools: $(PRELOAD)
 
-# Each row of the runtimes' tables gets its stubs.
-build/preload/traced_names.h: lib/event/runtimes.c tools/preload/preload.mk
-	mkdir -p $(@D)
-	sed -n 's/^\t[A-Z_]*("\([a-zA-Z0-9_]*\)".*/\1/p' $< | \
-		sed 's/^cu.*/CUDA(&)/; s/^hip.*/HIP(&)/; s/^gl.*/GL(&)/; s/^[a-z].*/PLAIN(&)/' >$@
-
-$(PRELOAD_OBJECTS): build/preload/%.o: % build/options | build/preload/traced_names.h
+$(PRELOAD_OBJECTS): build/preload/%.o: % build/options
 	echo '  CC      $< (preload)'
 	mkdir -p $(@D)
 	$(COMPILE) $(PRELOAD_FLAGS) -c $< -o $@
 
 $(PRELOAD): $(PRELOAD_OBJECTS)
 	mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,initfirst,-z,nodelete,--no-undefined \
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F),-z,now,-z,nodelete,--no-undefined \
 		$^ -o $@
 
 install-tools: install-preload

@@ -179,19 +179,38 @@ bool hfk_is_recorded(void)
 	return __atomic_load_n(&was_present, __ATOMIC_RELAXED);
 }
 
+/* With a page of its code marked so, the library counts as absent, and breakpoints take over. */
+static void resign(void)
+{
+	struct hfk_call_message message = { .type = HFK_RECORD_LIBRARY };
+	u64 size = getauxval(AT_PAGESZ);
+	int old_errno = errno;
+
+	syscall(SYS_madvise, (u64)resign & -size, size, MADV_DONTDUMP);
+	errno = old_errno;
+	if (look_for_recorder())
+		hfk_send_call(&message);
+}
+
 /* A channel needs no system call once it is open. */
 void hfk_prepare_for_filter(void)
 {
 	if (address_size)
 		hfk_is_recorded();
+	else if (!is_filtered)
+		resign();
 	is_filtered = true;
+}
+
+bool hfk_is_filtered(void)
+{
+	return is_filtered;
 }
 
 /* A thread's clock has its id in it, and the C library knows that without asking the kernel. */
 static u32 find_tid(void)
 {
-	__typeof__(pthread_getcpuclockid) *clock_of =
-		hfk_find_definition("pthread_getcpuclockid", NULL).address;
+	__typeof__(pthread_getcpuclockid) *clock_of = hfk_find_next("pthread_getcpuclockid");
 	clockid_t clock;
 
 	return clock_of && !clock_of(pthread_self(), &clock) ? (u32) ~(clock >> 3) :

@@ -13,6 +13,7 @@ void hfk_read_environment(char **environment);
 bool hfk_is_recorded(void);
 /* The program is about to install a seccomp filter, after which any system call may be fatal. */
 void hfk_prepare_for_filter(void);
+bool hfk_is_filtered(void);
 void hfk_send_call(const struct hfk_call_message *message);
 /* Begins a range, or with NULL ends one. */
 void hfk_send_range(const char *name);

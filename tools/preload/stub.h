@@ -3,11 +3,13 @@
 #ifndef HFK_PRELOAD_STUB_H
 #define HFK_PRELOAD_STUB_H
 
-#define HFK_STUB_SIZE 80
-/* For the functions that a program looks up, and does not link to. */
-#define HFK_SPARE_STUBS 512
+#define HFK_STUB_SIZE 112
+#define HFK_STUB_CODE_SIZE 16
+#define HFK_MAX_STUBS 2048
 
 #ifndef __ASSEMBLER__
+#include "uapi/hfk_calls.h"
+
 #include "event/runtimes.h"
 
 #ifdef __x86_64__
@@ -17,30 +19,28 @@
 #endif
 
 enum hfk_role {
-	HFK_ROLE_UNKNOWN, /* until the first call */
 	HFK_ROLE_NONE,
 	HFK_ROLE_CALL,
 	HFK_ROLE_LAUNCH,
-	HFK_ROLE_DLSYM,
-	HFK_ROLE_DLCLOSE,
 	HFK_ROLE_CUDA_LOOKUP,
 	HFK_ROLE_GL_LOOKUP,
 	HFK_ROLE_RANGE_BEGIN,
 	HFK_ROLE_RANGE_END,
+	HFK_ROLE_DLSYM, /* this and the rest are exports, in the place of the C library's */
+	HFK_ROLE_DLADDR,
 	HFK_ROLE_PRCTL,
 	HFK_ROLE_SYSCALL,
 };
 
 struct hfk_stub {
-	const char *name; /* NULL while a spare stub is free */
-	void *entry; /* what a program calls */
-	void *real; /* NULL unless it is known, and the same for every caller */
-	u64 role;
+	void *real;
+	void **unbound; /* the slot of a lazy import, for which @real leads to the loader; or NULL */
+	u64 role; /* it is set last */
 	struct hfk_signature signature;
-	struct hfk_binding *bindings; /* of an export that has no @real */
+	char name[HFK_SYMBOL_SIZE];
 };
 
-_Static_assert(sizeof(struct hfk_stub) == HFK_STUB_SIZE, "stubs.S lays the stubs out");
+_Static_assert(sizeof(struct hfk_stub) == HFK_STUB_SIZE, "stubs.S counts on the size");
 
 /* A call, as the stub has saved it. No function with a stub takes a floating-point argument. */
 struct hfk_frame {
@@ -55,9 +55,20 @@ struct hfk_outcome {
 	u64 result;
 };
 
-extern struct hfk_stub hfk_exported_stubs[], hfk_spare_stubs[];
+extern struct hfk_stub hfk_exports[], hfk_stubs[HFK_MAX_STUBS];
+extern char hfk_stub_code[HFK_MAX_STUBS][HFK_STUB_CODE_SIZE];
 
-#define hfk_for_each_export(stub) for (stub = hfk_exported_stubs; stub < hfk_spare_stubs; stub++)
+struct hfk_outcome hfk_dispatch(struct hfk_stub *stub, struct hfk_frame *frame);
+/* Jumps to @stub's real function, with the registers that the loader needs to bind it. */
+u64 hfk_jump_to_real(u64 a, u64 b, u64 c, u64 d, u64 e, u64 f, u64 g, u64 h, u64 i, u64 j, u64 k,
+		     u64 l, u64 m, u64 n, const struct hfk_stub *stub);
+
+/* Whether a function of that name gets a stub. */
+bool hfk_needs_stub(const char *name);
+/* The code of the stub for @real, which is the same each time. Past the last stub, @real itself. */
+void *hfk_stub_for(const char *name, void *real, void **unbound);
+/* NULL unless @code is that of a stub. */
+const struct hfk_stub *hfk_stub_at(const void *code);
 
 /* hfk_clock_ns() would bring the rest of libhfk's base into every program. */
 static inline u64 hfk_now(clockid_t clock)
@@ -67,8 +78,6 @@ static inline u64 hfk_now(clockid_t clock)
 	clock_gettime(clock, &now);
 	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
-
-struct hfk_outcome hfk_dispatch(struct hfk_stub *stub, const struct hfk_frame *frame);
 
 /* From 1. */
 static inline u64 hfk_argument(const struct hfk_frame *frame, unsigned int number)
@@ -83,16 +92,14 @@ static inline void *hfk_pointer(u64 address)
 }
 
 /* No function that is called this way has more arguments, and it ignores those that it lacks. */
-static inline u64 hfk_call_real(void *real, const struct hfk_frame *frame)
+static inline u64 hfk_call_real(const struct hfk_stub *stub, const struct hfk_frame *frame)
 {
-	u64 (*function)(u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64, u64) =
-		real;
-
-	return function(hfk_argument(frame, 1), hfk_argument(frame, 2), hfk_argument(frame, 3),
-			hfk_argument(frame, 4), hfk_argument(frame, 5), hfk_argument(frame, 6),
-			hfk_argument(frame, 7), hfk_argument(frame, 8), hfk_argument(frame, 9),
-			hfk_argument(frame, 10), hfk_argument(frame, 11), hfk_argument(frame, 12),
-			hfk_argument(frame, 13), hfk_argument(frame, 14));
+	return hfk_jump_to_real(
+		hfk_argument(frame, 1), hfk_argument(frame, 2), hfk_argument(frame, 3),
+		hfk_argument(frame, 4), hfk_argument(frame, 5), hfk_argument(frame, 6),
+		hfk_argument(frame, 7), hfk_argument(frame, 8), hfk_argument(frame, 9),
+		hfk_argument(frame, 10), hfk_argument(frame, 11), hfk_argument(frame, 12),
+		hfk_argument(frame, 13), hfk_argument(frame, 14), stub);
 }
 #endif
 

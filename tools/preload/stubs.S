@@ -7,12 +7,22 @@
 
 	.text
 	.type	enter, %function
+	.globl	hfk_jump_to_real, hfk_stub_code
+	.hidden	hfk_jump_to_real, hfk_stub_code
+	.type	hfk_jump_to_real, %function
 #if defined(__x86_64__)
-	.macro	stub_code
+	.macro	stub_code data
 	endbr64
-	lea	2f(%rip), %r11
-	jmp	enter
+	lea	\data(%rip), %r11
+	.byte	0xe9 /* jmp, always in its long form */
+	.long	enter - . - 4
 	.endm
+
+hfk_jump_to_real:
+	.cfi_startproc
+	mov	72(%rsp), %r11
+	jmp	*(%r11)
+	.cfi_endproc
 
 enter:
 	.cfi_startproc
@@ -47,12 +57,20 @@ enter:
 1:	ret
 	.cfi_endproc
 #elif defined(__aarch64__)
-	.macro	stub_code
+	.macro	stub_code data
 	hint	34 /* bti c */
-	adrp	x16, 2f
-	add	x16, x16, :lo12:2f
+	adrp	x16, \data
+	add	x16, x16, :lo12:\data
 	b	enter
 	.endm
+
+	/* The loader expects the address of a lazy import's slot in x16. */
+hfk_jump_to_real:
+	.cfi_startproc
+	ldr	x16, [sp, 48]
+	ldp	x17, x16, [x16]
+	br	x17
+	.cfi_endproc
 
 enter:
 	.cfi_startproc
@@ -90,65 +108,24 @@ enter:
 #endif
 	.size	enter, . - enter
 
-	/* Its code, and its struct hfk_stub. */
-	.macro	stub name_address
-1:	.cfi_startproc
-	stub_code
-	.cfi_endproc
-	.pushsection .data
-2:	.quad	\name_address, 1b
-	.zero	HFK_STUB_SIZE - 16
-	.popsection
-	.endm
-
-	.macro	export name
-	.pushsection .rodata
-3:	.asciz	"\name"
-	.popsection
+	.cfi_startproc
+	.set	offset, 0
+	.irp	name, dlsym, dladdr, dladdr1, prctl, syscall
 	.globl	\name
 	.type	\name, %function
 \name:
-	stub	3b
+	stub_code hfk_exports+offset
 	.size	\name, . - \name
-	.endm
-
-	/* A name that no runtime has does no harm: dlsym() does not find it. */
-	.macro	variants name, suffixes:vararg
-	export	\name
-	.irp	suffix, \suffixes
-	export	\name\suffix
+	.set	offset, offset + HFK_STUB_SIZE
 	.endr
-	.endm
 
-	.macro	label name
-	.pushsection .data
-	.balign	8
-	.globl	\name
-	.hidden	\name
-\name:
-	.popsection
-	.endm
-
-#define CUDA(name) variants name, _ptds, _ptsz, _v2, _v2_ptds, _v2_ptsz
-#define HIP(name) variants name, _spt
-#define GL(name) variants name, ARB, EXT, KHR, OES
-#define PLAIN(name) export name
-
-	label	hfk_exported_stubs
-#include "traced_names.h"
-	variants cuGetProcAddress, _v2
-	variants glXGetProcAddress, ARB
-	export	eglGetProcAddress
-	export	roctxRangePushA
-	export	roctxRangePop
-	export	dlsym
-	export	dlclose
-	export	prctl
-	export	syscall
-
-	label	hfk_spare_stubs
-	.rept	HFK_SPARE_STUBS
-	stub	0
+	.balign	HFK_STUB_CODE_SIZE
+hfk_stub_code:
+	.set	offset, 0
+	.rept	HFK_MAX_STUBS
+	stub_code hfk_stubs+offset
+	.set	offset, offset + HFK_STUB_SIZE
 	.endr
+	.cfi_endproc
 
 	.section .note.GNU-stack, "", %progbits

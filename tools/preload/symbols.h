@@ -1,31 +1,44 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Finds the real function behind an export. It leaves dlerror() alone, and never allocates. */
+/* The loaded objects and their symbols. Nothing here touches dlerror(), or allocates. */
 #ifndef HFK_PRELOAD_SYMBOLS_H
 #define HFK_PRELOAD_SYMBOLS_H
 
+#include <link.h>
+
 #include "base/base.h"
 
-struct hfk_segment {
-	u64 start;
-	u64 size;
+struct hfk_object {
+	u64 base;
+	const Elf64_Phdr *segments;
+	size_t segment_count;
+	bool is_first; /* the program began with it, so it is never unloaded and all others see it */
+	const Elf64_Dyn *dynamic;
+	const Elf64_Sym *symbols; /* NULL if there is no such object */
+	const char *strings;
+	const u32 *gnu_hash;
+	const u32 *hash;
 };
 
-struct hfk_definition {
-	void *address; /* NULL if there is none */
-	bool is_for_all; /* it is in a library that the program began with */
-	bool is_needed; /* the caller's own object needs the object that has it */
-	struct hfk_segment callers; /* the code around the caller, unless it is for all */
+struct hfk_definitions {
+	unsigned int count; /* of any type and version */
+	void *function; /* the last that is a plain function, or NULL */
+	struct hfk_object object; /* which has that one */
 };
 
-/* The definition that @caller would have been bound to without this library. */
-struct hfk_definition hfk_find_definition(const char *name, const void *caller);
-/* The same, but only in the libraries that the program began with. */
-void *hfk_find_among_first(const char *name);
-/* Whether @caller is in an object before this library, whose RTLD_NEXT would find the exports. */
-bool hfk_comes_before(const void *caller);
-/* Whether an object after this library exports the function @name at @address. */
+struct hfk_object hfk_object_at(const void *address);
+/* NULL unless the object has a segment of that type around @address. */
+const Elf64_Phdr *hfk_segment_at(const struct hfk_object *object, u32 type, const void *address);
+/* The number or the address in the dynamic section's entry, or 0. */
+u64 hfk_dynamic_value(const struct hfk_object *object, Elf64_Sxword tag);
+const void *hfk_dynamic_table(const struct hfk_object *object, Elf64_Sxword tag);
+bool hfk_object_needs(const struct hfk_object *object, const struct hfk_object *other);
+
+struct hfk_definitions hfk_find_definitions(const char *name);
+/* Whether some object exports a plain function @name at @address. */
 bool hfk_is_defined_at(const char *name, const void *address);
-/* Call it once the program's own libraries are loaded, which are those that all others see. */
+/* The function that this library's export hides, or NULL. */
+void *hfk_find_next(const char *name);
+/* Call it before any constructor can have loaded a library. */
 void hfk_note_first_objects(void);
 
 /* Sanitizers replace strcmp(), and call dlsym() before their own is ready. */
