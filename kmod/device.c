@@ -17,7 +17,7 @@ union argument {
 	struct hfk_flush flush;
 	struct hfk_source_status source;
 	struct hfk_hook_status hook;
-	struct hfk_sought sought;
+	struct hfk_seek seek;
 	struct hfk_handed_library library;
 	struct hfk_call_probe probe;
 	s32 pid;
@@ -67,9 +67,13 @@ static int dispatch(struct hfk_session *session, unsigned int command, union arg
 		return hfk_session_source(session, &argument->source);
 	case HFK_IOC_HOOK:
 		return hfk_session_hook(session, &argument->hook);
+	case HFK_IOC_CHECK:
+		return hfk_session_check(session);
 	case HFK_IOC_SEEK_LIBRARY:
 	case HFK_IOC_NEXT_LIBRARY:
 	case HFK_IOC_PROBE:
+	case HFK_IOC_SEEK:
+	case HFK_IOC_RELEASE_LIBRARY:
 		return hfk_session_calls(session, command, argument);
 	default:
 		return -ENOTTY;

@@ -6,6 +6,7 @@
 #include <linux/mm.h>
 #include <linux/nospec.h>
 #include <linux/pid_namespace.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "core/emit.h"
@@ -17,9 +18,12 @@
 #include "sources/calls/libraries.h"
 #include "sources/cgroups.h"
 #include "sources/devices.h"
+#include "sources/paging.h"
 
 /* The rings of all sessions together may take at most 1/MEMORY_SHARE of the machine's memory. */
 #define MEMORY_SHARE 4
+/* What the offline CPUs' rings share, with HFK_START_SMALL_OFFLINE. */
+#define OFFLINE_SIZE SZ_16M
 
 enum session_state {
 	SESSION_NEW,
@@ -29,9 +33,13 @@ enum session_state {
 
 struct hfk_session {
 	struct mutex lock; /* for every field that changes; taken before sessions_lock */
+	struct mutex calls_lock; /* taken after lock, and held while probes wait for processes */
+	bool takes_calls; /* under calls_lock */
+	__poll_t library_events; /* how poll() tells of a waiting library */
 	enum session_state state;
 	unsigned int number;
 	unsigned long ring_size;
+	long data_pages;
 	struct hfk_writer **writers; /* by CPU; fixed once the session has started */
 	struct pid_namespace *reader_ns;
 	struct hfk_source_set sources;
@@ -52,11 +60,6 @@ static bool has_rings(const struct hfk_session *session)
 	return smp_load_acquire(&session->state) != SESSION_NEW;
 }
 
-static long data_pages(const struct hfk_session *session)
-{
-	return (session->ring_size >> PAGE_SHIFT) * num_possible_cpus();
-}
-
 static void free_writers(struct hfk_session *session)
 {
 	int cpu;
@@ -70,29 +73,61 @@ static void free_writers(struct hfk_session *session)
 	}
 	kfree(session->writers);
 	session->writers = NULL;
-	atomic_long_sub(data_pages(session), &ring_pages);
+	atomic_long_sub(session->data_pages, &ring_pages);
 }
 
-static int allocate_writers(struct hfk_session *session)
+static unsigned long offline_ring_size(const struct hfk_start *start)
 {
-	int cpu, err;
+	unsigned long offline = num_possible_cpus() - num_online_cpus();
 
-	session->writers = kcalloc(nr_cpu_ids, sizeof(struct hfk_writer *), GFP_KERNEL_ACCOUNT);
-	if (!session->writers)
-		return -ENOMEM;
-	if (atomic_long_add_return(data_pages(session), &ring_pages) >
-	    totalram_pages() / MEMORY_SHARE)
-		return -E2BIG;
+	if (!(start->flags & HFK_START_SMALL_OFFLINE) || !offline)
+		return start->ring_size;
+	return clamp_t(unsigned long, rounddown_pow_of_two(OFFLINE_SIZE / offline), PAGE_SIZE,
+		       start->ring_size);
+}
+
+/* Only the writers and their rings' sizes, so that too large a request is refused at once. */
+static int plan_writers(struct hfk_session *session, const struct hfk_start *start)
+{
+	unsigned long offline_size = offline_ring_size(start);
+	int cpu;
+
 	for_each_possible_cpu(cpu) {
-		int node = cpu_online(cpu) ? cpu_to_node(cpu) : NUMA_NO_NODE;
-		struct hfk_writer *writer = kzalloc_node(sizeof(*writer), GFP_KERNEL_ACCOUNT, node);
+		bool is_online = cpu_online(cpu);
+		struct hfk_writer *writer =
+			kzalloc_node(sizeof(*writer), GFP_KERNEL_ACCOUNT,
+				     is_online ? cpu_to_node(cpu) : NUMA_NO_NODE);
 
 		if (!writer)
 			return -ENOMEM;
 		session->writers[cpu] = writer;
 		writer->reader_ns = session->reader_ns;
+		writer->ring.size = is_online ? start->ring_size : offline_size;
+	}
+	return 0;
+}
+
+static int allocate_writers(struct hfk_session *session, const struct hfk_start *start)
+{
+	int cpu, err;
+
+	session->data_pages = 0;
+	session->writers = kcalloc(nr_cpu_ids, sizeof(struct hfk_writer *), GFP_KERNEL_ACCOUNT);
+	err = session->writers ? plan_writers(session, start) : -ENOMEM;
+	if (err)
+		return err;
+	for_each_possible_cpu(cpu)
+		session->data_pages += session->writers[cpu]->ring.size >> PAGE_SHIFT;
+	if (atomic_long_add_return(session->data_pages, &ring_pages) >
+	    totalram_pages() / MEMORY_SHARE)
+		return -E2BIG;
+	for_each_possible_cpu(cpu) {
+		struct hfk_writer *writer = session->writers[cpu];
+
 		writer->start_time = hfk_now();
-		err = hfk_ring_init(&writer->ring, session->ring_size, node, &session->readers);
+		err = hfk_ring_init(&writer->ring, writer->ring.size,
+				    cpu_online(cpu) ? cpu_to_node(cpu) : NUMA_NO_NODE,
+				    &session->readers);
 		if (err)
 			return err;
 	}
@@ -112,7 +147,7 @@ static int check_start(const struct hfk_start *start)
 {
 	if (start->abi != HFK_ABI_VERSION)
 		return -EPROTO;
-	if (start->flags & ~HFK_START_WATCH_ALL ||
+	if (start->flags & ~(HFK_START_WATCH_ALL | HFK_START_SMALL_OFFLINE) ||
 	    memchr_inv(start->reserved, 0, sizeof(start->reserved)))
 		return -EINVAL;
 	if (!is_power_of_2(start->ring_size) || start->ring_size < PAGE_SIZE ||
@@ -143,6 +178,7 @@ static int begin(struct hfk_session *session, struct hfk_start *start)
 	hfk_devices_set_majors(session->number, start->majors);
 	install_writers(session, true);
 	hfk_sources_listen(&session->sources, bit, true);
+	session->takes_calls = session->sources.attached & BIT(HFK_SOURCE_CALLS);
 	/* Pairs with the acquire in has_rings(). */
 	smp_store_release(&session->state, SESSION_RUNNING);
 	start->sources = session->sources.attached;
@@ -162,7 +198,7 @@ int hfk_session_start(struct hfk_session *session, struct hfk_start *start)
 		goto unlock;
 	}
 	session->ring_size = start->ring_size;
-	err = allocate_writers(session);
+	err = allocate_writers(session, start);
 	if (!err) {
 		mutex_lock(&sessions_lock);
 		err = begin(session, start);
@@ -249,7 +285,11 @@ static void end(struct hfk_session *session, struct hfk_flush *flush)
 	install_writers(session, false);
 	hfk_cgroups_forget(session->number);
 	/* This waits for other processes' mmap locks, which must not hold up other sessions. */
+	hfk_libraries_interrupt(session->number);
+	mutex_lock(&session->calls_lock);
+	session->takes_calls = false;
 	hfk_libraries_forget(session->number);
+	mutex_unlock(&session->calls_lock);
 	mutex_lock(&sessions_lock);
 	hfk_sources_put(&session->sources);
 	hfk_watch_close(bit);
@@ -305,20 +345,44 @@ int hfk_session_hook(struct hfk_session *session, struct hfk_hook_status *status
 	return err;
 }
 
+int hfk_session_check(struct hfk_session *session)
+{
+	int err = -ENODATA;
+
+	mutex_lock(&session->lock);
+	if (is_running_with(session, HFK_SOURCE_PAGING))
+		err = hfk_paging_check();
+	mutex_unlock(&session->lock);
+	return err;
+}
+
+static int run_calls_command(struct hfk_session *session, unsigned int command, void *argument)
+{
+	switch (command) {
+	case HFK_IOC_SEEK:
+		WRITE_ONCE(session->library_events, EPOLLPRI);
+		fallthrough;
+	case HFK_IOC_SEEK_LIBRARY: /* whose argument is the start of the other's */
+		return hfk_libraries_seek(session->number, argument, &session->readers);
+	case HFK_IOC_NEXT_LIBRARY:
+		return hfk_libraries_next(session->number, argument);
+	case HFK_IOC_RELEASE_LIBRARY:
+		return hfk_libraries_release(session->number, argument);
+	default:
+		return hfk_libraries_probe(session->number, argument);
+	}
+}
+
 int hfk_session_calls(struct hfk_session *session, unsigned int command, void *argument)
 {
 	int err;
 
-	mutex_lock(&session->lock);
-	if (!is_running_with(session, HFK_SOURCE_CALLS))
-		err = -ENODATA;
-	else if (command == HFK_IOC_SEEK_LIBRARY)
-		err = hfk_libraries_seek(session->number, argument, &session->readers);
-	else if (command == HFK_IOC_NEXT_LIBRARY)
-		err = hfk_libraries_next(session->number, argument);
-	else
-		err = hfk_libraries_probe(session->number, argument);
-	mutex_unlock(&session->lock);
+	if (!has_rings(session))
+		return -ENODATA;
+	if (mutex_lock_killable(&session->calls_lock))
+		return -EINTR;
+	err = session->takes_calls ? run_calls_command(session, command, argument) : -ENODATA;
+	mutex_unlock(&session->calls_lock);
 	return err;
 }
 
@@ -361,14 +425,18 @@ static struct hfk_writer *writer_of(const struct hfk_session *session, unsigned 
 
 int hfk_session_layout(struct hfk_session *session, struct hfk_ring_layout *layout)
 {
+	const struct hfk_writer *writer;
 	u64 first_page;
 
 	if (!has_rings(session))
 		return -ENODATA;
-	if (layout->reserved)
+	if (layout->size)
 		return -EINVAL;
-	if (!writer_of(session, layout->cpu))
+	writer = writer_of(session, layout->cpu);
+	if (!writer)
 		return -ENXIO;
+	if (writer->ring.size < session->ring_size)
+		layout->size = writer->ring.size;
 	first_page = layout->cpu * pages_per_ring(session);
 	layout->tail_offset = (first_page + HFK_RING_TAIL_PAGE) << PAGE_SHIFT;
 	layout->head_offset = (first_page + HFK_RING_HEAD_PAGE) << PAGE_SHIFT;
@@ -390,6 +458,7 @@ int hfk_session_mmap(struct hfk_session *session, struct vm_area_struct *vma)
 
 __poll_t hfk_session_poll(struct hfk_session *session, struct file *file, poll_table *table)
 {
+	__poll_t events = 0;
 	int cpu;
 
 	poll_wait(file, &session->readers, table);
@@ -398,11 +467,11 @@ __poll_t hfk_session_poll(struct hfk_session *session, struct file *file, poll_t
 	if (READ_ONCE(session->state) == SESSION_STOPPED)
 		return EPOLLHUP;
 	if (hfk_libraries_pending(session->number))
-		return EPOLLIN | EPOLLRDNORM;
+		events = READ_ONCE(session->library_events);
 	for_each_possible_cpu(cpu)
 		if (hfk_ring_above_watermark(&session->writers[cpu]->ring))
-			return EPOLLIN | EPOLLRDNORM;
-	return 0;
+			return events | EPOLLIN | EPOLLRDNORM;
+	return events;
 }
 
 struct hfk_session *hfk_session_create(void)
@@ -419,7 +488,9 @@ struct hfk_session *hfk_session_create(void)
 	}
 	session->number = number;
 	session->reader_ns = get_pid_ns(task_active_pid_ns(current));
+	session->library_events = EPOLLIN | EPOLLRDNORM;
 	mutex_init(&session->lock);
+	mutex_init(&session->calls_lock);
 	init_waitqueue_head(&session->readers);
 	return session;
 }
@@ -432,6 +503,7 @@ void hfk_session_destroy(struct hfk_session *session)
 	free_writers(session);
 	put_pid_ns(session->reader_ns);
 	ida_free(&session_numbers, session->number);
+	mutex_destroy(&session->calls_lock);
 	mutex_destroy(&session->lock);
 	kfree(session);
 }

@@ -17,6 +17,7 @@ int hfk_session_flush(struct hfk_session *session, struct hfk_flush *flush);
 int hfk_session_watch(struct hfk_session *session, pid_t pid);
 int hfk_session_watch_cgroup(struct hfk_session *session, int fd);
 int hfk_session_source(struct hfk_session *session, struct hfk_source_status *status);
+int hfk_session_check(struct hfk_session *session);
 int hfk_session_hook(struct hfk_session *session, struct hfk_hook_status *status);
 int hfk_session_calls(struct hfk_session *session, unsigned int command, void *argument);
 int hfk_session_layout(struct hfk_session *session, struct hfk_ring_layout *layout);

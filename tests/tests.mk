@@ -4,7 +4,7 @@ export HFK_CACHE
 
 WORKLOADS := tests/guest/workloads
 WORKLOAD_COMMON := $(WORKLOADS)/common/common.c $(WORKLOADS)/common/buffers.c
-SCHEDULED_PROGRAMS := $(addprefix build/tests/bin/, queues driver_cases mixed)
+SCHEDULED_PROGRAMS := $(addprefix build/tests/bin/, queues driver_cases mixed neighbours)
 GUEST_PROGRAMS := $(addprefix build/tests/bin/, upload workload device_checks) $(SCHEDULED_PROGRAMS)
 
 .PHONY: demo demo-native check test lint test-kernel test-fuzz test-field test-full format

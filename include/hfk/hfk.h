@@ -44,6 +44,7 @@ enum hfk_backend {
 #define HFK_WITH_STACKS 0x1
 #define HFK_WITHOUT_RUNTIME_CALLS 0x2 /* those of CUDA, HIP, GL and the other runtimes */
 #define HFK_WITHOUT_BREAKPOINTS 0x4 /* only libhfk-preload.so tells of those calls */
+#define HFK_ONLY_BREAKPOINTS 0x8 /* also in a process that has libhfk-preload.so */
 
 /* Zero is the default of every field but the first. */
 struct hfk_record_options {

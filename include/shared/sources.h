@@ -42,7 +42,8 @@
 	X(FORK, fork, "fork", 1, "the copying of a process's memory in fork()") \
 	X(UNMAP, unmap, "unmap", 1, "the freeing of pages in munmap() and its relatives") \
 	X(IO_URING, io_uring, "io-uring", 1, "waits for io_uring's reads of files") \
-	X(BUFFERS, buffers, "buffers", 1, "the allocation, swapping and eviction of drivers' buffers")
+	X(BUFFERS, buffers, "buffers", 1, "the allocation, swapping and eviction of drivers' buffers") \
+	X(PYTHON_SAMPLES, python_samples, "python-samples", 0, "Python's lines, with --sample")
 
 #define HFK_SOURCE_ROW(id, ...) HFK_SOURCE_ROW_##id,
 #define HFK_SOURCE_BIT(id, ...) | 1U << HFK_SOURCE_##id

@@ -43,12 +43,13 @@ enum hfk_source_id {
 	HFK_SOURCE_STACKS = 16,
 	HFK_SOURCE_CALLS = 17, /* it traces nothing until a library is sought */
 	HFK_SOURCE_RANGES = 18, /* implies no other source */
-	HFK_SOURCE_READS = 19, /* this and the rest imply PAGING */
+	HFK_SOURCE_READS = 19, /* this and all up to BUFFERS imply PAGING */
 	HFK_SOURCE_SHARED_SWAP = 20,
 	HFK_SOURCE_FORK = 21,
 	HFK_SOURCE_UNMAP = 22,
 	HFK_SOURCE_IO_URING = 23,
 	HFK_SOURCE_BUFFERS = 24,
+	HFK_SOURCE_PYTHON_SAMPLES = 25, /* see HFK_SAMPLE_MARK */
 };
 
 struct hfk_version {
@@ -59,6 +60,7 @@ struct hfk_version {
 
 /* hfk_start.flags */
 #define HFK_START_WATCH_ALL 0x1
+#define HFK_START_SMALL_OFFLINE 0x2 /* where many CPUs are offline, their rings are smaller */
 
 struct hfk_start {
 	__u32 abi;
@@ -77,7 +79,10 @@ struct hfk_start {
  */
 struct hfk_ring_layout {
 	__u32 cpu; /* in; ENXIO if no such CPU can exist */
-	__u32 reserved;
+	union {
+		__u32 size; /* in, 0; out, that of the data if it is less than ring_size */
+		__u32 reserved; /* the former name */
+	};
 	__u64 tail_offset; /* one page that starts with a __u64: store-release the tail */
 	__u64 head_offset; /* a page like that, read-only: load-acquire the head */
 	__u64 data_offset; /* ring_size bytes, read-only */
@@ -131,11 +136,20 @@ struct hfk_hook_status {
 #define HFK_IOC_WATCH_CGROUP _IOW(HFK_IOC_MAGIC, 0x47, __s32)
 /* While the session runs. */
 #define HFK_IOC_HOOK _IOWR(HFK_IOC_MAGIC, 0x48, struct hfk_hook_status)
-/* These three are for the source "calls". poll() tells of a library that is waiting. */
+/* Tries the probe on faults. EIO if that does not fire, and EAGAIN if it cannot be tried now. */
+#define HFK_IOC_CHECK _IO(HFK_IOC_MAGIC, 0x4e)
+/* The rest are for the source "calls". poll() tells of a library that is waiting. */
 #define HFK_IOC_SEEK_LIBRARY _IOW(HFK_IOC_MAGIC, 0x49, struct hfk_sought)
 /* Repeat this ioctl until EAGAIN, which lets the held processes go on. */
 #define HFK_IOC_NEXT_LIBRARY _IOR(HFK_IOC_MAGIC, 0x4a, struct hfk_found_library)
-/* Takes CAP_SYS_ADMIN. The probe stays until the session stops. */
+/*
+ * Takes CAP_SYS_ADMIN. It waits while a process that maps the file holds its mmap lock, but not past
+ * the session's stop. The probe stays until then, or until its library is released.
+ */
 #define HFK_IOC_PROBE _IOW(HFK_IOC_MAGIC, 0x4b, struct hfk_call_probe)
+/* In place of HFK_IOC_SEEK_LIBRARY. A waiting library is then POLLPRI, and no longer POLLIN. */
+#define HFK_IOC_SEEK _IOW(HFK_IOC_MAGIC, 0x4c, struct hfk_seek)
+/* Lets go of a library that nobody has mapped of late, and gives its number. EAGAIN for none. */
+#define HFK_IOC_RELEASE_LIBRARY _IOR(HFK_IOC_MAGIC, 0x4d, __u32)
 
 #endif

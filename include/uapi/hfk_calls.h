@@ -25,8 +25,21 @@ struct hfk_sought {
 	char prefix[HFK_LIBRARY_NAME_SIZE]; /* of a file's name; ends in NUL */
 };
 
+/* hfk_seek.flags. A file that is only named gets records, but is not handed over. */
+#define HFK_SEEK_NAME_ONLY 0x1
+#define HFK_SEEK_YIELDS 0x2 /* it is only named where libhfk-preload.so sees the calls */
+
+struct hfk_seek {
+	struct hfk_sought sought;
+	__u32 flags;
+	__u32 reserved;
+};
+
+/* No two libraries that are held at once have the same number modulo HFK_MAX_LIBRARIES. */
+#define HFK_NO_LIBRARY 0xffffffff
+
 struct hfk_found_library {
-	__u32 library; /* libraries count from 0 */
+	__u32 library; /* libraries count from 0, until one is released */
 	__s32 fd; /* for pread() only, since it may share the mapping's open file; or -errno */
 	char name[HFK_LIBRARY_NAME_SIZE];
 };
@@ -41,10 +54,15 @@ struct hfk_operand {
 	__u16 offset;
 };
 
+/* A smaller address is an offset into a buffer object. */
+#define HFK_LOWEST_ADDRESS 0x10000
+
 /* hfk_call_probe.flags */
 #define HFK_PROBE_ENTRY_ONLY 0x1 /* recorded even inside another call */
 #define HFK_PROBE_NEEDS_MEMORY 0x2 /* a call with no address in a mapping is left out */
 #define HFK_PROBE_ALLOCATES 0x4 /* the function stores an address through its first argument */
+#define HFK_PROBE_YIELDS 0x8 /* a process in which libhfk-preload.so sees the calls gets none */
+#define HFK_PROBE_RATE_LIMITED 0x10 /* it leaves a process in which a thread calls too often */
 
 struct hfk_call_probe {
 	__u64 offset; /* of a function's first instruction, in the file */
@@ -102,10 +120,12 @@ struct hfk_record_return {
 /* The kernel refuses prctl(HFK_PRCTL_CALL, message, size), but a recorder takes the message. */
 #define HFK_PRCTL_CALL 0x68666b63
 #define HFK_SYMBOL_SIZE 48
+/* The library sees a process's calls until it resigns, by marking its code MADV_DONTDUMP. */
+#define HFK_PRELOAD_FILE "libhfk-preload.so"
 
 /* What libhfk-preload.so says of a call's entry or return. Any program may say anything. */
 struct hfk_call_message {
-	__u8 type; /* HFK_RECORD_CALL or HFK_RECORD_RETURN */
+	__u8 type; /* HFK_RECORD_CALL or HFK_RECORD_RETURN; or HFK_RECORD_LIBRARY, to resign */
 	__u8 serial;
 	__u8 flags; /* as in those records */
 	__u8 reserved;
@@ -131,12 +151,23 @@ struct hfk_record_preloaded {
 #define HFK_LIBRARY_NOT_HELD 0x2 /* the process went on before its probes were placed */
 #define HFK_LIBRARY_CHANGED 0x4 /* the file was written to, so its probes are left out */
 #define HFK_LIBRARY_PAST_LIMIT 0x8 /* past HFK_MAX_LIBRARIES, so it has no number */
+#define HFK_LIBRARY_PRELOADED 0x10 /* libhfk-preload.so sees the process's calls */
+#define HFK_LIBRARY_DEBUGGED \
+	0x20 /* the process is under a debugger or valgrind, and gets no probe */
+#define HFK_LIBRARY_TOO_BUSY \
+	0x40 /* a thread has passed the rate, and its probes leave the process */
 
 /* The target's process maps a sought file. The record may be repeated. */
 struct hfk_record_library {
 	struct hfk_record_target process;
-	__u32 library;
+	__u32 library; /* or HFK_NO_LIBRARY */
 	__u32 flags;
+};
+
+/* The whole of that record, unless the module is older than HFK_IOC_SEEK. */
+struct hfk_record_named_library {
+	struct hfk_record_library library;
+	char name[HFK_LIBRARY_NAME_SIZE];
 };
 
 #endif

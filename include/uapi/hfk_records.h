@@ -37,7 +37,7 @@ enum hfk_record_type {
 	HFK_RECORD_EXIT = 19,
 	HFK_RECORD_WAKE = 20, /* hfk_record_target */
 	HFK_RECORD_FORK = 21, /* hfk_record_target */
-	HFK_RECORD_OPEN = 22, /* header only: a process is watched from this open of a device */
+	HFK_RECORD_OPEN = 22, /* header only: watched from here, as it opens a GPU or its runtime */
 	/* These two are also written for a program that competes with a watched thread for a CPU. */
 	HFK_RECORD_RUN = 23, /* header only: the thread gets a CPU */
 	HFK_RECORD_PREEMPT = 24, /* header only: it loses the CPU, and stays runnable */
@@ -54,6 +54,9 @@ enum hfk_record_type {
 	HFK_RECORD_LIBRARY = 35,
 	HFK_RECORD_RANGE = 36, /* hfk_record_range */
 	HFK_RECORD_PRELOADED = 37, /* hfk_record_preloaded, in hfk_calls.h */
+	HFK_RECORD_PYTHON_CODE = 38, /* this and the next two are in hfk_stacks.h */
+	HFK_RECORD_PYTHON_STACK = 39,
+	HFK_RECORD_PYTHON_SAMPLE = 40,
 	/* From 0x70, the numbers are kept for what the recorder adds to a capture. */
 };
 
@@ -65,6 +68,7 @@ enum hfk_record_type {
 #define HFK_CONTEXT_THROTTLED 0x8 /* its cgroup has used up its CPU quota */
 #define HFK_CONTEXT_MUTEX 0x10 /* it waits for a mutex of the C library */
 #define HFK_CONTEXT_RECEIVING 0x20 /* it waits for data from a socket or a file */
+#define HFK_CONTEXT_TRACER 0x40 /* it waits only because hfkmod traces calls */
 
 struct hfk_record {
 	__u16 size; /* with this header; a multiple of HFK_RECORD_ALIGN */

@@ -36,4 +36,46 @@ struct hfk_record_stack {
 	__u64 data[];
 };
 
+#define HFK_PYTHON_MAX_FRAMES 128
+#define HFK_PYTHON_CODE_SIZE 144
+
+enum hfk_python_part {
+	HFK_PYTHON_NAME,
+	HFK_PYTHON_FILE,
+	HFK_PYTHON_LINE_TABLE,
+	HFK_PYTHON_PARTS,
+};
+
+/* Names a code object of CPython. The data is a copy of the start of each part's object. */
+struct hfk_record_python_code {
+	struct hfk_record header;
+	__u64 id;
+	__u64 address;
+	__u8 code[HFK_PYTHON_CODE_SIZE];
+	__u16 sizes[HFK_PYTHON_PARTS]; /* multiples of HFK_RECORD_ALIGN */
+	__u16 reserved;
+	__u8 data[];
+};
+
+struct hfk_python_frame {
+	__u64 code; /* an id */
+	__u64 instruction; /* the frame's own field */
+};
+
+/* With the source "python-samples", each sample of a perf event with this config1 gets a record. */
+#define HFK_SAMPLE_MARK 0x68666b73616d706cULL
+
+/*
+ * A thread's Python frames, the innermost first. As a HFK_RECORD_PYTHON_STACK it precedes the stack
+ * that has its id. As a HFK_RECORD_PYTHON_SAMPLE it precedes a sample of perf's.
+ */
+struct hfk_record_python_stack {
+	struct hfk_record header; /* tid is the thread whose stack it is */
+	__u64 id;
+	__u32 tgid;
+	__u16 minor; /* a release of Python 3 whose threads and frames are laid out as these were */
+	__u16 is_cut; /* outer frames are left out */
+	struct hfk_python_frame frames[];
+};
+
 #endif

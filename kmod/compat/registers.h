@@ -13,6 +13,9 @@
 #define HFK_MACHINE EM_X86_64
 /* The bytes below the stack pointer in which a function may save registers. */
 #define HFK_RED_ZONE 128
+/* Where glibc keeps a thread's first 32 keys, from the thread pointer. */
+#define HFK_THREAD_KEYS 784
+#define HFK_THREAD_KEY_WORDS 64
 
 /* The thread pointer, as the last context switch or system call saved it. */
 static inline unsigned long hfk_thread_pointer(void)
@@ -39,6 +42,9 @@ static inline unsigned int hfk_dwarf_registers(struct pt_regs *regs, u64 *to)
 
 #define HFK_MACHINE EM_AARCH64
 #define HFK_RED_ZONE 0
+/* They lie below the thread pointer, by a distance that grows with glibc's releases. */
+#define HFK_THREAD_KEYS (-2048)
+#define HFK_THREAD_KEY_WORDS 144
 
 static inline unsigned long hfk_thread_pointer(void)
 {
@@ -58,6 +64,8 @@ static inline unsigned int hfk_dwarf_registers(struct pt_regs *regs, u64 *to)
 
 #define HFK_MACHINE EM_NONE
 #define HFK_RED_ZONE 0
+#define HFK_THREAD_KEYS 0
+#define HFK_THREAD_KEY_WORDS 1
 
 static inline unsigned long hfk_thread_pointer(void)
 {

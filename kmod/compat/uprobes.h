@@ -5,7 +5,9 @@
 
 #include <linux/fs.h>
 #include <linux/hw_breakpoint.h>
+#include <linux/mm.h>
 #include <linux/ptrace.h>
+#include <linux/sched/coredump.h>
 #include <linux/uaccess.h>
 #include <linux/uprobes.h>
 
@@ -58,6 +60,15 @@ static inline void hfk_uprobes_synchronize(void)
 #endif
 }
 
+static inline bool hfk_has_uprobes(struct mm_struct *mm)
+{
+#ifdef HFK_HAVE_MM_FLAGS_TEST
+	return mm_flags_test(MMF_HAS_UPROBES, mm);
+#else
+	return test_bit(MMF_HAS_UPROBES, &mm->flags);
+#endif
+}
+
 static inline u64 hfk_inode_written_ns(const struct inode *inode)
 {
 #ifdef HFK_HAVE_INODE_GET_MTIME
@@ -96,6 +107,18 @@ static inline u64 hfk_user_word(unsigned long address)
 /* The bytes that a call puts on the stack. */
 #define HFK_CALL_PUSHES 8
 
+/*
+ * Whether the thread has entered the kernel by a breakpoint instruction. That has moved the
+ * instruction pointer on, until uprobes moves it back.
+ */
+static inline bool hfk_is_at_breakpoint(struct pt_regs *regs)
+{
+	u8 code[2];
+
+	return !copy_from_user_nofault(code, (const void __user *)regs->ip - 1, sizeof(code)) &&
+	       (code[0] == UPROBE_SWBP_INSN || code[1] == UPROBE_SWBP_INSN);
+}
+
 /* Call this and the next at a function's first instruction. @index counts from 0. */
 static inline u64 hfk_user_argument(struct pt_regs *regs, unsigned int index)
 {
@@ -115,6 +138,15 @@ static inline u64 hfk_user_return_address(struct pt_regs *regs)
 
 #define HFK_BREAKPOINT_LENGTH HW_BREAKPOINT_LEN_4
 #define HFK_CALL_PUSHES 0
+
+static inline bool hfk_is_at_breakpoint(struct pt_regs *regs)
+{
+#if defined(CONFIG_ARM64) && defined(CONFIG_UPROBES)
+	return (u32)hfk_user_word(regs->pc) == (__force u32)UPROBE_SWBP_INSN;
+#else
+	return false;
+#endif
+}
 
 static inline u64 hfk_user_argument(struct pt_regs *regs, unsigned int index)
 {

@@ -90,6 +90,18 @@ void hfk_emit(unsigned int sessions, struct hfk_record *record)
 	hfk_emit_stamped(sessions, record);
 }
 
+/*
+ * For a probe on a function that only system calls reach. A probe that is a breakpoint runs as an
+ * NMI does, but has interrupted no writer.
+ */
+void hfk_emit_in_syscall(unsigned int sessions, struct hfk_record *record)
+{
+	if (this_cpu_read(hfk_cpus.open_sessions))
+		hfk_write_open_paging(this_cpu_ptr(&hfk_cpus));
+	record->time = hfk_now();
+	write_to_all(sessions, record, true, NULL);
+}
+
 void hfk_emit_about(unsigned int sessions, struct hfk_record_target *record,
 		    struct task_struct *target)
 {
@@ -158,6 +170,15 @@ void hfk_emit_name(unsigned int sessions, u64 key, struct hfk_record *name)
 		if (hfk_ring_write(&writer->ring, name))
 			*hfk_name_slot(writer, key) = key;
 	}
+}
+
+/* What is free of the first half of a ring. The tail is the reader's, and may hold anything. */
+size_t hfk_spare_room(unsigned int session)
+{
+	const struct hfk_ring *ring = &this_cpu_ptr(&hfk_cpus)->writers[session]->ring;
+	unsigned long used = local_read(&ring->head) - READ_ONCE(*ring->shared_tail);
+
+	return ring->size / 2 - min(used, ring->size / 2);
 }
 
 /* Forgetting the names here lets the reader forget old names too. */

@@ -64,10 +64,12 @@ DECLARE_PER_CPU(struct hfk_cpu, hfk_cpus);
 
 void hfk_emit(unsigned int sessions, struct hfk_record *record);
 void hfk_emit_stamped(unsigned int sessions, const struct hfk_record *record);
+void hfk_emit_in_syscall(unsigned int sessions, struct hfk_record *record);
 void hfk_emit_about(unsigned int sessions, struct hfk_record_target *record,
 		    struct task_struct *target);
 void hfk_emit_paging(unsigned int sessions, struct hfk_record_long_paging *record);
 void hfk_emit_name(unsigned int sessions, u64 key, struct hfk_record *name);
+size_t hfk_spare_room(unsigned int session);
 void hfk_emit_flush(struct hfk_writer *writer);
 void hfk_write_open_paging(struct hfk_cpu *cpu);
 void hfk_write_task(struct hfk_writer *writer, struct task_struct *task, u64 now);

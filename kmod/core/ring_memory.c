@@ -13,7 +13,7 @@ static void wake_readers(struct irq_work *work)
 	wake_up_interruptible(container_of(work, struct hfk_ring, wake_work)->readers);
 }
 
-/* On failure too, the caller owes hfk_ring_destroy(). @ring must be zeroed. */
+/* On failure too, the caller owes hfk_ring_destroy(). @ring must be zeroed, but for its size. */
 int hfk_ring_init(struct hfk_ring *ring, unsigned long size, int node, wait_queue_head_t *readers)
 {
 	const gfp_t gfp = HFK_GFP_MAPPABLE | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;

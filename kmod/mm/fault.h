@@ -10,10 +10,10 @@
 #include "shared/mm_functions.h"
 #include "uapi/hfk_records.h"
 
-#define HFK_FAULT_PROBE(entry, exit, state)                                              \
-	{                                                                                \
-		.kind = HFK_PROBE_TIMED, .name = HFK_FAULT_FUNCTION, .on_call = (entry), \
-		.on_return = (exit), .call_size = sizeof(state), .many_slots = true      \
+#define HFK_FAULT_PROBE(entry, exit, state, ...)                                                 \
+	{                                                                                        \
+		.kind = HFK_PROBE_TIMED, .name = HFK_FAULT_FUNCTION, .on_call = (entry),         \
+		.on_return = (exit), .call_size = sizeof(state), .many_slots = true, __VA_ARGS__ \
 	}
 
 static __always_inline struct vm_area_struct *hfk_fault_vma(struct pt_regs *regs)

@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 
+#include "hfk_features.h"
 #include "probe/attach.h"
 
 /*
@@ -12,8 +13,15 @@
  * From Linux 6.7 every CPU keeps a pointer for every slot, so only faults get many.
  */
 #define TIMED_SLOTS 512
+#define TIMED_SLOTS_PER_CPU 4
 #define MANY_SLOTS 2048
 #define MANY_SLOTS_PER_CPU 4
+
+#ifdef HFK_HAVE_KRETPROBE_POOLS
+#define SHARES_SLOTS false
+#else
+#define SHARES_SLOTS true
+#endif
 
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 {
@@ -23,9 +31,34 @@ static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 		probe->tracepoint = tracepoint;
 }
 
+static int filter_call(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct hfk_probe *probe = container_of(kprobe, struct hfk_probe, kretprobe.kp);
+
+	if (!probe->filter(regs))
+		return 0;
+	/* Pairs with the release in put_filter_first(), after the kernel's read of the handler. */
+	smp_rmb();
+	return READ_ONCE(probe->take_slot)(kprobe, regs);
+}
+
+/*
+ * Before Linux 6.7, all CPUs take their slots from one list, and do so before on_call can refuse.
+ * The kernel reads the kprobe's handler at each hit.
+ */
+static void put_filter_first(struct hfk_probe *probe)
+{
+	if (!probe->filter || !SHARES_SLOTS)
+		return;
+	WRITE_ONCE(probe->take_slot, probe->kretprobe.kp.pre_handler);
+	/* Pairs with the barrier in filter_call(). */
+	smp_store_release(&probe->kretprobe.kp.pre_handler, filter_call);
+}
+
 static int attach_function(struct hfk_probe *probe, const char *name)
 {
 	struct kretprobe *kretprobe = &probe->kretprobe;
+	int err;
 
 	/* A kprobe that has been registered before must be cleared. */
 	memset(kretprobe, 0, sizeof(*kretprobe));
@@ -38,9 +71,12 @@ static int attach_function(struct hfk_probe *probe, const char *name)
 	kretprobe->handler = probe->on_return;
 	kretprobe->data_size = probe->call_size;
 	kretprobe->maxactive = probe->many_slots ?
-				       MANY_SLOTS + MANY_SLOTS_PER_CPU * num_possible_cpus() :
-				       TIMED_SLOTS;
-	return register_kretprobe(kretprobe);
+				       MANY_SLOTS + MANY_SLOTS_PER_CPU * num_online_cpus() :
+				       TIMED_SLOTS + TIMED_SLOTS_PER_CPU * num_online_cpus();
+	err = register_kretprobe(kretprobe);
+	if (!err)
+		put_filter_first(probe);
+	return err;
 }
 
 #ifdef CONFIG_DYNAMIC_FTRACE

@@ -28,6 +28,7 @@ struct hfk_probe {
 	kprobe_pre_handler_t on_entry;
 	kretprobe_handler_t on_call;
 	kretprobe_handler_t on_return;
+	bool (*filter)(struct pt_regs *regs); /* may spare a call that on_call would refuse */
 	size_t call_size; /* of the data kept from on_call to on_return */
 	bool many_slots; /* thousands of threads may sleep in the function at once */
 	bool in_module; /* which need not be loaded, so a failure is not logged */
@@ -35,6 +36,7 @@ struct hfk_probe {
 	struct tracepoint *tracepoint;
 	struct ftrace_ops *ftrace;
 	struct kretprobe kretprobe;
+	kprobe_pre_handler_t take_slot; /* the kretprobe's own, behind the filter */
 };
 
 /* Fails to compile unless @handler has exactly the tracepoint's prototype. */

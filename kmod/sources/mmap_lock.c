@@ -9,6 +9,8 @@
 #include "core/watch.h"
 #include "mm/pressure.h"
 #include "probe/task_storage.h"
+#include "sources/calls/calls.h"
+#include "sources/calls/delays.h"
 #include "sources/timed.h"
 
 static struct hfk_task_storage *waiting_since __read_mostly;
@@ -18,16 +20,22 @@ static void on_begin(void *data, void *lock, unsigned int flags)
 	if (!hfk_is_own_mmap_lock(lock) || !hfk_watchers(current))
 		return;
 	hfk_task_storage_take(waiting_since);
-	if (!hfk_task_storage_add(waiting_since, hfk_now()))
+	if (hfk_probes_are_changing() || hfk_is_delayed_by_tracing())
+		hfk_delay_begin();
+	else if (!hfk_task_storage_add(waiting_since, hfk_now()))
 		atomic_inc(&hfk_source_mmap_lock.set.misses);
 }
 
 static void on_end(void *data, void *lock, int result)
 {
-	u64 begin = hfk_is_own_mmap_lock(lock) ? hfk_task_storage_take(waiting_since) : 0;
 	unsigned long irq_flags;
 	struct hfk_timed wait;
+	u64 begin;
 
+	if (!hfk_is_own_mmap_lock(lock))
+		return;
+	hfk_delay_end();
+	begin = hfk_task_storage_take(waiting_since);
 	if (!begin)
 		return;
 	local_irq_save(irq_flags);
@@ -45,6 +53,7 @@ static int prepare(void)
 static void release(void)
 {
 	hfk_task_storage_free(waiting_since);
+	hfk_delays_forget();
 }
 
 /* The end attaches first, so that no wait begins whose end goes unseen. */

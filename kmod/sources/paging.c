@@ -11,6 +11,7 @@
 #include "mm/fault.h"
 #include "sources/calls/calls.h"
 #include "sources/mapping_name.h"
+#include "sources/paging.h"
 #include "sources/timed.h"
 
 struct call {
@@ -22,6 +23,9 @@ struct call {
 };
 
 static struct hfk_retries retries;
+/* The thread that is trying the probe, until the probe has seen it. */
+static struct task_struct *canary __read_mostly;
+static DEFINE_MUTEX(canary_lock);
 
 static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned int watchers,
 			       pid_t owner_tgid)
@@ -53,16 +57,32 @@ static noinline int begin_call(struct call *call, struct pt_regs *regs, unsigned
  * Most faults are unwatched and end here, so this saves no registers and masks no interrupts.
  * A probe runs with preemption off, which keeps the owner alive.
  */
-static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
+static __always_inline unsigned int watchers_of(struct pt_regs *regs, pid_t *owner_tgid)
 {
-	const struct vm_area_struct *vma = hfk_fault_vma(regs);
-	const struct task_struct *owner = hfk_owner_of(vma->vm_mm);
+	const struct task_struct *owner = hfk_owner_of(hfk_fault_vma(regs)->vm_mm);
 	unsigned int watchers = hfk_watchers(owner);
 
-	if (unlikely(owner != current))
-		watchers |= hfk_watchers(current);
-	return watchers ? begin_call((struct call *)instance->data, regs, watchers, owner->tgid) :
-			  1;
+	if (unlikely(current == READ_ONCE(canary))) {
+		WRITE_ONCE(canary, NULL);
+		return 0;
+	}
+	*owner_tgid = owner->tgid;
+	return likely(owner == current) ? watchers : watchers | hfk_watchers(current);
+}
+
+static bool is_watched(struct pt_regs *regs)
+{
+	pid_t owner_tgid;
+
+	return watchers_of(regs, &owner_tgid);
+}
+
+static int on_call(struct kretprobe_instance *instance, struct pt_regs *regs)
+{
+	pid_t owner_tgid;
+	unsigned int watchers = watchers_of(regs, &owner_tgid);
+
+	return watchers ? begin_call((struct call *)instance->data, regs, watchers, owner_tgid) : 1;
 }
 
 static __always_inline struct hfk_record_paging describe(const struct call *call, vm_fault_t result,
@@ -134,8 +154,27 @@ static int on_return(struct kretprobe_instance *instance, struct pt_regs *regs)
 }
 
 static struct hfk_probe probes[] = {
-	HFK_FAULT_PROBE(on_call, on_return, struct call),
+	HFK_FAULT_PROBE(on_call, on_return, struct call, .filter = is_watched),
 };
+
+/* With ftrace or kprobes switched off, a probe attaches and never fires. */
+int hfk_paging_check(void)
+{
+	unsigned int misses = hfk_probe_misses(probes);
+	int err = -EAGAIN;
+
+	if (!current->mm || !mutex_trylock(&canary_lock))
+		return err;
+	if (mmap_read_trylock(current->mm)) {
+		WRITE_ONCE(canary, current);
+		if (!fixup_user_fault(current->mm, current_user_stack_pointer(), 0, NULL))
+			err = READ_ONCE(canary) ? -EIO : 0;
+		WRITE_ONCE(canary, NULL);
+		mmap_read_unlock(current->mm);
+	}
+	mutex_unlock(&canary_lock);
+	return err && misses != hfk_probe_misses(probes) ? -EAGAIN : err;
+}
 
 struct hfk_source hfk_source_paging = {
 	HFK_PROBES(probes),

@@ -3,8 +3,9 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
+#include "probe/user_memory.h"
+#include "sources/calls/libraries.h"
 #include "sources/calls/memory.h"
-#include "sources/stacks.h"
 
 /* Both probed functions get the text and its length as their second and third arguments. */
 static int on_text(struct kprobe *probe, struct pt_regs *regs)
@@ -23,7 +24,7 @@ static int on_text(struct kprobe *probe, struct pt_regs *regs)
 		    length)
 			length = 0;
 		record.header.size = sizeof(record.header) + ALIGN(length, HFK_RECORD_ALIGN);
-		hfk_emit(sessions, &record.header);
+		hfk_emit_in_syscall(sessions, &record.header);
 	}
 	local_irq_restore(irq_flags);
 	return 0;
@@ -34,7 +35,7 @@ static void describe_call(struct hfk_record_preloaded *record)
 	struct hfk_call_message *message = &record->message;
 	struct hfk_record_call call = { .flags = message->flags };
 
-	hfk_describe_ends(&call, message->addresses[0], message->addresses[1], false);
+	hfk_describe_ends(&call, message->addresses[0], message->addresses[1]);
 	message->addresses[0] = call.address;
 	message->flags = call.flags;
 	record->memory = call.memory;
@@ -56,12 +57,16 @@ static void on_call_message(unsigned long message, size_t size)
 	local_irq_restore(irq_flags);
 	if (!was_read)
 		return;
+	if (record.message.type == HFK_RECORD_LIBRARY) {
+		hfk_libraries_adopt(current, hfk_watchers(current));
+		return;
+	}
 	if (record.message.type == HFK_RECORD_CALL)
 		describe_call(&record);
 	local_irq_save(irq_flags);
 	sessions = hfk_listeners(HFK_SOURCE_RANGES) & hfk_watchers(current);
 	if (sessions)
-		hfk_emit(sessions, &record.header);
+		hfk_emit_in_syscall(sessions, &record.header);
 	local_irq_restore(irq_flags);
 }
 

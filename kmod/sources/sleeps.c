@@ -8,6 +8,7 @@
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
+#include "sources/calls/delays.h"
 
 static u8 switch_type(bool preempt, unsigned int state)
 {
@@ -57,6 +58,8 @@ static __always_inline u8 why_it_leaves(u8 type, const struct task_struct *prev)
 {
 	if (type == HFK_RECORD_PREEMPT)
 		return hfk_is_throttled(prev) ? HFK_CONTEXT_THROTTLED : 0;
+	if (type == HFK_RECORD_BLOCK)
+		return hfk_is_delayed_by_tracing() ? HFK_CONTEXT_TRACER : 0;
 	if (type != HFK_RECORD_SLEEP)
 		return 0;
 	if (hfk_waits_for_mutex())

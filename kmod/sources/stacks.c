@@ -15,6 +15,8 @@
 #include "compat/registers.h"
 #include "core/emit.h"
 #include "core/watch.h"
+#include "probe/user_memory.h"
+#include "sources/python.h"
 #include "sources/stacks.h"
 #include "uapi/hfk_stacks.h"
 
@@ -59,13 +61,16 @@ void hfk_stacks_release(void)
 		kfree(scratch);
 		per_cpu(scratches, cpu) = NULL;
 	}
+	hfk_python_release();
 }
 
 int hfk_stacks_prepare(void)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN;
-	int cpu;
+	int cpu, err = hfk_python_prepare();
 
+	if (err)
+		return err;
 	BUILD_BUG_ON(MAX_FIXED_SIZE + HFK_STACK_MAX_USER_SIZE > U16_MAX);
 	get_random_bytes(&id_key, sizeof(id_key));
 	for_each_possible_cpu(cpu) {
@@ -95,49 +100,11 @@ void hfk_stacks_note_submit(void)
 	WRITE_ONCE(*submits_of_current(), READ_ONCE(*submits_of_current()) + 1);
 }
 
-/* During an exec the registers are the old program's, and the memory the new one's. */
-static struct pt_regs *user_registers(void)
-{
-	if (!current->mm || current->in_execve || current->flags & (PF_KTHREAD | PF_IO_WORKER))
-		return NULL;
-	return task_pt_regs(current);
-}
-
-/*
- * Whatever lies around the stack pointer may be a device's registers, which a
- * read would act on. Fast GUP takes no lock, and gives only resident, ordinary memory.
- */
-static bool copy_within_page(void *to, unsigned long address, size_t size)
-{
-	struct page *page;
-
-	if (get_user_pages_fast_only(address & PAGE_MASK, 1, 0, &page) != 1)
-		return false;
-	memcpy(to, page_address(page) + offset_in_page(address), size);
-	put_page(page);
-	return true;
-}
-
 /* Above the main thread's frames lie the arguments, and above another thread's, its TCB. */
 static size_t bytes_to_top(unsigned long address)
 {
 	/* A top that lies below @address wraps around, and so bounds nothing. */
 	return min(current->mm->start_stack - address, hfk_thread_pointer() - address);
-}
-
-size_t hfk_copy_resident(void *to, unsigned long from, size_t size)
-{
-	size_t copied = 0;
-
-	while (copied < size) {
-		size_t part =
-			min_t(size_t, size - copied, PAGE_SIZE - offset_in_page(from + copied));
-
-		if (!copy_within_page(to + copied, from + copied, part))
-			break;
-		copied += part;
-	}
-	return copied;
 }
 
 /* Returns the bytes copied, in whole words. */
@@ -155,7 +122,7 @@ static u64 user_site(struct scratch *scratch, struct pt_regs *regs)
 
 	for (i = 0; i < words; i++)
 		site = rol64(site, 7) + scratch->site[i];
-	return hfk_key_add(site, READ_ONCE(*submits_of_current()));
+	return hfk_key_add(hfk_key_add(site, hfk_python_walk()), READ_ONCE(*submits_of_current()));
 }
 
 /* The id covers the CPU, since each ring remembers for itself which copy an id stands for. */
@@ -178,15 +145,6 @@ static bool is_within_rate(struct scratch *scratch)
 		return false;
 	scratch->limited_until = max(scratch->limited_until, now) + RATE_INTERVAL_NS;
 	return true;
-}
-
-/* What is free of the first half of a ring. The tail is the reader's, and may hold anything. */
-static size_t room_in(unsigned int session)
-{
-	const struct hfk_ring *ring = &this_cpu_ptr(&hfk_cpus)->writers[session]->ring;
-	unsigned long used = local_read(&ring->head) - READ_ONCE(*ring->shared_tail);
-
-	return ring->size / 2 - min(used, ring->size / 2);
 }
 
 static const char *symbol_of(struct scratch *scratch, unsigned long return_address)
@@ -237,8 +195,11 @@ static noinline void emit_stack(struct scratch *scratch, unsigned int session, u
 				struct pt_regs *regs)
 {
 	struct hfk_record_stack *record = scratch->record;
-	size_t room = room_in(session);
+	size_t room;
 
+	if (regs)
+		hfk_python_emit(session, HFK_RECORD_PYTHON_STACK, id);
+	room = hfk_spare_room(session);
 	*record = (struct hfk_record_stack){
 		.header = { .type = HFK_RECORD_STACK, .tid = current->pid },
 		.id = id,
@@ -263,7 +224,7 @@ u64 hfk_stack_name(unsigned int sessions, u64 key, bool with_kernel, u64 ns)
 {
 	struct scratch *scratch = __this_cpu_read(scratches);
 	unsigned long watchers = hfk_watchers(current) & sessions;
-	struct pt_regs *regs = watchers ? user_registers() : NULL;
+	struct pt_regs *regs = watchers ? hfk_user_registers() : NULL;
 	unsigned long lacking;
 	unsigned int session;
 	u64 id;

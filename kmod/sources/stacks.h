@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copies of stacks and of other user memory, taken without a fault. */
+/* Copies of stacks, taken without a fault. */
 #ifndef HFK_SOURCES_STACKS_H
 #define HFK_SOURCES_STACKS_H
 
@@ -14,7 +14,5 @@ void hfk_stacks_release(void);
 u64 hfk_stack_name(unsigned int sessions, u64 key, bool with_kernel, u64 ns);
 /* The current process's next faults get a fresh copy of their stack. */
 void hfk_stacks_note_submit(void);
-/* Copies the current process's memory, up to the first absent page. Returns the bytes copied. */
-size_t hfk_copy_resident(void *to, unsigned long from, size_t size);
 
 #endif

@@ -9,6 +9,7 @@
 #include "shared/sources.h"
 
 #include "api/doctor_memory.h"
+#include "elf/loader.h"
 #include "record/backend.h"
 #include "record/module/hooks.h"
 #include "record/host.h"
@@ -136,10 +137,25 @@ static void print_fallback(FILE *out)
 		      out);
 }
 
+static int stop_at_copy(void *owner, const char *path)
+{
+	(void)owner;
+	return !access(path, X_OK);
+}
+
+static void warn_of_checkpoints(FILE *out)
+{
+	if (hfk_each_candidate("criu", stop_at_copy, NULL) > 0 || !access("/usr/sbin/criu", X_OK) ||
+	    hfk_each_candidate("cuda-checkpoint", stop_at_copy, NULL) > 0)
+		hfk_print_styled(
+			out, HFK_STYLE_WARNING, 0, 2,
+			"WARNING: CRIU or cuda-checkpoint is installed. A process that has had breakpoints may fail to be checkpointed or restored. Record with --calls preload.");
+}
+
 static int try_module(FILE *out, struct hfk_session *session)
 {
 	const u32 needed = 1U << HFK_SOURCE_PAGING | 1U << HFK_SOURCE_FENCES;
-	struct hfk_start start = { .sources = 1U << HFK_SOURCE_STACKS };
+	struct hfk_start start = { .sources = HFK_ALL_SOURCES };
 
 	hfk_host_device_majors(start.majors);
 	if (hfk_session_open(session) || hfk_session_start(session, &start, HFK_MIN_RING_SIZE))
@@ -150,6 +166,8 @@ static int try_module(FILE *out, struct hfk_session *session)
 	if ((start.sources & needed) != needed)
 		return hfk_fail(
 			"this kernel hides its fences or its faults; boot one with kprobes and dma-buf");
+	if (!hfk_session_fires(session))
+		return hfk_fail(HFK_SILENT_PROBES);
 	hfk_print_styled(out, HFK_STYLE_GOOD, 0, 0, "Ready to record. Try: hfkread run -- PROGRAM");
 	return 0;
 }
@@ -163,6 +181,7 @@ int hfk_print_doctor(FILE *out)
 		return -1;
 	print_gpus(out);
 	print_fallback(out);
+	warn_of_checkpoints(out);
 	result = try_module(out, &session);
 	hfk_session_close(&session);
 	return hfk_check_output(out, true) ?: result;

@@ -50,8 +50,8 @@ static int read_options(const struct hfk_record_options *given, struct hfk_recor
 	memcpy(options, given, min_u64(given->size, sizeof(*options)));
 	if ((unsigned int)options->watch >= ARRAY_SIZE(watch_names))
 		return hfk_fail("%s", invalid);
-	if (options->flags &
-		    ~(HFK_WITH_STACKS | HFK_WITHOUT_RUNTIME_CALLS | HFK_WITHOUT_BREAKPOINTS) ||
+	if (options->flags & ~(HFK_WITH_STACKS | HFK_WITHOUT_RUNTIME_CALLS |
+			       HFK_WITHOUT_BREAKPOINTS | HFK_ONLY_BREAKPOINTS) ||
 	    (unsigned int)options->backend > HFK_BACKEND_USER)
 		return hfk_refuse_newer_options();
 	return hfk_check_options(given, offsetof(struct hfk_record_options, backend),

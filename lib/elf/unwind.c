@@ -281,6 +281,27 @@ int hfk_unwinder_add_code(struct hfk_unwinder *unwinder, struct hfk_stack_text *
 	return 0;
 }
 
+const char *hfk_unwinder_find_file(const struct hfk_unwinder *unwinder, u32 host_pid,
+				   bool (*is_wanted)(const char *path))
+{
+	const struct process *process = hfk_map_get(&unwinder->processes, host_pid);
+	size_t i;
+
+	for (i = 0; process && i < process->map.count; i++)
+		if (is_wanted(process->map.mappings[i]->name))
+			return process->map.mappings[i]->name;
+	return NULL;
+}
+
+int hfk_unwinder_meet(struct hfk_unwinder *unwinder, const struct hfk_task *task, u64 time)
+{
+	struct process *process = process_in(&unwinder->processes, task->host_pid);
+
+	if (!process || adopt(unwinder, process, task->pid))
+		return -1;
+	return process->next_read ? 0 : read_proc(unwinder, process, task->tid, time);
+}
+
 static int add_user_frames(struct hfk_unwinder *unwinder, const struct hfk_record_stack *record,
 			   const struct hfk_task *task)
 {
@@ -368,6 +389,17 @@ struct hfk_note *hfk_unwind(struct hfk_unwinder *unwinder, const struct hfk_reco
 			    const struct hfk_task *task)
 {
 	return hfk_note_new("", 0);
+}
+
+const char *hfk_unwinder_find_file(const struct hfk_unwinder *unwinder, u32 host_pid,
+				   bool (*is_wanted)(const char *path))
+{
+	return NULL;
+}
+
+int hfk_unwinder_meet(struct hfk_unwinder *unwinder, const struct hfk_task *task, u64 time)
+{
+	return 0;
 }
 
 int hfk_unwinder_add_code(struct hfk_unwinder *unwinder, struct hfk_stack_text *text,

@@ -27,6 +27,11 @@ int hfk_unwinder_note_event(struct hfk_unwinder *unwinder, const struct hfk_even
 /* @task may be NULL. Fails only for lack of memory: what cannot be unwound ends in a gap. */
 struct hfk_note *hfk_unwind(struct hfk_unwinder *unwinder, const struct hfk_record_stack *record,
 			    const struct hfk_task *task);
+/* Reads the mappings of @task's process, unless they are known. */
+int hfk_unwinder_meet(struct hfk_unwinder *unwinder, const struct hfk_task *task, u64 time);
+/* The path of a file whose code the process maps, or NULL. */
+const char *hfk_unwinder_find_file(const struct hfk_unwinder *unwinder, u32 host_pid,
+				   bool (*is_wanted)(const char *path));
 /* Adds the line for the code at which @task was at @time, unless no mapping is known there. */
 int hfk_unwinder_add_code(struct hfk_unwinder *unwinder, struct hfk_stack_text *text,
 			  const struct hfk_task *task, u64 address, u64 time);

@@ -50,6 +50,7 @@ struct hfk_call_event {
 #define HFK_LIBRARY_FORBIDDEN 0x400
 #define HFK_LIBRARY_PARTLY_PROBED 0x800
 #define HFK_LIBRARY_REWRITTEN 0x1000
+#define HFK_LIBRARY_NO_PRELOAD 0x2000 /* and the recording places no breakpoints */
 
 struct hfk_library_event {
 	struct hfk_task *process;

@@ -11,7 +11,7 @@
 #define HFK_FACT_SAMPLE_HZ "sample_hz"
 
 struct hfk_sample_event {
-	/* The kernel's innermost frame, if the thread was there, and then the program's. */
+	/* The kernel's innermost frame, if the thread was there, the program's, and any of Python. */
 	struct hfk_note *stack;
 	u64 ns; /* the CPU time that the sample stands for */
 };

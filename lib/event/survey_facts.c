@@ -28,6 +28,14 @@ static struct key key_of_device(u32 device)
 	return key;
 }
 
+static struct key key_of_process(u32 pid)
+{
+	struct key key;
+
+	snprintf(key.s, sizeof(key.s), "labels.%u", pid);
+	return key;
+}
+
 /* Moves @text past a number and its space. */
 static bool take_number(const char **text, u64 *number)
 {
@@ -37,6 +45,26 @@ static bool take_number(const char **text, u64 *number)
 	if (end == *text || *end != ' ')
 		return false;
 	*text = end + 1;
+	return true;
+}
+
+int hfk_note_labels(struct hfk_capture *capture, u32 pid, const struct hfk_labels *labels)
+{
+	char value[sizeof(*labels) + 32];
+
+	snprintf(value, sizeof(value), "%" PRIu64 " %" PRIu64 " %s", labels->rank,
+		 labels->slurm_job, labels->pod);
+	return hfk_capture_note(capture, key_of_process(pid).s, value);
+}
+
+bool hfk_find_labels(const struct hfk_capture *capture, u32 pid, struct hfk_labels *labels)
+{
+	const char *value = hfk_capture_fact(capture, key_of_process(pid).s);
+
+	if (!value || !take_number(&value, &labels->rank) ||
+	    !take_number(&value, &labels->slurm_job))
+		return false;
+	snprintf(labels->pod, sizeof(labels->pod), "%s", value);
 	return true;
 }
 

@@ -12,7 +12,7 @@
 /* With any of these flags, no call of the library can have been seen. */
 #define UNPROBED                                                                 \
 	(HFK_LIBRARY_STRIPPED | HFK_LIBRARY_UNREADABLE | HFK_LIBRARY_FORBIDDEN | \
-	 HFK_LIBRARY_CHANGED)
+	 HFK_LIBRARY_CHANGED | HFK_LIBRARY_DEBUGGED | HFK_LIBRARY_NO_PRELOAD)
 
 struct range {
 	u64 address;

@@ -150,6 +150,9 @@ static int dispatch(struct hfk_model *model, struct hfk_event *event, struct hfk
 	case HFK_RECORD_LIMIT:
 	case HFK_RECORD_STACK:
 	case HFK_RECORD_PRELOADED:
+	case HFK_RECORD_PYTHON_CODE:
+	case HFK_RECORD_PYTHON_STACK:
+	case HFK_RECORD_PYTHON_SAMPLE:
 		break;
 	}
 	return 0;

@@ -72,6 +72,7 @@ struct hfk_thread {
 	u64 unproven_end;
 	u64 asleep_since; /* 0 while it is awake */
 	bool interruptible;
+	bool waits_for_tracer;
 	u64 exited_at;
 	struct hfk_replayed_thread *replayed; /* the follower's */
 

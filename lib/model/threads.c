@@ -317,6 +317,9 @@ static int on_wake(struct hfk_threads *threads, struct hfk_thread *waker, struct
 	/* A wake-up can overtake the context switch. The sleep then took no time. */
 	if (thread == waker || (!thread->asleep_since && !waker))
 		return 0;
+	/* Without tracing, the thread would not have waited for that waker. */
+	if (thread->asleep_since && thread->waits_for_tracer)
+		waker = NULL;
 	step = add_step(threads, thread, HFK_STEP_SLEEP, thread->asleep_since ?: event->time,
 			event->time);
 	if (!step)
@@ -423,6 +426,7 @@ int hfk_threads_add(struct hfk_threads *threads, const struct hfk_event *event,
 	case HFK_RECORD_BLOCK:
 		thread->asleep_since = event->time;
 		thread->interruptible = event->type == HFK_RECORD_SLEEP;
+		thread->waits_for_tracer = event->flags & HFK_CONTEXT_TRACER;
 		return 0;
 	case HFK_RECORD_RUN:
 		note_run(&thread->history, event->time);

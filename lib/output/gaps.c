@@ -21,6 +21,8 @@ struct hfk_long_text hfk_part_text(const struct hfk_gap_part *part)
 		[HFK_KIND_DEVICE] = { "waiting for the GPU", "waiting for the GPU, through ", "" },
 		[HFK_KIND_UNWATCHED] = { "waiting for a process that was not watched",
 					 "waiting for ", ", which was not watched" },
+		[HFK_KIND_TRACER] = { "held up by hfk's own breakpoints", "waiting for ",
+				      ", which hfk's own breakpoints held up" },
 	};
 	const char *const *own = words[part->kind];
 	struct hfk_long_text text = { "" };

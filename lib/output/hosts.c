@@ -37,6 +37,9 @@ static void set_keys(struct hfk_ranked *item, enum hfk_list list)
 	case HFK_LIST_FAR_BUFFERS:
 		keys[0] = report->far_buffers.items[i].bytes;
 		break;
+	case HFK_LIST_LABELLED:
+		keys[0] = report->labelled.items[i].paging_ns;
+		break;
 	case HFK_LIST_SLOW:
 		keys[0] = report->slow[i].end - report->slow[i].start;
 		break;

@@ -39,6 +39,7 @@ static int add_sample(struct summary *summary, const struct hfk_sample *sample,
 	struct row *row;
 
 	key = hfk_hash_string(hfk_hash_string(key, name->function), name->object);
+	key = hfk_hash_string(hfk_hash_number(key, name->python.line), name->python.file);
 	summary->samples++;
 	summary->ns += sample->ns;
 	if (summary->by_key.count == MAX_ROWS && !hfk_map_get(&summary->by_key, key))
@@ -177,6 +178,21 @@ static void add_text(struct hfk_json *json, json_object *object, const char *key
 	hfk_json_string(json, object, key, *text && strcmp(text, "?") != 0 ? text : NULL);
 }
 
+static void add_python_line(struct hfk_json *json, json_object *item,
+			    const struct hfk_sample_name *name)
+{
+	json_object *python;
+
+	if (!name->python.file[0]) {
+		hfk_json_string(json, item, "python", NULL);
+		return;
+	}
+	python = hfk_json_object(json, item, "python");
+	hfk_json_string(json, python, "function", name->python.function);
+	hfk_json_string(json, python, "file", name->python.file);
+	hfk_json_number(json, python, "line", name->python.line ?: HFK_UNKNOWN);
+}
+
 static json_object *describe(struct hfk_json *json, const struct summary *summary,
 			     const struct hfk_sampled *sampled)
 {
@@ -196,6 +212,7 @@ static json_object *describe(struct hfk_json *json, const struct summary *summar
 		hfk_json_string(json, item, "problem", (*row)->name.problem);
 		hfk_json_bool(json, item, "kernel", (*row)->name.kernel[0]);
 		add_text(json, item, "kernel_function", (*row)->name.kernel);
+		add_python_line(json, item, &(*row)->name);
 		hfk_json_number(json, item, "samples", (*row)->samples);
 		hfk_json_number(json, item, "ns", (*row)->ns);
 	}

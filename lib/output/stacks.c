@@ -223,20 +223,37 @@ static bool is_of_system(const char *path)
 	       !strncmp(path, "/lib", strlen("/lib"));
 }
 
+/* What was inlined from a system's header is the system's too. */
+static bool is_programs_own(const struct frame *frame)
+{
+	const struct hfk_source_function *function =
+		frame->resolution ? &frame->resolution->functions[frame->index] : NULL;
+
+	return function && function->name && !is_of_system(frame->line.name) &&
+	       (!function->file ||
+		strncmp(function->file, "/usr/include/", strlen("/usr/include/")) != 0);
+}
+
+static bool find_own_python(struct frame *frame)
+{
+	while (hfk_stack_next_line(&frame->cursor, &frame->line))
+		if (frame->line.kind == HFK_LINE_PYTHON && !is_of_system(frame->line.name))
+			return true;
+	return false;
+}
+
+/* Under Python, no path tells the native libraries that came with it from the program's own. */
 struct hfk_long_text hfk_programs_frame(struct hfk_symbols *symbols, const struct hfk_note *stack)
 {
-	struct frame frame = { .symbols = symbols, .cursor = stack->text };
+	struct frame frame = { .symbols = symbols, .cursor = stack->text }, python = frame;
+	bool has_python = find_own_python(&python);
+	const struct hfk_source_function *function;
 	struct hfk_long_text text = { "" };
 
 	while (!text.s[0] && next_frame(&frame)) {
-		const struct hfk_source_function *function =
-			frame.resolution ? &frame.resolution->functions[frame.index] : NULL;
-
-		/* What was inlined from a system's header is the system's too. */
-		if (!function || !function->name || is_of_system(frame.line.name) ||
-		    (function->file &&
-		     !strncmp(function->file, "/usr/include/", strlen("/usr/include/"))))
+		if (!is_programs_own(&frame) || (has_python && frame.line.kind != HFK_LINE_PYTHON))
 			continue;
+		function = &frame.resolution->functions[frame.index];
 		hfk_append(&text, "%.200s", function->name);
 		drop_parameters(text.s);
 		if (function->file)
@@ -291,14 +308,29 @@ void hfk_json_stack(struct hfk_json *json, json_object *parent, const char *key,
 	json->failed |= frame.failed;
 }
 
+/* The end of a long path says the most. */
+static void copy_end(char *to, size_t size, const char *path)
+{
+	snprintf(to, size, "%s", path + sub_sat(strlen(path), size - 1));
+}
+
+static void name_python_line(struct frame frame, struct hfk_sample_name *name)
+{
+	if (!find_own_python(&frame))
+		return;
+	snprintf(name->python.function, sizeof(name->python.function), "%s", frame.line.function);
+	copy_end(name->python.file, sizeof(name->python.file), frame.line.name);
+	name->python.line = frame.line.offset;
+}
+
 int hfk_name_sample(struct hfk_symbols *symbols, const struct hfk_note *stack,
 		    struct hfk_sample_name *name)
 {
 	struct frame frame = { .symbols = symbols, .cursor = stack->text };
 	const struct hfk_resolution *resolution = NULL;
-	size_t length;
 
 	*name = (struct hfk_sample_name){ 0 };
+	name_python_line(frame, name);
 	while (!resolution && next_frame(&frame)) {
 		resolution = frame.resolution;
 		if (frame.line.kind == HFK_LINE_KERNEL)
@@ -308,12 +340,19 @@ int hfk_name_sample(struct hfk_symbols *symbols, const struct hfk_note *stack,
 		return frame.failed ? -1 : 0;
 	snprintf(name->function, sizeof(name->function), "%s",
 		 resolution->functions[resolution->count - 1].name ?: "");
-	/* The end of a long path says the most. */
-	length = strlen(frame.line.name);
-	snprintf(name->object, sizeof(name->object), "%s",
-		 frame.line.name + sub_sat(length, sizeof(name->object) - 1));
+	copy_end(name->object, sizeof(name->object), frame.line.name);
 	name->problem = resolution->problem;
 	return 0;
+}
+
+static struct hfk_long_text python_line_text(const struct hfk_sample_name *name)
+{
+	const size_t width = 2 * LEAST_NAME_WIDTH;
+	struct hfk_long_text text = { "" };
+
+	hfk_append(&text, "%s (%s:%u)", hfk_fitted(name->python.function, width).s,
+		   hfk_fitted(basename(name->python.file), width).s, name->python.line);
+	return text;
 }
 
 struct hfk_long_text hfk_sampled_code(const struct hfk_sample_name *name)
@@ -323,10 +362,14 @@ struct hfk_long_text hfk_sampled_code(const struct hfk_sample_name *name)
 	char function[sizeof(name->function)];
 
 	drop_parameters(memcpy(function, name->function, sizeof(function)));
+	if (name->python.file[0] && !strcmp(name->python.file, name->object))
+		return python_line_text(name);
 	if (name->object[0])
 		hfk_append(&text, "%s in %s", hfk_fitted(*function ? function : "?", width).s,
 			   hfk_fitted(basename(name->object), width).s);
 	else
 		hfk_append(&text, "unknown code");
+	if (name->python.file[0])
+		hfk_append(&text, ", from %s", python_line_text(name).s);
 	return text;
 }

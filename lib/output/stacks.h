@@ -28,6 +28,11 @@ struct hfk_sample_name {
 	char function[256]; /* the program's, with those that were inlined into it */
 	char object[256];
 	const char *problem;
+	struct {
+		char function[128];
+		char file[256];
+		u32 line;
+	} python; /* the innermost line that is the program's own */
 };
 
 int hfk_name_sample(struct hfk_symbols *symbols, const struct hfk_note *stack,

@@ -277,7 +277,7 @@ u64 hfk_choose_ring_size(u64 wanted)
 	if (!wanted) {
 		wanted = LARGEST_DEFAULT_RING;
 		while (wanted > SMALLEST_DEFAULT_RING &&
-		       wanted * sysconf(_SC_NPROCESSORS_CONF) > DEFAULT_TOTAL)
+		       wanted * sysconf(_SC_NPROCESSORS_ONLN) > DEFAULT_TOTAL)
 			wanted /= 2;
 	}
 	while (size < wanted)

@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "uapi/hfk_stacks.h"
+
 #include "record/sample_rings.h"
 
 /* By default a user may lock this much for each CPU. It holds a second at the highest rate. */
@@ -65,6 +67,7 @@ static int open_event(u64 period_ns, int cpu)
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof(attributes),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.config1 = HFK_SAMPLE_MARK,
 		.sample_period = period_ns,
 		.sample_type =
 			PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,

@@ -5,6 +5,7 @@
 #include <traceevent/event-parse.h>
 
 #include "base/recent.h"
+#include "record/python/frames.h"
 #include "record/sample_rings.h"
 #include "record/sampler.h"
 #include "elf/unwind.h"
@@ -13,6 +14,11 @@
 #define MAX_STACKS 32768
 /* Code that lies further past a symbol was loaded after the list was read. */
 #define LONGEST_FUNCTION (64 << 10)
+
+struct python_sample {
+	u32 tid;
+	struct hfk_note *frames; /* or NULL */
+};
 
 struct hfk_sampler {
 	const struct hfk_backend_kind *backend;
@@ -23,6 +29,7 @@ struct hfk_sampler {
 	struct hfk_unwinder *unwinder;
 	struct hfk_recent watched; /* tasks, by the recorder's tid */
 	struct hfk_recent stacks; /* by their text, so that a chunk spells each out once */
+	struct hfk_map python; /* by CPU, the frames that hfkmod has taken for its next sample */
 	u64 pass_end;
 	u64 latest;
 	struct hfk_event ahead; /* the backend's next event, held back for earlier samples */
@@ -126,11 +133,45 @@ static void add_kernel_frame(struct hfk_sampler *sampler, u64 address)
 	hfk_stack_add_symbol(&sampler->text, name, strlen(name));
 }
 
+static int keep_python_frames(struct hfk_sampler *sampler, const struct hfk_event *event)
+{
+	struct python_sample *kept =
+		hfk_map_get_or_add(&sampler->python, event->cpu, sizeof(*kept));
+
+	if (!kept)
+		return -1;
+	hfk_put(kept->frames);
+	*kept = (struct python_sample){ event->task->tid, hfk_get(event->sample.stack) };
+	return 0;
+}
+
+static void free_python_frames(void *kept)
+{
+	hfk_put(((struct python_sample *)kept)->frames);
+	free(kept);
+}
+
+/* A sample in the interpreter itself is one of the Python line. */
+static struct hfk_note *with_python_frames(struct hfk_sampler *sampler,
+					   const struct hfk_raw_sample *sample)
+{
+	struct python_sample *kept = hfk_map_get(&sampler->python, sample->cpu);
+	const struct hfk_stack_text *text = &sampler->text;
+	struct hfk_note *stack;
+
+	if (!kept || !kept->frames || !kept->frames->text[0] || kept->tid != sample->tid)
+		return hfk_note_new(text->s, text->length);
+	stack = hfk_python_join(text->s, kept->frames->text, false);
+	hfk_put(kept->frames);
+	kept->frames = NULL;
+	return stack;
+}
+
 static struct hfk_note *stack_of(struct hfk_sampler *sampler, const struct hfk_raw_sample *sample,
 				 const struct hfk_task *task)
 {
 	struct hfk_stack_text *text = &sampler->text;
-	struct hfk_note *stack;
+	struct hfk_note *stack, *known;
 	u64 key;
 
 	text->length = 0;
@@ -140,12 +181,15 @@ static struct hfk_note *stack_of(struct hfk_sampler *sampler, const struct hfk_r
 	if (sample->user_address && hfk_unwinder_add_code(sampler->unwinder, text, task,
 							  sample->user_address, sample->time))
 		return NULL;
-	key = hfk_hash_string(0, text->s);
-	stack = hfk_recent_get(&sampler->stacks, key);
-	if (stack)
-		return stack;
-	stack = hfk_note_new(text->s, text->length);
-	return stack && !hfk_recent_put(&sampler->stacks, key, stack) ? stack : NULL;
+	stack = with_python_frames(sampler, sample);
+	if (!stack)
+		return NULL;
+	key = hfk_hash_string(0, stack->text);
+	known = hfk_recent_get(&sampler->stacks, key);
+	if (!known)
+		return hfk_recent_put(&sampler->stacks, key, stack) ? NULL : stack;
+	hfk_put(stack);
+	return known;
 }
 
 /* Returns 0 for a sample of a thread that is not watched. */
@@ -170,7 +214,7 @@ static int read_sample(struct hfk_sampler *sampler, const struct hfk_raw_sample 
 	return event->sample.stack ? 1 : -1;
 }
 
-int hfk_sampler_next(struct hfk_sampler *sampler, struct hfk_event *event)
+static int next_of_either(struct hfk_sampler *sampler, struct hfk_event *event)
 {
 	const struct hfk_raw_sample *sample;
 	int result;
@@ -192,7 +236,19 @@ int hfk_sampler_next(struct hfk_sampler *sampler, struct hfk_event *event)
 		return 0;
 	*event = sampler->ahead;
 	sampler->latest = event->time;
-	return learn_from(sampler, event) ?: 1;
+	return event->type == HFK_EVENT_SAMPLE ? 1 : learn_from(sampler, event) ?: 1;
+}
+
+/* A sample from the backend stands for no time, and has only Python frames. */
+int hfk_sampler_next(struct hfk_sampler *sampler, struct hfk_event *event)
+{
+	int result;
+
+	while ((result = next_of_either(sampler, event)) > 0 && event->type == HFK_EVENT_SAMPLE &&
+	       !event->sample.ns)
+		if (keep_python_frames(sampler, event))
+			return -1;
+	return result;
 }
 
 void hfk_sampler_free(struct hfk_sampler *sampler)
@@ -204,5 +260,6 @@ void hfk_sampler_free(struct hfk_sampler *sampler)
 	hfk_unwinder_free(sampler->unwinder);
 	hfk_recent_clear(&sampler->watched);
 	hfk_recent_clear(&sampler->stacks);
+	hfk_map_clear(&sampler->python, free_python_frames);
 	free(sampler);
 }

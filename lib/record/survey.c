@@ -193,4 +193,5 @@ void hfk_survey_release(struct hfk_survey *survey)
 {
 	hfk_map_clear(&survey->cgroups, NULL);
 	hfk_map_clear(&survey->devices, NULL);
+	hfk_labeller_release(&survey->labeller);
 }

@@ -37,6 +37,7 @@ const char *hfk_kind_name(enum hfk_kind kind)
 		[HFK_KIND_SLEEP] = "sleep",
 		[HFK_KIND_DEVICE] = "device",
 		[HFK_KIND_UNWATCHED] = "unwatched",
+		[HFK_KIND_TRACER] = "tracer",
 	};
 
 	return names[kind];

@@ -16,6 +16,7 @@ enum hfk_kind {
 	HFK_KIND_SLEEP,
 	HFK_KIND_DEVICE,
 	HFK_KIND_UNWATCHED,
+	HFK_KIND_TRACER,
 	HFK_KINDS,
 	HFK_KIND_THREAD = HFK_KINDS, /* in an interval only: whatever its waker was doing */
 };

@@ -146,7 +146,10 @@ static int on_wake(struct hfk_replay *replay, const struct hfk_event *event,
 	own->has_slept |= own->state == HFK_ASLEEP || (event->task && own->state != HFK_BLOCKED);
 	if (own->state < HFK_ASLEEP || waker == thread || event->time < own->since)
 		return 0;
-	if (waker) {
+	if (own->sleep_flags & HFK_CONTEXT_TRACER) {
+		sleep.kind = HFK_KIND_TRACER;
+		result = hfk_note_interval(replay, thread, &sleep);
+	} else if (waker) {
 		result = hfk_wait_for_thread(replay, thread, waker, event->time);
 	} else if (hfk_is_woken_by_job(replay, thread, event->time)) {
 		result = hfk_wait_for_job(replay, thread, event->time);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "record/python/frames.h"
 #include "record/module/ring_reader.h"
 #include "record/module/batch.h"
 
@@ -26,13 +27,12 @@ static void record(const u8 *data, u64 head, int fd, size_t choice)
 {
 	u64 tails[2] = { 0 };
 	const struct hfk_mapped_ring rings[] = {
-		{ .cpu = 0, .tail = &tails[0], .head = &head, .data = data },
-		{ .cpu = 1, .tail = &tails[1], .head = &head, .data = data },
+		{ .cpu = 0, .tail = &tails[0], .head = &head, .data = data, .size = RING_SIZE },
+		{ .cpu = 1, .tail = &tails[1], .head = &head, .data = data, .size = RING_SIZE },
 	};
 	struct hfk_capture capture = { .begin = 1 };
 	struct hfk_capture_writer *writer = hfk_capture_writer_new(fd, &capture);
-	struct hfk_ring_reader *ring_reader =
-		hfk_ring_reader_new(rings, choice % 5 ? 1 : 2, RING_SIZE);
+	struct hfk_ring_reader *ring_reader = hfk_ring_reader_new(rings, choice % 5 ? 1 : 2);
 
 	require(writer && ring_reader, "the recording starts");
 	hfk_ring_reader_take_messages(ring_reader);
@@ -47,6 +47,23 @@ static void record(const u8 *data, u64 head, int fd, size_t choice)
 	hfk_capture_writer_free(writer);
 }
 
+/* The bytes are hfkmod's copy of a code object, which a program may have filled with anything. */
+static void read_as_python(const u8 *data, size_t size)
+{
+	const struct hfk_python_layout *layout = &hfk_python_layouts[size % 5];
+	struct hfk_record_python_code *copy = calloc(1, sizeof(*copy) + size);
+	struct hfk_stack_text text = { 0 };
+	size_t part;
+
+	memcpy(copy, data, min_u64(size, sizeof(*copy)));
+	memcpy(copy->data, data, size);
+	for (part = 0; part < HFK_PYTHON_PARTS; part++)
+		copy->sizes[part] = min_u64(copy->sizes[part], size / HFK_PYTHON_PARTS);
+	if (hfk_python_add_copied(layout, copy, copy->id, &text))
+		require(strchr(text.s, '\n') == text.s + text.length - 1, "a frame is one line");
+	free(copy);
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	/*
@@ -56,6 +73,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	u8 *ring = calloc(1, size + sizeof(struct hfk_record_fence_start));
 	int fd = empty_file();
 
+	read_as_python(data, size);
 	memcpy(ring, data, size);
 	record(ring, min_u64(size - size % HFK_RECORD_ALIGN, RING_SIZE), fd, size);
 	free(ring);

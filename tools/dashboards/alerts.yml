@@ -53,7 +53,15 @@ groups:
           severity: warning
         annotations:
           summary: hfk does not trace some calls of CUDA, HIP or GL on {{ $labels.instance }}.
-          description: Restart the monitor if the reason is "limit". Otherwise give it CAP_SYS_ADMIN.
+          description: If the reason is "limit", too many copies of runtimes are in use at once. Otherwise give it CAP_SYS_ADMIN.
+
+      - alert: HfkPreloadMissing
+        expr: increase(hfk_untraced_processes_total{reason="no-preload"}[1h]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: hfk cannot see the calls of some CUDA or HIP processes on {{ $labels.instance }}.
+          description: Give those jobs libhfk-preload.so, or let the monitor place breakpoints with "--calls auto".
 
       - alert: HfkBlind
         expr: hfk_source_attached{source=~"paging|fences"} == 0

@@ -454,8 +454,11 @@ int parse_options(const struct subcommand *subcommand, int argc, char **argv,
 		fail_in_library();
 		return STATUS_USAGE;
 	}
-	if (options->no_calls && (options->call_way || options->backend == HFK_BACKEND_USER))
-		return fail_usage(name, "--no-calls leaves nothing for --calls or --backend user");
+	if (options->no_calls && options->backend == HFK_BACKEND_USER)
+		return fail_usage(name, "--no-calls leaves nothing for --backend user");
+	/* The service has --calls before the options that an admin adds. */
+	if (options->no_calls)
+		options->call_way = CALLS_AUTO;
 	if (options->backend == HFK_BACKEND_USER && options->call_way == CALLS_BREAKPOINTS)
 		return fail_usage(name, "--backend user has no breakpoints");
 	if (options->counter_interval_ns && !options->counters)

@@ -10,23 +10,33 @@
 #include "hfkread.h"
 #include "preload.h"
 
-#define FROM_PROGRAM "/../lib/hfk/libhfk-preload.so"
+#define FROM_PROGRAM "/../lib/hfk/" HFK_PRELOAD_FILE
+
+/* Returns why it cannot be used, or NULL. */
+static const char *look_for(struct preload *preload, char *path, size_t size)
+{
+	char program[PATH_MAX] = "";
+
+	snprintf(path, size, HFK_PRELOAD_FILE);
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0)
+		return "hfkread's own path is unknown; mount /proc";
+	snprintf(path, size, "%s" FROM_PROGRAM, dirname(program));
+	if (!realpath(path, preload->library))
+		return "it is not there; install it with 'make install-tools'";
+	return strpbrk(preload->library, " :") ?
+		       "LD_PRELOAD takes no space or colon; install hfk elsewhere" :
+		       NULL;
+}
 
 int find_preload(struct preload *preload)
 {
-	char program[PATH_MAX] = "", path[PATH_MAX + sizeof(FROM_PROGRAM)];
+	char path[PATH_MAX + sizeof(FROM_PROGRAM)];
+	const char *obstacle = look_for(preload, path, sizeof(path));
 
-	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0)
-		return fail("cannot find hfkread's own path: %s; mount /proc", strerror(errno));
-	snprintf(path, sizeof(path), "%s" FROM_PROGRAM, dirname(program));
-	if (!realpath(path, preload->library))
-		return fail("cannot find %s: %s; install it with 'make install-tools'", path,
-			    strerror(errno));
-	if (strpbrk(preload->library, " :"))
-		return fail(
-			"cannot preload %s, whose path has a space or a colon; install hfk elsewhere",
-			preload->library);
-	return STATUS_OK;
+	if (obstacle)
+		preload->library[0] = '\0';
+	return obstacle && preload->is_needed ? fail("cannot use %s: %s", path, obstacle) :
+						STATUS_OK;
 }
 
 int use_preload(const struct preload *preload)
@@ -34,7 +44,8 @@ int use_preload(const struct preload *preload)
 	const char *others = getenv("LD_PRELOAD");
 	char *list;
 
-	if (!preload->library[0])
+	/* COMMAND may run as a user who cannot read it. */
+	if (!preload->library[0] || (!preload->is_needed && access(preload->library, R_OK)))
 		return 0;
 	/* It comes last, so that it sees what the others really call. Another tool's NVTX stays. */
 	if (asprintf(&list, "%s%s%s", others ?: "", others && *others ? ":" : "",

@@ -4,8 +4,10 @@
 #define HFK_PRELOAD_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 struct preload {
+	bool is_needed; /* no breakpoints can stand in for it */
 	char library[PATH_MAX]; /* empty for none */
 	char channel[128]; /* empty unless the recorder has one */
 };

@@ -69,6 +69,13 @@ static int add_counters(struct hfk_recorder *recorder, const struct options *opt
 	return result < 0 ? -1 : 0;
 }
 
+/* Only breakpoints can tell that a runtime's call lies inside a chosen one. */
+static bool takes_only_breakpoints(const struct options *options)
+{
+	return options->call_way == CALLS_BREAKPOINTS ||
+	       (options->call_way == CALLS_AUTO && options->call_count);
+}
+
 struct hfk_record_options recording_request(const struct options *options)
 {
 	struct hfk_record_options request = {
@@ -78,7 +85,8 @@ struct hfk_record_options recording_request(const struct options *options)
 		.sample_hz = options->sample_hz,
 		.flags = (options->stacks ? HFK_WITH_STACKS : 0) |
 			 (options->no_calls ? HFK_WITHOUT_RUNTIME_CALLS : 0) |
-			 (options->call_way == CALLS_PRELOAD ? HFK_WITHOUT_BREAKPOINTS : 0),
+			 (options->call_way == CALLS_PRELOAD ? HFK_WITHOUT_BREAKPOINTS : 0) |
+			 (takes_only_breakpoints(options) ? HFK_ONLY_BREAKPOINTS : 0),
 	};
 
 	if (options->all)
@@ -120,10 +128,14 @@ static bool may_record_as_user(const struct options *options)
 static int choose_preload(const struct state *state, struct preload *preload)
 {
 	const char *channel = hfk_recorder_channel(state->recorder);
+	const struct options *options = state->options;
 
 	snprintf(preload->channel, sizeof(preload->channel), "%s", channel ?: "");
-	return channel || state->options->call_way == CALLS_PRELOAD ? find_preload(preload) :
-								      STATUS_OK;
+	preload->is_needed = channel || options->call_way == CALLS_PRELOAD;
+	if (!preload->is_needed && (options->no_calls || takes_only_breakpoints(options) ||
+				    hfk_recorder_backend(state->recorder) != HFK_BACKEND_MODULE))
+		return STATUS_OK;
+	return find_preload(preload);
 }
 
 static int start_recorder(struct state *state, int output_fd)

@@ -10,9 +10,6 @@
 #include "recorder.h"
 #include "symbols.h"
 
-/* A smaller address is an offset into a buffer object. */
-#define LOWEST_ADDRESS 0x10000
-
 /* Those of the whole process since its latest traced call: PyTorch launches from several threads. */
 static struct {
 	u64 first_ns;
@@ -89,7 +86,7 @@ static u64 read_operand(const struct hfk_frame *frame, struct hfk_operand operan
 
 	if (!(operand.flags & HFK_OPERAND_INDIRECT))
 		return value;
-	return value >= LOWEST_ADDRESS ? *(const u64 *)hfk_pointer(value + operand.offset) : 0;
+	return value >= HFK_LOWEST_ADDRESS ? *(const u64 *)hfk_pointer(value + operand.offset) : 0;
 }
 
 /* False for a call that is to be left out. */
@@ -102,7 +99,7 @@ static bool send_entry(const struct hfk_stub *stub, const struct hfk_frame *fram
 
 	for (i = 0; i < HFK_CALL_ADDRESSES; i++)
 		message.addresses[i] = read_operand(frame, signature->addresses[i]);
-	if (flags & HFK_PROBE_NEEDS_MEMORY && message.addresses[0] < LOWEST_ADDRESS)
+	if (flags & HFK_PROBE_NEEDS_MEMORY && message.addresses[0] < HFK_LOWEST_ADDRESS)
 		return false;
 	for (i = 0; i < HFK_CALL_VALUES; i++)
 		message.values[i] = read_operand(frame, signature->values[i]);

@@ -5,17 +5,20 @@
 #include <linux/workqueue.h>
 
 #include "compat/compat.h"
+#include "compat/syscall.h"
 #include "compat/uprobes.h"
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
 #include "sources/calls/calls.h"
+#include "sources/calls/mappers.h"
 #include "sources/calls/memory.h"
 #include "sources/calls/returns.h"
 
 struct placement {
 	struct hfk_uprobe uprobe;
 	const struct hfk_uprobed_file *probed;
+	u32 flags; /* of the probe */
 };
 
 struct call_probe {
@@ -39,11 +42,28 @@ bool hfk_is_writing_probes(void)
 	return false;
 }
 
-void hfk_uprobed_file_init(struct hfk_uprobed_file *probed, struct file *file,
-			   unsigned int session_number)
+bool hfk_probes_are_changing(void)
+{
+	return memchr_inv(writers, 0, sizeof(writers));
+}
+
+void hfk_emit_library(unsigned int session_number, struct task_struct *task, u32 number,
+		      const char *name, u32 flags)
+{
+	struct hfk_record_named_library record = {
+		.library.process.header = HFK_HEADER(HFK_RECORD_LIBRARY, record),
+		.library.library = number,
+		.library.flags = flags,
+	};
+
+	strscpy_pad(record.name, name, sizeof(record.name));
+	if (hfk_listeners(HFK_SOURCE_CALLS) & BIT(session_number))
+		hfk_emit_about(BIT(session_number), &record.library.process, task);
+}
+
+void hfk_uprobed_file_init(struct hfk_uprobed_file *probed, struct file *file)
 {
 	probed->file = get_file(file);
-	probed->session_number = session_number;
 	probed->size = i_size_read(file_inode(file));
 	probed->written_ns = hfk_inode_written_ns(file_inode(file));
 	INIT_LIST_HEAD(&probed->probes);
@@ -60,18 +80,41 @@ bool hfk_uprobed_file_changed(const struct hfk_uprobed_file *probed)
 
 static bool wants_breakpoint(struct uprobe_consumer *consumer, HFK_UPROBE_MM)
 {
-	const struct hfk_uprobed_file *probed =
-		container_of(consumer, struct placement, uprobe.consumer)->probed;
+	const struct placement *placement =
+		container_of(consumer, struct placement, uprobe.consumer);
+	const struct hfk_uprobed_file *probed = placement->probed;
+	u32 exemptions = HFK_LIBRARY_DEBUGGED;
 	const struct task_struct *owner;
-	bool watched;
+	bool wanted;
 
 	rcu_read_lock();
 	owner = mm == current->mm ? current : hfk_mm_owner(mm);
 	/* Where the owner cannot be told, on_entry() drops unwatched calls. */
-	watched = owner ? hfk_watchers(owner) & BIT(probed->session_number) :
-			  !IS_ENABLED(CONFIG_MEMCG);
+	wanted = owner ? hfk_watchers(owner) & BIT(probed->session_number) && !owner->ptrace :
+			 !IS_ENABLED(CONFIG_MEMCG);
 	rcu_read_unlock();
-	return watched && !hfk_uprobed_file_changed(probed);
+	if (!wanted || hfk_uprobed_file_changed(probed))
+		return false;
+	/* Only at a breakpoint, before it removes that, does the kernel ask without the mmap lock. */
+	if (mm == current->mm && hfk_outside_syscall())
+		return !hfk_caller_is_too_busy(probed->session_number);
+	if (placement->flags & HFK_PROBE_YIELDS)
+		exemptions |= HFK_LIBRARY_PRELOADED;
+	return !(hfk_mapper_flags(mm) & exemptions);
+}
+
+static bool is_past_rate(const struct hfk_uprobed_file *probed)
+{
+	enum hfk_rate rate = hfk_caller_count(probed->session_number);
+	unsigned long irq_flags;
+
+	if (rate == HFK_RATE_JUST_PAST) {
+		local_irq_save(irq_flags);
+		hfk_emit_library(probed->session_number, current, probed->number, probed->name,
+				 HFK_LIBRARY_TOO_BUSY);
+		local_irq_restore(irq_flags);
+	}
+	return rate != HFK_RATE_WITHIN;
 }
 
 static u64 read_operand(struct pt_regs *regs, struct hfk_operand operand)
@@ -94,13 +137,16 @@ static int on_entry(struct uprobe_consumer *consumer, HFK_UPROBE_REGS)
 	bool timed = !(request->flags & HFK_PROBE_ENTRY_ONLY);
 	unsigned long irq_flags;
 
-	if (!(hfk_watchers(current) & BIT(number)) ||
-	    (timed && hfk_is_nested_call(number, request->id, regs)))
+	if (!(hfk_watchers(current) & BIT(number)))
+		return 0;
+	if (request->flags & HFK_PROBE_RATE_LIMITED && is_past_rate(probe->placement.probed))
+		return UPROBE_HANDLER_REMOVE;
+	if (timed && hfk_is_nested_call(number, request->id, regs))
 		return 0;
 	record.probe = request->id;
-	hfk_describe_ends(&record, read_operand(regs, request->addresses[0]),
-			  read_operand(regs, request->addresses[1]), true);
-	if (request->flags & HFK_PROBE_NEEDS_MEMORY && !record.memory)
+	if (!hfk_describe_ends(&record, read_operand(regs, request->addresses[0]),
+			       read_operand(regs, request->addresses[1])) &&
+	    request->flags & HFK_PROBE_NEEDS_MEMORY)
 		return 0;
 	for (i = 0; i < HFK_CALL_VALUES; i++)
 		record.values[i] = read_operand(regs, request->values[i]);
@@ -144,7 +190,10 @@ static void make_change(struct work_struct *work)
 static int change_in_worker(struct placement *placement, bool places)
 {
 	struct change change = { .placement = placement, .places = places };
+	const struct hfk_uprobed_file *probed = placement->probed;
 
+	if (!hfk_mappers_await_idle(probed->file, places ? probed->is_stopping : NULL) && places)
+		return -EINTR;
 	INIT_WORK_ONSTACK(&change.work, make_change);
 	queue_work(system_long_wq, &change.work);
 	flush_work(&change.work);
@@ -152,15 +201,16 @@ static int change_in_worker(struct placement *placement, bool places)
 	return change.err;
 }
 
-static int place(struct placement *placement, const struct hfk_uprobed_file *probed, u64 offset,
-		 bool is_dummy)
+static int place(struct placement *placement, const struct hfk_uprobed_file *probed,
+		 const struct hfk_call_probe *request, bool is_dummy)
 {
 	*placement = (struct placement){
 		.uprobe.consumer.handler = is_dummy ? ignore_entry : on_entry,
 		.uprobe.consumer.filter = wants_breakpoint,
 		.uprobe.inode = file_inode(probed->file),
-		.uprobe.offset = offset,
+		.uprobe.offset = request->offset,
 		.probed = probed,
+		.flags = request->flags,
 	};
 	return change_in_worker(placement, true);
 }
@@ -181,7 +231,8 @@ static bool are_valid(const struct hfk_operand *operands, unsigned int count)
 
 int hfk_calls_place(struct hfk_uprobed_file *probed, const struct hfk_call_probe *request)
 {
-	const u32 flags = HFK_PROBE_ENTRY_ONLY | HFK_PROBE_NEEDS_MEMORY | HFK_PROBE_ALLOCATES;
+	const u32 flags = HFK_PROBE_ENTRY_ONLY | HFK_PROBE_NEEDS_MEMORY | HFK_PROBE_ALLOCATES |
+			  HFK_PROBE_YIELDS | HFK_PROBE_RATE_LIMITED;
 	struct call_probe *probe;
 	int err;
 
@@ -198,7 +249,7 @@ int hfk_calls_place(struct hfk_uprobed_file *probed, const struct hfk_call_probe
 	if (!probe)
 		return -ENOMEM;
 	probe->request = *request;
-	err = place(&probe->placement, probed, request->offset, false);
+	err = place(&probe->placement, probed, request, false);
 	if (err) {
 		kfree(probe);
 		/* The kernel's own ENOTSUPP, for an instruction that it cannot step over. */
@@ -219,7 +270,7 @@ void hfk_calls_reapply(struct hfk_uprobed_file *probed)
 	if (list_empty(&probed->probes))
 		return;
 	list_for_each_entry(probe, &probed->probes, link)
-		probe->has_dummy = !place(&probe->dummy, probed, probe->request.offset, true);
+		probe->has_dummy = !place(&probe->dummy, probed, &probe->request, true);
 	list_for_each_entry(probe, &probed->probes, link)
 		if (probe->has_dummy)
 			unplace(&probe->dummy);

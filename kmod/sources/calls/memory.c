@@ -23,12 +23,10 @@ static void describe_page(struct hfk_record_call *record)
 		record->flags |= HFK_CALL_OTHER_NODE;
 }
 
-/* The unlock may wake a writer, which neither an int3 probe nor one on PREEMPT_RT may do. */
-static bool lock_mappings(bool may_sleep)
+/* A call must not wait for the lock. The unlock may wake a writer, which an int3 probe may not. */
+static bool lock_mappings(void)
 {
-	if (may_sleep)
-		return !mmap_read_lock_killable(current->mm);
-	return !IS_ENABLED(CONFIG_PREEMPT_RT) && !in_nmi() && mmap_read_trylock(current->mm);
+	return !in_nmi() && mmap_read_trylock(current->mm);
 }
 
 static enum hfk_memory memory_at(unsigned long address)
@@ -48,25 +46,26 @@ static bool is_host_memory(enum hfk_memory memory)
 }
 
 /* A copy's arguments need not say which of its two ends is the device. */
-void hfk_describe_ends(struct hfk_record_call *record, u64 first, u64 second, bool may_sleep)
+bool hfk_describe_ends(struct hfk_record_call *record, u64 first, u64 second)
 {
 	enum hfk_memory at_first, at_second;
 	bool takes_second;
 
-	if ((!first && !second) || !lock_mappings(may_sleep)) {
+	if ((!first && !second) || !lock_mappings()) {
 		record->address = first && second ? 0 : first | second;
-		return;
+		return max(first, second) >= HFK_LOWEST_ADDRESS;
 	}
 	at_first = memory_at(first);
 	at_second = memory_at(second);
 	mmap_read_unlock(current->mm);
 	takes_second = is_host_memory(at_second) || (at_second && !at_first);
 	if (is_host_memory(at_first) && is_host_memory(at_second))
-		return;
+		return false;
 	if (second && !takes_second && is_host_memory(at_first))
 		record->flags |= HFK_CALL_TO_HOST;
 	record->address = takes_second ? second : first;
 	record->memory = takes_second ? at_second : at_first;
 	if (is_host_memory(record->memory))
 		describe_page(record);
+	return record->memory != HFK_MEMORY_UNKNOWN;
 }

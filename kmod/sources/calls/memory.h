@@ -6,9 +6,9 @@
 #include "uapi/hfk_calls.h"
 
 /*
- * Sets the address and the memory of @record, and adds to its flags. Unless it @may_sleep, the
- * memory is unknown while another thread changes the mappings.
+ * Sets the address and the memory of @record, and adds to its flags. The memory is unknown while
+ * another thread changes the mappings. False if surely no one end is memory of the host.
  */
-void hfk_describe_ends(struct hfk_record_call *record, u64 first, u64 second, bool may_sleep);
+bool hfk_describe_ends(struct hfk_record_call *record, u64 first, u64 second);
 
 #endif

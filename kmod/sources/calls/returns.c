@@ -6,6 +6,7 @@
  * backtraces short and, on some kernels, makes a system call that seccomp kills for.
  */
 #include <linux/hashtable.h>
+#include <linux/moduleparam.h>
 #include <linux/perf_event.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
@@ -16,6 +17,12 @@
 #include "sources/calls/returns.h"
 
 #define CALLER_BITS 10
+/* With each so many callers, those that have exited are freed, even if the reader is stopped. */
+#define CALLERS_A_SWEEP 256
+
+static unsigned int call_rate_limit = 20000;
+module_param(call_rate_limit, uint, 0644);
+MODULE_PARM_DESC(call_rate_limit, "Traced calls a second of one thread, or 0 for no limit");
 
 /* One thread in one session. While the thread lives, no other thread touches its caller. */
 struct caller {
@@ -32,6 +39,9 @@ struct caller {
 	unsigned long stack; /* the stack pointer at the call's entry */
 	unsigned long return_address;
 	unsigned long result_address;
+	unsigned long second_end; /* in jiffies */
+	unsigned int calls_this_second;
+	u64 too_busy_exec_id; /* plus 1, or 0 */
 };
 
 static DEFINE_HASHTABLE(callers, CALLER_BITS);
@@ -125,9 +135,12 @@ static struct caller *find_caller(unsigned int session_number)
 
 static struct caller *new_caller(unsigned int session_number)
 {
+	int count = atomic_inc_return(&caller_counts[session_number]);
 	struct caller *caller = NULL;
 
-	if (atomic_inc_return(&caller_counts[session_number]) <= HFK_MAX_CALLERS)
+	if (!(count % CALLERS_A_SWEEP))
+		hfk_returns_forget(session_number, false);
+	if (count <= HFK_MAX_CALLERS)
 		caller = kzalloc(sizeof(*caller), GFP_KERNEL);
 	if (!caller) {
 		atomic_dec(&caller_counts[session_number]);
@@ -135,10 +148,37 @@ static struct caller *new_caller(unsigned int session_number)
 	}
 	caller->task = get_task_struct(current);
 	caller->session_number = session_number;
+	caller->second_end = jiffies;
 	spin_lock(&callers_lock);
 	hash_add_rcu(callers, &caller->link, (unsigned long)current);
 	spin_unlock(&callers_lock);
 	return caller;
+}
+
+bool hfk_caller_is_too_busy(unsigned int session_number)
+{
+	const struct caller *caller = find_caller(session_number);
+
+	return caller && caller->too_busy_exec_id == current->self_exec_id + 1;
+}
+
+enum hfk_rate hfk_caller_count(unsigned int session_number)
+{
+	struct caller *caller = find_caller(session_number) ?: new_caller(session_number);
+	unsigned int limit = READ_ONCE(call_rate_limit);
+
+	if (!caller)
+		return HFK_RATE_WITHIN;
+	if (caller->too_busy_exec_id == current->self_exec_id + 1)
+		return HFK_RATE_PAST;
+	if (time_after_eq(jiffies, caller->second_end)) {
+		caller->second_end = jiffies + HZ;
+		caller->calls_this_second = 0;
+	}
+	if (!limit || ++caller->calls_this_second <= limit)
+		return HFK_RATE_WITHIN;
+	caller->too_busy_exec_id = current->self_exec_id + 1;
+	return HFK_RATE_JUST_PAST;
 }
 
 /* An exception or a longjmp leaves a call without a return, and then its frame is reused. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Times a thread's outermost traced call. */
+/* Counts a thread's traced calls, and times the outermost. */
 #ifndef HFK_SOURCES_CALLS_RETURNS_H
 #define HFK_SOURCES_CALLS_RETURNS_H
 
@@ -11,7 +11,17 @@
 void hfk_returns_prepare(void);
 void hfk_returns_release(void);
 
-/* The next two functions are for a uprobe's handler, at a function's first instruction. */
+enum hfk_rate {
+	HFK_RATE_WITHIN,
+	HFK_RATE_JUST_PAST,
+	HFK_RATE_PAST, /* until the thread's next exec */
+};
+
+/* Whether the current thread has passed the rate. */
+bool hfk_caller_is_too_busy(unsigned int session_number);
+
+/* The next three functions are for a uprobe's handler, at a function's first instruction. */
+enum hfk_rate hfk_caller_count(unsigned int session_number);
 bool hfk_is_nested_call(unsigned int session_number, u32 probe, struct pt_regs *regs);
 /* Sets the record's serial, or its flag HFK_CALL_UNTIMED. */
 void hfk_await_return(unsigned int session_number, struct hfk_record_call *record,

@@ -200,6 +200,22 @@ static bool fill_copies(struct hfk_json *json, json_object *item, const struct h
 	return true;
 }
 
+static bool fill_labelled(struct hfk_json *json, json_object *item, const struct hfk_report *report,
+			  size_t index)
+{
+	const struct hfk_labelled *process = &report->labelled.items[index];
+
+	hfk_json_number(json, item, "pid", process->pid);
+	hfk_json_string(json, item, "comm", process->comm);
+	hfk_json_number(json, item, "rank", process->labels.rank);
+	hfk_json_number(json, item, "slurm_job", process->labels.slurm_job);
+	hfk_json_string(json, item, "pod", process->labels.pod[0] ? process->labels.pod : NULL);
+	hfk_json_number(json, item, "jobs", process->jobs);
+	hfk_json_number(json, item, "stalls", process->stalls);
+	hfk_json_number(json, item, "paging_ns", process->paging_ns);
+	return true;
+}
+
 static bool fill_far_buffer(struct hfk_json *json, json_object *item,
 			    const struct hfk_report *report, size_t index)
 {
@@ -251,6 +267,7 @@ static const struct {
 	[HFK_LIST_SLOW] = { "slow", fill_slow_job },
 	[HFK_LIST_UNPROVEN] = { "unproven", fill_unproven },
 	[HFK_LIST_NOTICES] = { "device_events", fill_notice },
+	[HFK_LIST_LABELLED] = { "labelled", fill_labelled },
 };
 
 const char *hfk_list_key(enum hfk_list list)
@@ -278,6 +295,7 @@ size_t hfk_report_item_count(const struct hfk_report *report, enum hfk_list list
 		[HFK_LIST_SLOW] = hfk_slow_count(report),
 		[HFK_LIST_UNPROVEN] = report->unproven_count,
 		[HFK_LIST_NOTICES] = report->analysis.model.notices.count,
+		[HFK_LIST_LABELLED] = report->labelled.count,
 	};
 
 	return counts[list];

@@ -226,6 +226,9 @@ static void put_untraced(struct page *page, const struct hfk_calls *calls)
 		{ "limit", HFK_LIBRARY_PAST_LIMIT },
 		{ "forbidden", HFK_LIBRARY_FORBIDDEN },
 		{ "late", HFK_LIBRARY_IN_USE | HFK_LIBRARY_NOT_HELD },
+		{ "no-preload", HFK_LIBRARY_NO_PRELOAD },
+		{ "debugged", HFK_LIBRARY_DEBUGGED },
+		{ "rate", HFK_LIBRARY_TOO_BUSY },
 		{ "library", HFK_LIBRARY_CHANGED | HFK_LIBRARY_STRIPPED | HFK_LIBRARY_UNREADABLE |
 				     HFK_LIBRARY_PARTLY_PROBED | HFK_LIBRARY_REWRITTEN },
 	};

@@ -82,6 +82,26 @@ static void print_hosts(FILE *out, const struct hfk_hosts *hosts)
 	fputs("(. recorded   + a stall paged   # for half of that time or more)\n", out);
 }
 
+static const struct hfk_labelled *labelled_at(const struct hfk_ranked *item)
+{
+	return &item->host->report->labelled.items[item->index];
+}
+
+static int print_late_rank(FILE *out, const struct hfk_report *report)
+{
+	size_t count;
+	struct hfk_ranked *items = hfk_rank_items(report, HFK_LIST_LABELLED, &count);
+
+	if (!items)
+		return -1;
+	if (count)
+		hfk_print_labelled(out, labelled_at(items),
+				   count > 1 ? labelled_at(items + 1) : NULL,
+				   items->host->member->name);
+	free(items);
+	return 0;
+}
+
 static int print_stalls(FILE *out, const struct hfk_report *report)
 {
 	struct hfk_shown_stall shown[HFK_SHOWN_STALLS];
@@ -154,6 +174,8 @@ int hfk_hosts_text(const struct hfk_report *report, FILE *out)
 {
 	hfk_print_styled(out, hfk_verdict_style(&report->verdict, hfk_hosts_are_incomplete(report)),
 			 0, 0, "%s", hfk_hosts_verdict(report).s);
+	if (print_late_rank(out, report))
+		return -1;
 	print_hosts(out, report->hosts);
 	if (print_stalls(out, report) || print_findings(out, report))
 		return -1;

@@ -312,6 +312,15 @@ static void print_uncharged(const struct hfk_report *report, FILE *out)
 				  text.s, i < list->count ? "; and less elsewhere" : "");
 }
 
+void hfk_print_labelled(FILE *out, const struct hfk_labelled *worst,
+			const struct hfk_labelled *next, const char *host)
+{
+	struct hfk_long_text text = hfk_labelled_summary(worst, next, host);
+
+	if (text.s[0])
+		hfk_print_wrapped(out, 0, 0, "%s", text.s);
+}
+
 int hfk_report_text(const struct hfk_report *report, FILE *out)
 {
 	const struct hfk_capture *capture = &report->analysis.capture;
@@ -322,6 +331,10 @@ int hfk_report_text(const struct hfk_report *report, FILE *out)
 	hfk_print_styled(out,
 			 hfk_verdict_style(&report->verdict, hfk_is_incomplete(&report->analysis)),
 			 0, 0, "%s", hfk_headline(report).s);
+	if (report->labelled.count)
+		hfk_print_labelled(out, report->labelled.items,
+				   report->labelled.count > 1 ? report->labelled.items + 1 : NULL,
+				   NULL);
 	if (lacks_paging(report))
 		hfk_print_rings(out, &report->analysis.model);
 	print_findings(report, symbols, out);

@@ -16,5 +16,7 @@ struct hfk_shown_stall {
 };
 
 void hfk_print_stalls(FILE *out, const struct hfk_shown_stall shown[], size_t count, u64 total);
+void hfk_print_labelled(FILE *out, const struct hfk_labelled *worst,
+			const struct hfk_labelled *next, const char *host);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <inttypes.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/thread.h"
 #include "hfk/hfk.h"
 
 #include "base/text.h"
@@ -204,19 +204,9 @@ static void *take_rounds(void *own_poller)
 
 int hfk_poller_start(struct hfk_poller *poller)
 {
-	sigset_t all, old;
-	int error;
-
-	/* The program's signals are for its own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	error = pthread_create(&poller->thread, NULL, take_rounds, poller);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (error)
-		return hfk_fail("cannot start a thread for the counters: %s; check ulimit -u",
-				strerror(error));
+	if (hfk_start_thread(&poller->thread, "hfk-counters", take_rounds, poller))
+		return -1;
 	poller->is_running = true;
-	pthread_setname_np(poller->thread, "hfk-counters");
 	return 0;
 }
 

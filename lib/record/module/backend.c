@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Recording through hfkmod: joins a session, its ring reader and its probes on calls. */
 #include <stdio.h>
+#include <sys/ioctl.h>
 
 #include "record/backend.h"
 #include "record/module/hooks.h"
 #include "record/host.h"
+#include "record/module/prober.h"
+#include "record/python/frames.h"
 #include "record/module/ring_reader.h"
 
 struct module {
 	struct hfk_session session;
 	struct hfk_capture *capture;
 	struct hfk_ring_reader *ring_reader;
-	struct hfk_unwinder *unwinder; /* if stacks are recorded */
+	struct hfk_unwinder *unwinder; /* if stacks or samples are recorded */
 	struct hfk_call_probes *call_probes; /* if the module can trace calls */
+	struct hfk_prober *prober; /* once anything is sought */
 	bool stopped;
 };
 
@@ -39,9 +43,35 @@ static int note_sources(struct module *module, u32 attached)
 	return hfk_capture_note(module->capture, HFK_FACT_SOURCES, names);
 }
 
+static int check_probes(const struct module *module)
+{
+	return hfk_session_fires(&module->session) ?
+		       0 :
+		       hfk_capture_note(module->capture, HFK_FACT_ABSENT "paging",
+					HFK_SILENT_PROBES);
+}
+
 static int place_probes(struct module *module)
 {
-	return module->call_probes ? hfk_call_probes_update(module->call_probes) : 0;
+	return module->prober ? hfk_prober_settle(module->prober) : 0;
+}
+
+static int use_prober(struct module *module)
+{
+	module->prober = module->prober ?: hfk_prober_new(module->call_probes, module->session.fd);
+	return module->prober ? 0 : -1;
+}
+
+static int start_calls(struct module *module, u32 flags)
+{
+	if (!hfk_call_probes_supported(&module->session))
+		return hfk_capture_note(module->capture, HFK_FACT_ABSENT "calls",
+					"the loaded hfkmod is older than this hfk; reload it");
+	module->call_probes = hfk_call_probes_new(&module->session, flags);
+	if (!module->call_probes)
+		return -1;
+	hfk_ring_reader_use_call_probes(module->ring_reader, module->call_probes);
+	return flags & HFK_WITHOUT_RUNTIME_CALLS ? 0 : use_prober(module) ?: place_probes(module);
 }
 
 static int watch_one(void *session, pid_t pid)
@@ -62,8 +92,9 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 		request.flags = HFK_START_WATCH_ALL;
 	if (options->watch == HFK_WATCH_GPU_USERS)
 		hfk_host_device_majors(request.majors);
-	if (options->flags & HFK_WITH_STACKS) {
-		request.sources = 1U << HFK_SOURCE_STACKS;
+	request.sources = (options->flags & HFK_WITH_STACKS ? 1U << HFK_SOURCE_STACKS : 0) |
+			  (options->sample_hz ? 1U << HFK_SOURCE_PYTHON_SAMPLES : 0);
+	if (request.sources) {
 		module->unwinder = hfk_unwinder_new();
 		if (!module->unwinder)
 			return -1;
@@ -72,27 +103,19 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 	if (hfk_session_start(session, &request, options->ring_size) ||
 	    (request.majors[0] && hfk_host_watch_holders(watch_one, session, request.majors)) ||
 	    hfk_capture_note(capture, "hfkmod", session->version.release) ||
-	    note_sources(module, request.sources) || hfk_note_hooks(session, capture))
+	    note_sources(module, request.sources) || hfk_note_hooks(session, capture) ||
+	    check_probes(module))
 		return -1;
 	if (options->flags & HFK_WITHOUT_BREAKPOINTS &&
 	    hfk_capture_note(capture, HFK_FACT_CALLS, HFK_CALLS_PRELOADED))
 		return -1;
-	module->ring_reader =
-		hfk_ring_reader_new(session->rings, session->ring_count, session->ring_size);
+	module->ring_reader = hfk_ring_reader_new(session->rings, session->ring_count);
 	if (!module->ring_reader)
 		return -1;
 	hfk_ring_reader_use_unwinder(module->ring_reader, module->unwinder);
-	if (!(options->flags & HFK_WITHOUT_RUNTIME_CALLS))
+	if (!(options->flags & (HFK_WITHOUT_RUNTIME_CALLS | HFK_ONLY_BREAKPOINTS)))
 		hfk_ring_reader_take_messages(module->ring_reader);
-	if (request.sources & 1U << HFK_SOURCE_CALLS) {
-		module->call_probes = hfk_call_probes_new(
-			session,
-			!(options->flags & (HFK_WITHOUT_RUNTIME_CALLS | HFK_WITHOUT_BREAKPOINTS)));
-		if (!module->call_probes)
-			return -1;
-		hfk_ring_reader_use_call_probes(module->ring_reader, module->call_probes);
-	}
-	return place_probes(module);
+	return request.sources & 1U << HFK_SOURCE_CALLS ? start_calls(module, options->flags) : 0;
 }
 
 static int watch(void *state, pid_t pid)
@@ -117,6 +140,9 @@ static int trace_call(void *state, const char *library, const char *symbol)
 
 	if (!module->call_probes)
 		return hfk_fail("this hfkmod cannot trace calls here; 'hfkread doctor' says why");
+	if (use_prober(module))
+		return -1;
+	hfk_prober_pause(module->prober);
 	return hfk_call_probes_choose(module->call_probes, library, symbol);
 }
 
@@ -130,8 +156,10 @@ static int begin_pass(void *state, u64 *time)
 	struct module *module = state;
 	struct hfk_flush flush;
 
-	if (hfk_session_flush(&module->session, false, &flush) ||
-	    (!module->stopped && place_probes(module)))
+	if (check_probes(module) || hfk_session_flush(&module->session, false, &flush) ||
+	    (!module->stopped && module->prober && hfk_prober_tend(module->prober)) ||
+	    (hfk_ring_reader_met_unknown_python(module->ring_reader) &&
+	     hfk_note_unknown_python(module->capture)))
 		return -1;
 	*time = flush.time;
 	hfk_ring_reader_begin_pass(module->ring_reader, module->stopped ? UINT64_MAX : flush.time);
@@ -154,7 +182,7 @@ static int stop(void *state, u64 *time)
 	struct hfk_flush flush;
 
 	/* Drivers may have been loaded meanwhile. */
-	if (place_probes(module) || hfk_note_hooks(&module->session, module->capture) ||
+	if (hfk_note_hooks(&module->session, module->capture) || check_probes(module) ||
 	    hfk_session_flush(&module->session, true, &flush))
 		return -1;
 	module->stopped = true;
@@ -167,6 +195,10 @@ static void release(void *state)
 {
 	struct module *module = state;
 
+	/* That ends the prober's waits. */
+	if (module->prober && !module->stopped)
+		ioctl(module->session.fd, HFK_IOC_STOP, &(struct hfk_flush){ 0 });
+	hfk_prober_free(module->prober);
 	hfk_ring_reader_free(module->ring_reader);
 	hfk_call_probes_free(module->call_probes);
 	if (module->unwinder)

@@ -2,12 +2,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "hfk/hfk.h"
 
 #include "base/map.h"
 #include "base/text.h"
@@ -25,10 +28,11 @@ struct probe {
 };
 
 struct library {
-	char file_name[HFK_LIBRARY_NAME_SIZE];
-	struct hfk_note *name; /* NULL while nothing in it is wanted */
+	char file_name[HFK_LIBRARY_NAME_SIZE]; /* empty for a free place */
+	u32 number;
 	int fd; /* or a negative errno */
 	u32 flags;
+	struct hfk_map places; /* of its probes, by offset */
 };
 
 struct choice {
@@ -38,14 +42,17 @@ struct choice {
 
 struct hfk_call_probes {
 	const struct hfk_session *session;
-	bool built_in;
+	u32 flags;
+	bool may_probe;
+	pthread_mutex_t lock; /* for the probes, and for each library's number and flags */
 	struct library libraries[HFK_MAX_LIBRARIES];
 	struct choice choices[MAX_CHOICES];
 	size_t choice_count;
 	struct probe *probes; /* by id */
 	size_t probe_count;
 	size_t probe_capacity;
-	struct hfk_map places; /* of the probes, by library and offset */
+	struct hfk_map ids; /* each plus 1, by name and by the library's place */
+	struct hfk_note *library_name; /* of the latest event */
 };
 
 /* One pass over a file, for a runtime's calls or for a chosen one. */
@@ -68,32 +75,67 @@ static struct hfk_note *name_within(const char *runtime, const char *name)
 	return hfk_note_new(text, sizeof(text));
 }
 
+static bool traces_runtimes(const struct hfk_call_probes *call_probes)
+{
+	return !(call_probes->flags & HFK_WITHOUT_RUNTIME_CALLS);
+}
+
+static bool probes_runtimes(const struct hfk_call_probes *call_probes)
+{
+	return !(call_probes->flags & (HFK_WITHOUT_RUNTIME_CALLS | HFK_WITHOUT_BREAKPOINTS));
+}
+
+static bool yields(const struct hfk_call_probes *call_probes)
+{
+	return !(call_probes->flags & HFK_ONLY_BREAKPOINTS);
+}
+
+/* Takes the name of @probe. Libraries come and go, so ids are used again. */
+static int find_id(struct hfk_call_probes *call_probes, const struct library *library,
+		   struct probe probe, u32 *id)
+{
+	u64 key = hfk_hash_string(library->number % HFK_MAX_LIBRARIES, probe.name->text);
+	u32 *known = hfk_map_get_or_add(&call_probes->ids, key, sizeof(*known));
+
+	pthread_mutex_lock(&call_probes->lock);
+	if (known && !*known &&
+	    !hfk_grow(&call_probes->probes, &call_probes->probe_capacity, call_probes->probe_count,
+		      sizeof(probe))) {
+		call_probes->probes[call_probes->probe_count++] = probe;
+		*known = call_probes->probe_count;
+		probe.name = NULL;
+	}
+	pthread_mutex_unlock(&call_probes->lock);
+	hfk_put(probe.name);
+	*id = known ? *known - 1 : 0;
+	return known && *known ? 0 : -1;
+}
+
 static int place(struct placing *placing, const struct hfk_function *function, const char *runtime,
 		 const struct hfk_signature *signature)
 {
 	struct hfk_call_probes *call_probes = placing->call_probes;
-	struct hfk_call_probe request = { .offset = function->offset,
-					  .library = placing->library - call_probes->libraries,
-					  .id = call_probes->probe_count,
-					  .flags = hfk_probe_flags(signature) };
-	u64 key = function->offset * HFK_MAX_LIBRARIES + request.library;
-	struct probe *probe;
+	struct library *library = placing->library;
+	struct hfk_call_probe request = {
+		.offset = function->offset,
+		.library = library->number,
+		.flags = hfk_probe_flags(signature) | HFK_PROBE_RATE_LIMITED |
+			 (placing->runtime && yields(call_probes) ? HFK_PROBE_YIELDS : 0),
+	};
+	struct probe probe = { .signature = *signature };
 
 	/* If a function has several symbols, the first names its probe. */
-	if (hfk_map_get(&call_probes->places, key))
+	if (hfk_map_get(&library->places, function->offset))
 		return 0;
-	if (hfk_grow(&call_probes->probes, &call_probes->probe_capacity, call_probes->probe_count,
-		     sizeof(*probe)))
+	probe.name = name_within(runtime, function->name);
+	if (!probe.name || find_id(call_probes, library, probe, &request.id))
 		return -1;
 	memcpy(request.addresses, signature->addresses, sizeof(request.addresses));
 	memcpy(request.values, signature->values, sizeof(request.values));
-	if (ioctl(call_probes->session->fd, HFK_IOC_PROBE, &request)) {
-		placing->error = errno;
-		return 0;
-	}
-	probe = &call_probes->probes[call_probes->probe_count++];
-	*probe = (struct probe){ name_within(runtime, function->name), *signature };
-	return probe->name ? hfk_map_put(&call_probes->places, key, call_probes) : -1;
+	if (!ioctl(call_probes->session->fd, HFK_IOC_PROBE, &request))
+		return hfk_map_put(&library->places, function->offset, library);
+	placing->error = placing->error == ENOSPC ? ENOSPC : errno;
+	return 0;
 }
 
 /* A runtime's function keeps its meaning wherever it is linked in. */
@@ -140,39 +182,44 @@ static int search_file(struct placing *placing, const char *file_name)
 }
 
 /* NVIDIA's GL rewrites libglvnd's stubs, and a probe would then run an instruction that has gone. */
-static bool may_be_rewritten(const struct library *library)
+static bool may_be_rewritten(const char *file_name)
 {
-	const struct hfk_runtime *runtime = hfk_runtime_of(library->file_name);
+	const struct hfk_runtime *runtime = hfk_runtime_of(file_name);
 
 	return runtime && !strcmp(runtime->name, HFK_RUNTIME_GL) &&
 	       !access("/sys/module/nvidia", F_OK);
 }
 
-/* Probes one library. Whatever keeps its calls from being traced goes into its flags. */
+/* Why not all of its calls are traced, after a search with that result. */
+static u32 shortfall(const struct placing *placing, int result)
+{
+	if (result)
+		return HFK_LIBRARY_UNREADABLE;
+	if (!placing->found)
+		return HFK_LIBRARY_STRIPPED;
+	if (placing->error == ENOSPC)
+		return HFK_LIBRARY_PAST_LIMIT;
+	return placing->unsafe || placing->error ? HFK_LIBRARY_PARTLY_PROBED : 0;
+}
+
 static int probe_library(struct placing *placing)
 {
 	struct library *library = placing->library;
-	int result;
+	int result = 0;
+	u32 flags;
 
-	if (!library->name)
-		library->name =
-			name_within(placing->runtime ? placing->runtime->name : HFK_RUNTIME_CHOSEN,
-				    library->file_name);
-	if (!library->name || (placing->runtime && !placing->runtime->signatures))
-		return library->name ? 0 : -1;
-	if (library->fd == -EPERM || may_be_rewritten(library)) {
-		library->flags |=
-			library->fd == -EPERM ? HFK_LIBRARY_FORBIDDEN : HFK_LIBRARY_REWRITTEN;
-		return 0;
-	}
 	placing->fd = library->fd;
-	result = search_file(placing, library->file_name);
-	if (result > 0)
-		library->flags |= HFK_LIBRARY_UNREADABLE;
-	else if (!placing->found)
-		library->flags |= HFK_LIBRARY_STRIPPED;
-	else if (placing->unsafe || placing->error)
-		library->flags |= HFK_LIBRARY_PARTLY_PROBED;
+	if (library->fd == -EPERM) {
+		flags = HFK_LIBRARY_FORBIDDEN;
+	} else if (may_be_rewritten(library->file_name)) {
+		flags = HFK_LIBRARY_REWRITTEN;
+	} else {
+		result = search_file(placing, library->file_name);
+		flags = shortfall(placing, result);
+	}
+	pthread_mutex_lock(&placing->call_probes->lock);
+	library->flags |= flags;
+	pthread_mutex_unlock(&placing->call_probes->lock);
 	return result < 0 ? -1 : 0;
 }
 
@@ -182,10 +229,12 @@ static int add_library(struct hfk_call_probes *call_probes, const struct hfk_fou
 	struct placing placing = { .call_probes = call_probes, .library = library };
 	size_t i;
 
+	pthread_mutex_lock(&call_probes->lock);
+	*library = (struct library){ .number = found->library, .fd = found->fd };
+	pthread_mutex_unlock(&call_probes->lock);
 	snprintf(library->file_name, sizeof(library->file_name), "%.63s", found->name);
-	library->fd = found->fd;
-	placing.runtime = call_probes->built_in ? hfk_runtime_of(library->file_name) : NULL;
-	if (placing.runtime && probe_library(&placing))
+	placing.runtime = probes_runtimes(call_probes) ? hfk_runtime_of(library->file_name) : NULL;
+	if (placing.runtime && placing.runtime->signatures && probe_library(&placing))
 		return -1;
 	for (i = 0; i < call_probes->choice_count; i++) {
 		placing = (struct placing){ call_probes, library,
@@ -197,6 +246,23 @@ static int add_library(struct hfk_call_probes *call_probes, const struct hfk_fou
 	return 0;
 }
 
+/* Its number and its flags stay, for the records that are yet to be read. */
+static void close_library(struct library *library)
+{
+	if (library->file_name[0] && library->fd >= 0)
+		close(library->fd);
+	library->file_name[0] = '\0';
+	hfk_map_clear(&library->places, NULL);
+}
+
+static void release_unused(struct hfk_call_probes *call_probes)
+{
+	u32 number;
+
+	while (!ioctl(call_probes->session->fd, HFK_IOC_RELEASE_LIBRARY, &number))
+		close_library(&call_probes->libraries[number % HFK_MAX_LIBRARIES]);
+}
+
 int hfk_call_probes_update(struct hfk_call_probes *call_probes)
 {
 	struct hfk_found_library found;
@@ -204,37 +270,66 @@ int hfk_call_probes_update(struct hfk_call_probes *call_probes)
 	while (!ioctl(call_probes->session->fd, HFK_IOC_NEXT_LIBRARY, &found))
 		if (add_library(call_probes, &found))
 			return -1;
-	return errno == EAGAIN ? 0 :
-				 hfk_fail("cannot ask hfkmod for libraries: %s", strerror(errno));
+	/* The second error says that the session has stopped. */
+	if (errno != EAGAIN && errno != ENODATA)
+		return hfk_fail("cannot ask hfkmod for libraries: %s", strerror(errno));
+	release_unused(call_probes);
+	return 0;
 }
 
-static int seek(const struct hfk_call_probes *call_probes, const char *prefix)
+static int seek(const struct hfk_call_probes *call_probes, const char *prefix, u32 flags)
 {
-	struct hfk_sought sought = { "" };
+	struct hfk_seek request = { .flags = flags };
 
-	snprintf(sought.prefix, sizeof(sought.prefix), "%s", prefix);
-	if (ioctl(call_probes->session->fd, HFK_IOC_SEEK_LIBRARY, &sought))
+	snprintf(request.sought.prefix, sizeof(request.sought.prefix), "%s", prefix);
+	if (ioctl(call_probes->session->fd, HFK_IOC_SEEK, &request))
 		return hfk_fail("cannot have hfkmod look for %s: %s; trace fewer libraries",
 				hfk_printable(prefix).s, strerror(errno));
 	return 0;
 }
 
-struct hfk_call_probes *hfk_call_probes_new(const struct hfk_session *session, bool built_in)
+static int seek_runtime(const struct hfk_call_probes *call_probes,
+			const struct hfk_runtime *runtime)
+{
+	u32 flags = yields(call_probes) ? HFK_SEEK_YIELDS : 0;
+	const char *const *file;
+
+	if (!runtime->signatures || !probes_runtimes(call_probes) || !call_probes->may_probe)
+		flags |= HFK_SEEK_NAME_ONLY;
+	for (file = runtime->files; *file; file++)
+		if (seek(call_probes, *file, flags))
+			return -1;
+	return 0;
+}
+
+/* This and the next send an invalid request, and learn from how it is refused. */
+bool hfk_call_probes_supported(const struct hfk_session *session)
+{
+	struct hfk_seek request = { 0 };
+
+	return !ioctl(session->fd, HFK_IOC_SEEK, &request) || errno != ENOTTY;
+}
+
+static bool may_probe(const struct hfk_session *session)
+{
+	struct hfk_call_probe request = { .library = HFK_NO_LIBRARY };
+
+	return !ioctl(session->fd, HFK_IOC_PROBE, &request) || errno != EPERM;
+}
+
+struct hfk_call_probes *hfk_call_probes_new(const struct hfk_session *session, u32 flags)
 {
 	struct hfk_call_probes *call_probes = hfk_zalloc(sizeof(*call_probes));
-	const char *const *file;
 	size_t i;
 
 	if (!call_probes)
 		return NULL;
 	call_probes->session = session;
-	call_probes->built_in = built_in;
-	for (i = 0; i < HFK_MAX_LIBRARIES; i++)
-		call_probes->libraries[i].fd = -ENOENT;
-	for (i = 0; built_in && i < hfk_runtime_count; i++) {
-		for (file = hfk_runtimes[i].files; *file; file++) {
-			if (!seek(call_probes, *file))
-				continue;
+	call_probes->flags = flags;
+	call_probes->may_probe = may_probe(session);
+	pthread_mutex_init(&call_probes->lock, NULL);
+	for (i = 0; traces_runtimes(call_probes) && i < hfk_runtime_count; i++) {
+		if (seek_runtime(call_probes, &hfk_runtimes[i])) {
 			hfk_call_probes_free(call_probes);
 			return NULL;
 		}
@@ -248,15 +343,14 @@ void hfk_call_probes_free(struct hfk_call_probes *call_probes)
 
 	if (!call_probes)
 		return;
-	for (i = 0; i < HFK_MAX_LIBRARIES; i++) {
-		hfk_put(call_probes->libraries[i].name);
-		if (call_probes->libraries[i].fd >= 0)
-			close(call_probes->libraries[i].fd);
-	}
+	for (i = 0; i < HFK_MAX_LIBRARIES; i++)
+		close_library(&call_probes->libraries[i]);
 	while (call_probes->probe_count)
 		hfk_put(call_probes->probes[--call_probes->probe_count].name);
 	free(call_probes->probes);
-	hfk_map_clear(&call_probes->places, NULL);
+	hfk_map_clear(&call_probes->ids, free);
+	hfk_put(call_probes->library_name);
+	pthread_mutex_destroy(&call_probes->lock);
 	free(call_probes);
 }
 
@@ -305,7 +399,7 @@ static int probe_copies_in_use(struct hfk_call_probes *call_probes, struct resol
 	const struct choice *choice = resolution->choice;
 	struct library *library;
 
-	if (seek(call_probes, choice->file_name) || hfk_call_probes_update(call_probes))
+	if (seek(call_probes, choice->file_name, 0) || hfk_call_probes_update(call_probes))
 		return -1;
 	for (library = call_probes->libraries; library < call_probes->libraries + HFK_MAX_LIBRARIES;
 	     library++) {
@@ -342,16 +436,6 @@ static int judge_resolution(const struct resolution *resolution, const char *lib
 			    0;
 }
 
-/*
- * Sends an invalid request: hfkmod checks the capability first, so EPERM shows that it is missing.
- */
-static bool may_probe(const struct hfk_call_probes *call_probes)
-{
-	struct hfk_call_probe request = { .library = HFK_MAX_LIBRARIES };
-
-	return !ioctl(call_probes->session->fd, HFK_IOC_PROBE, &request) || errno != EPERM;
-}
-
 int hfk_call_probes_choose(struct hfk_call_probes *call_probes, const char *library,
 			   const char *symbol)
 {
@@ -367,7 +451,7 @@ int hfk_call_probes_choose(struct hfk_call_probes *call_probes, const char *libr
 		return hfk_fail(
 			"cannot trace that call; give a file's name of 1 to %zu bytes, and a symbol of 1 to %zu",
 			sizeof(choice->file_name) - 1, sizeof(choice->symbol) - 1);
-	if (!may_probe(call_probes))
+	if (!may_probe(call_probes->session))
 		return hfk_fail(
 			"no permission to trace calls; run under sudo, or with CAP_SYS_ADMIN");
 	snprintf(choice->file_name, sizeof(choice->file_name), "%s", file_name);
@@ -400,33 +484,71 @@ static int read_call(const struct hfk_call_probes *call_probes,
 	return 1;
 }
 
-static int read_library(const struct hfk_call_probes *call_probes,
-			const struct hfk_record_library *record, struct hfk_library_event *event)
+static bool is_chosen(const struct hfk_call_probes *call_probes, const char *file_name)
+{
+	size_t i;
+
+	for (i = 0; i < call_probes->choice_count; i++)
+		if (hfk_file_has_name(file_name, call_probes->choices[i].file_name))
+			return true;
+	return false;
+}
+
+/* @runtime is NULL for a library that is only chosen. */
+static u32 flags_of(const struct hfk_call_probes *call_probes, const struct hfk_runtime *runtime,
+		    const struct hfk_record_library *record)
 {
 	const struct library *library =
 		&call_probes->libraries[record->library % HFK_MAX_LIBRARIES];
+	u32 flags = record->flags & ~HFK_LIBRARY_PRELOADED;
 
-	event->flags = record->flags;
-	if (record->flags & HFK_LIBRARY_PAST_LIMIT) {
-		event->name = NULL;
-		return 1;
-	}
-	event->name = library->name;
-	event->flags |= library->flags;
-	return !!library->name;
+	if (record->library != HFK_NO_LIBRARY)
+		return flags | (library->number == record->library ? library->flags : 0);
+	if (runtime && record->flags & HFK_LIBRARY_PRELOADED && yields(call_probes))
+		return flags & HFK_LIBRARY_IN_USE;
+	if (runtime && !probes_runtimes(call_probes))
+		/* GL's work still has its fences. */
+		return strcmp(runtime->name, HFK_RUNTIME_GL) ? HFK_LIBRARY_NO_PRELOAD : 0;
+	return flags | (call_probes->may_probe ? 0 : HFK_LIBRARY_FORBIDDEN);
 }
 
-int hfk_call_probes_read(const struct hfk_call_probes *call_probes, const struct hfk_record *record,
+static int read_library(struct hfk_call_probes *call_probes,
+			const struct hfk_record_named_library *record,
+			struct hfk_library_event *event)
+{
+	char file_name[sizeof(record->name)] = "";
+	const struct hfk_runtime *runtime;
+
+	if (record->library.process.header.size < sizeof(*record))
+		return 0;
+	memcpy(file_name, record->name, sizeof(file_name) - 1);
+	runtime = traces_runtimes(call_probes) ? hfk_runtime_of(file_name) : NULL;
+	if (!runtime && !is_chosen(call_probes, file_name))
+		return 0;
+	hfk_put(call_probes->library_name);
+	call_probes->library_name =
+		name_within(runtime ? runtime->name : HFK_RUNTIME_CHOSEN, file_name);
+	event->name = call_probes->library_name;
+	event->flags = flags_of(call_probes, runtime, &record->library);
+	return event->name ? 1 : -1;
+}
+
+int hfk_call_probes_read(struct hfk_call_probes *call_probes, const struct hfk_record *record,
 			 struct hfk_event *event)
 {
 	const struct hfk_record_return *exit = (const void *)record;
+	int result;
 
 	if (!call_probes || !event->task)
 		return 0;
-	if (record->type == HFK_RECORD_CALL)
-		return read_call(call_probes, (const void *)record, &event->call);
-	if (record->type == HFK_RECORD_LIBRARY)
-		return read_library(call_probes, (const void *)record, &event->library);
+	if (record->type != HFK_RECORD_RETURN) {
+		pthread_mutex_lock(&call_probes->lock);
+		result = record->type == HFK_RECORD_CALL ?
+				 read_call(call_probes, (const void *)record, &event->call) :
+				 read_library(call_probes, (const void *)record, &event->library);
+		pthread_mutex_unlock(&call_probes->lock);
+		return result;
+	}
 	event->call = (struct hfk_call_event){
 		.address = exit->address,
 		.bytes = HFK_UNKNOWN,

@@ -8,12 +8,17 @@
 
 struct hfk_call_probes;
 
-/* The session must have the source "calls", and outlive the probes. */
-struct hfk_call_probes *hfk_call_probes_new(const struct hfk_session *session, bool built_in);
+/*
+ * The session must have the source "calls", and outlive the probes. @flags are those of
+ * hfk_record_options.
+ */
+struct hfk_call_probes *hfk_call_probes_new(const struct hfk_session *session, u32 flags);
+/* False if hfkmod is too old for these probes. */
+bool hfk_call_probes_supported(const struct hfk_session *session);
 void hfk_call_probes_free(struct hfk_call_probes *call_probes);
 /*
- * Probes the libraries that hfkmod has found. Call it between each flush and the reading of its
- * records. Processes may be waiting for it.
+ * Probes the libraries that hfkmod has found, and lets go of those that are no longer used. It may
+ * run beside hfk_call_probes_read(), but beside no other function here.
  */
 int hfk_call_probes_update(struct hfk_call_probes *call_probes);
 /* Fails unless a copy of @library that has @symbol is in use, or can be found. */
@@ -21,7 +26,7 @@ int hfk_call_probes_choose(struct hfk_call_probes *call_probes, const char *libr
 			   const char *symbol);
 
 /* Fills in the rest of an event of a call, a return or a library. 0 if it is to be left out. */
-int hfk_call_probes_read(const struct hfk_call_probes *call_probes, const struct hfk_record *record,
+int hfk_call_probes_read(struct hfk_call_probes *call_probes, const struct hfk_record *record,
 			 struct hfk_event *event);
 
 #endif

@@ -5,7 +5,9 @@
 #include "base/recent.h"
 #include "event/range_text.h"
 #include "record/call_messages.h"
+#include "record/module/python_records.h"
 #include "record/module/records.h"
+#include "record/python/frames.h"
 
 /*
  * The module names everything again after a flush, so old names can go. They
@@ -29,6 +31,8 @@ enum kind_of_name {
 	FORMATS,
 	LIMITS,
 	STACKS,
+	PYTHON_CODES,
+	PYTHON_STACKS,
 	KINDS_OF_NAME
 };
 
@@ -36,11 +40,12 @@ struct hfk_records {
 	struct names names[KINDS_OF_NAME];
 	struct hfk_name_cache cache;
 	struct hfk_unwinder *unwinder;
-	const struct hfk_call_probes *call_probes;
+	struct hfk_call_probes *call_probes;
 	struct hfk_call_messages messages;
 	bool takes_messages;
 	u64 latest;
-	struct hfk_note *range_name; /* of the latest event */
+	bool met_unknown_python;
+	struct hfk_note *note; /* of the latest range or sample */
 	u8 module_data[HFK_MODULE_DATA_SIZE]; /* a copy, since the ring moves on */
 };
 
@@ -190,6 +195,45 @@ static struct hfk_note *define_note(struct names *names, u64 id, struct hfk_note
 		      note && known && !strcmp(known->text, note->text) ? sizeof(*note) : 0);
 }
 
+/* NULL if the process is not seen to have one. */
+static const char *interpreter_of(struct hfk_records *records, u32 tgid)
+{
+	const char *path = hfk_unwinder_find_file(records->unwinder, tgid, hfk_is_python);
+
+	records->met_unknown_python |= path && !hfk_python_layout_of(path);
+	return path;
+}
+
+static struct hfk_note *read_python_stack(struct hfk_records *records,
+					  const struct hfk_record_python_stack *record)
+{
+	const struct hfk_task *task = look_up(&records->names[TASKS], record->header.tid);
+	const char *interpreter;
+
+	if (task && hfk_unwinder_meet(records->unwinder, task, record->header.time))
+		return NULL;
+	interpreter = interpreter_of(records, record->tgid);
+	records->met_unknown_python |= task && !interpreter;
+	return hfk_python_stack_new(record, &records->names[PYTHON_CODES].by_id, interpreter);
+}
+
+static struct hfk_note *define_stack(struct hfk_records *records,
+				     const struct hfk_record_stack *record)
+{
+	const struct hfk_note *python = look_up(&records->names[PYTHON_STACKS], record->id);
+	struct hfk_note *stack = hfk_unwind(records->unwinder, record,
+					    look_up(&records->names[TASKS], record->header.tid));
+	struct hfk_note *native = stack;
+
+	if (native && python && python->text[0]) {
+		stack = hfk_python_join(native->text, python->text, true);
+		hfk_put(native);
+	} else if (record->ip) {
+		interpreter_of(records, record->tgid);
+	}
+	return define_note(&records->names[STACKS], record->id, stack);
+}
+
 #define EVENT_CASE(id, ...) case HFK_RECORD_##id:
 
 /* Ignores a record that is too short, and a record of a later module. */
@@ -197,7 +241,8 @@ static int read_name(struct hfk_records *records, const struct hfk_record *recor
 {
 	const struct hfk_record_mapping *mapping = (const void *)record;
 	const struct hfk_record_format *format = (const void *)record;
-	const struct hfk_record_stack *stack = (const void *)record;
+	const struct hfk_record_python_stack *python = (const void *)record;
+	const struct hfk_record_python_code *code = (const void *)record;
 	size_t size = record->size;
 	const void *name = record;
 
@@ -225,12 +270,20 @@ static int read_name(struct hfk_records *records, const struct hfk_record *recor
 					   hfk_note_new(format->text, size - sizeof(*format)));
 		break;
 	case HFK_RECORD_STACK:
-		if (size >= sizeof(*stack) && records->unwinder)
-			name = define_note(
-				&records->names[STACKS], stack->id,
-				hfk_unwind(records->unwinder, stack,
-					   look_up(&records->names[TASKS], record->tid)));
+		if (size >= sizeof(struct hfk_record_stack) && records->unwinder)
+			name = define_stack(records, (const void *)record);
 		break;
+	case HFK_RECORD_PYTHON_CODE:
+		if (size >= sizeof(*code) && records->unwinder)
+			name = define(&records->names[PYTHON_CODES], code->id,
+				      hfk_python_code_new(code), 0);
+		break;
+	case HFK_RECORD_PYTHON_STACK:
+		if (size >= sizeof(*python) && records->unwinder)
+			name = define_note(&records->names[PYTHON_STACKS], python->id,
+					   read_python_stack(records, python));
+		break;
+	case HFK_RECORD_PYTHON_SAMPLE:
 	case HFK_RECORD_PRELOADED:
 		HFK_FOR_EACH_EVENT_RECORD(EVENT_CASE)
 		break;
@@ -368,8 +421,8 @@ static int read_range(struct hfk_records *records, const struct hfk_record *reco
 	int result = hfk_range_text_parse((const char *)(record + 1),
 					  record->size - sizeof(*record), &event->range);
 
-	hfk_put(records->range_name);
-	records->range_name = event->range.name;
+	hfk_put(records->note);
+	records->note = event->range.name;
 	return event->task ? result : 0;
 }
 
@@ -387,12 +440,26 @@ static int read_preloaded(struct hfk_records *records, const struct hfk_record_p
 	return result;
 }
 
+/* It becomes a sample that has only those frames, and that the sampler completes. */
+static int read_python_sample(struct hfk_records *records,
+			      const struct hfk_record_python_stack *record, struct hfk_event *event)
+{
+	if (!records->unwinder || record->header.size < sizeof(*record) || !event->task)
+		return 0;
+	hfk_put(records->note);
+	records->note = read_python_stack(records, record);
+	event->type = HFK_EVENT_SAMPLE;
+	event->sample = (struct hfk_sample_event){ .stack = records->note };
+	return records->note ? 1 : -1;
+}
+
 static int read_record(struct hfk_records *records, const struct hfk_record *record,
 		       struct hfk_event *event)
 {
 	enum hfk_event_shape shape = hfk_event_types[record->type].shape;
 
-	if (shape == HFK_SHAPE_UNKNOWN && record->type != HFK_RECORD_PRELOADED)
+	if (shape == HFK_SHAPE_UNKNOWN && record->type != HFK_RECORD_PRELOADED &&
+	    record->type != HFK_RECORD_PYTHON_SAMPLE)
 		return read_name(records, record);
 	/* The clock may step back by a few ns while the kernel adjusts it. */
 	records->latest = max_u64(records->latest, record->time);
@@ -443,7 +510,9 @@ static int read_record(struct hfk_records *records, const struct hfk_record *rec
 	case HFK_SHAPE_RANGE:
 		return read_range(records, record, event);
 	case HFK_SHAPE_UNKNOWN:
-		return read_preloaded(records, (const void *)record, event);
+		return record->type == HFK_RECORD_PRELOADED ?
+			       read_preloaded(records, (const void *)record, event) :
+			       read_python_sample(records, (const void *)record, event);
 	case HFK_SHAPE_COUNTER: /* the recorder makes these, and no ring holds them */
 	case HFK_SHAPE_SAMPLE:
 	case HFK_SHAPE_SAMPLE_LOSS:
@@ -502,10 +571,14 @@ void hfk_records_take_messages(struct hfk_records *records)
 	records->takes_messages = true;
 }
 
-void hfk_records_use_call_probes(struct hfk_records *records,
-				 const struct hfk_call_probes *call_probes)
+void hfk_records_use_call_probes(struct hfk_records *records, struct hfk_call_probes *call_probes)
 {
 	records->call_probes = call_probes;
+}
+
+bool hfk_records_met_unknown_python(const struct hfk_records *records)
+{
+	return records->met_unknown_python;
 }
 
 const struct hfk_name_cache *hfk_records_name_cache(const struct hfk_records *records)
@@ -520,6 +593,6 @@ void hfk_records_free(struct hfk_records *records)
 	for (names = records->names; names < records->names + KINDS_OF_NAME; names++)
 		hfk_recent_clear(&names->by_id);
 	hfk_call_messages_release(&records->messages);
-	hfk_put(records->range_name);
+	hfk_put(records->note);
 	free(records);
 }

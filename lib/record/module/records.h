@@ -38,9 +38,9 @@ struct hfk_records *hfk_records_new(void);
 void hfk_records_use_unwinder(struct hfk_records *records, struct hfk_unwinder *unwinder);
 /* Those of libhfk-preload.so, which are otherwise left out. */
 void hfk_records_take_messages(struct hfk_records *records);
-void hfk_records_use_call_probes(struct hfk_records *records,
-				 const struct hfk_call_probes *call_probes);
+void hfk_records_use_call_probes(struct hfk_records *records, struct hfk_call_probes *call_probes);
 const struct hfk_name_cache *hfk_records_name_cache(const struct hfk_records *records);
+bool hfk_records_met_unknown_python(const struct hfk_records *records);
 void hfk_records_free(struct hfk_records *records);
 
 static inline size_t hfk_least_record_size(u8 type)

@@ -14,8 +14,6 @@ struct cursor {
 struct hfk_ring_reader {
 	const struct hfk_mapped_ring *rings;
 	size_t ring_count;
-	u64 ring_size;
-	u64 batch_size;
 	u64 limit;
 	struct hfk_records *records;
 	const struct hfk_name_cache *names;
@@ -23,10 +21,9 @@ struct hfk_ring_reader {
 	struct cursor heap[]; /* the rings with records left, the earliest first */
 };
 
-static const struct hfk_record *record_at(const struct hfk_ring_reader *reader,
-					  const struct cursor *cursor)
+static const struct hfk_record *record_at(const struct cursor *cursor)
 {
-	return (const void *)(cursor->ring->data + (cursor->tail & (reader->ring_size - 1)));
+	return (const void *)(cursor->ring->data + (cursor->tail & (cursor->ring->size - 1)));
 }
 
 /* False if the ring has nothing more for this pass. */
@@ -34,7 +31,7 @@ static bool look_at_tail(const struct hfk_ring_reader *reader, struct cursor *cu
 {
 	if (cursor->tail == cursor->head)
 		return false;
-	cursor->time = record_at(reader, cursor)->time;
+	cursor->time = record_at(cursor)->time;
 	return cursor->time < reader->limit;
 }
 
@@ -79,7 +76,7 @@ static void step_over(struct hfk_ring_reader *reader, size_t size)
 	cursor->tail += size;
 	more = look_at_tail(reader, cursor);
 	/* hfkmod reads the tail's cache line for every record, so give room back by sixteenths. */
-	if (!more || (before ^ cursor->tail) >= reader->ring_size / 16)
+	if (!more || (before ^ cursor->tail) >= cursor->ring->size / 16)
 		__atomic_store_n(cursor->ring->tail, cursor->tail, __ATOMIC_RELEASE);
 	if (!more)
 		*cursor = reader->heap[--reader->heap_size];
@@ -101,8 +98,10 @@ bool hfk_ring_reader_begin_batch(const struct hfk_ring_reader *reader, struct hf
 
 	if (!reader->heap_size)
 		return false;
-	batch->at = (const u8 *)record_at(reader, heap);
-	batch->end = batch->at + min_u64(heap->head - heap->tail, reader->batch_size);
+	batch->at = (const u8 *)record_at(heap);
+	/* A batch's last record must end within the ring's second mapping. */
+	batch->end = batch->at + min_u64(heap->head - heap->tail,
+					 min_u64(HFK_BATCH_SIZE, heap->ring->size / 2));
 	batch->until = reader->limit;
 	for (child = 1; child <= 2 && child < reader->heap_size; child++)
 		batch->until = min_u64(batch->until, heap[child].time + 1);
@@ -113,7 +112,7 @@ bool hfk_ring_reader_begin_batch(const struct hfk_ring_reader *reader, struct hf
 
 int hfk_ring_reader_end_batch(struct hfk_ring_reader *reader, const struct hfk_batch *batch)
 {
-	size_t size = batch->at - (const u8 *)record_at(reader, reader->heap);
+	size_t size = batch->at - (const u8 *)record_at(reader->heap);
 
 	if (size > reader->heap->head - reader->heap->tail)
 		return refuse_record(reader->heap);
@@ -127,7 +126,7 @@ int hfk_ring_reader_next(struct hfk_ring_reader *reader, struct hfk_event *event
 
 	while (!result && reader->heap_size) {
 		const struct cursor *cursor = &reader->heap[0];
-		const struct hfk_record *record = record_at(reader, cursor);
+		const struct hfk_record *record = record_at(cursor);
 		size_t size = record->size;
 
 		if (size < hfk_least_record_size(record->type) || size % HFK_RECORD_ALIGN ||
@@ -140,8 +139,7 @@ int hfk_ring_reader_next(struct hfk_ring_reader *reader, struct hfk_event *event
 	return result;
 }
 
-struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings, size_t count,
-					    u64 ring_size)
+struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings, size_t count)
 {
 	struct hfk_ring_reader *reader =
 		hfk_zalloc(sizeof(*reader) + count * sizeof(reader->heap[0]));
@@ -154,9 +152,6 @@ struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings,
 	}
 	reader->rings = rings;
 	reader->ring_count = count;
-	reader->ring_size = ring_size;
-	/* A batch's last record must end within the ring's second mapping. */
-	reader->batch_size = min_u64(HFK_BATCH_SIZE, ring_size / 2);
 	reader->names = hfk_records_name_cache(reader->records);
 	return reader;
 }
@@ -172,9 +167,14 @@ void hfk_ring_reader_take_messages(struct hfk_ring_reader *reader)
 }
 
 void hfk_ring_reader_use_call_probes(struct hfk_ring_reader *reader,
-				     const struct hfk_call_probes *call_probes)
+				     struct hfk_call_probes *call_probes)
 {
 	hfk_records_use_call_probes(reader->records, call_probes);
+}
+
+bool hfk_ring_reader_met_unknown_python(const struct hfk_ring_reader *reader)
+{
+	return hfk_records_met_unknown_python(reader->records);
 }
 
 void hfk_ring_reader_free(struct hfk_ring_reader *reader)

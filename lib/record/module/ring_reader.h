@@ -25,13 +25,13 @@ struct hfk_batch {
 };
 
 /* The rings must outlive the reader. */
-struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings, size_t count,
-					    u64 ring_size);
+struct hfk_ring_reader *hfk_ring_reader_new(const struct hfk_mapped_ring *rings, size_t count);
 /* Without an unwinder, stacks are dropped. The unwinder must outlive @reader. */
 void hfk_ring_reader_use_unwinder(struct hfk_ring_reader *reader, struct hfk_unwinder *unwinder);
 void hfk_ring_reader_take_messages(struct hfk_ring_reader *reader);
 void hfk_ring_reader_use_call_probes(struct hfk_ring_reader *reader,
-				     const struct hfk_call_probes *call_probes);
+				     struct hfk_call_probes *call_probes);
+bool hfk_ring_reader_met_unknown_python(const struct hfk_ring_reader *reader);
 /* Starts a pass over the records that are stamped before @time, which a flush returned. */
 void hfk_ring_reader_begin_pass(struct hfk_ring_reader *reader, u64 time);
 /* 1 for an event, 0 at the end of the pass, -1 on failure. */

@@ -49,9 +49,9 @@ int hfk_session_open(struct hfk_session *session)
 }
 
 /* Each ring is one range of addresses: the tail's page, the head's, and the data twice. */
-static size_t range_size(const struct hfk_session *session)
+static size_t range_size(size_t ring_size)
 {
-	return 2 * (sysconf(_SC_PAGESIZE) + session->ring_size);
+	return 2 * (sysconf(_SC_PAGESIZE) + ring_size);
 }
 
 static bool map_part(const struct hfk_session *session, const void *address, size_t size,
@@ -63,14 +63,15 @@ static bool map_part(const struct hfk_session *session, const void *address, siz
 
 static bool map_ring(struct hfk_session *session, const struct hfk_ring_layout *layout)
 {
-	u8 *range = mmap(NULL, range_size(session), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t page = sysconf(_SC_PAGESIZE), size = layout->size ?: session->ring_size;
+	u8 *range = mmap(NULL, range_size(size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct hfk_mapped_ring *ring = &session->rings[session->ring_count];
-	size_t page = sysconf(_SC_PAGESIZE), size = session->ring_size;
 
 	if (range == MAP_FAILED)
 		return false;
 	session->ring_count++;
 	ring->cpu = layout->cpu;
+	ring->size = size;
 	ring->tail = (u64 *)range;
 	ring->head = (const u64 *)(range + page);
 	ring->data = range + 2 * page;
@@ -101,6 +102,16 @@ static int map_rings(struct hfk_session *session, u32 cpus)
 	return 0;
 }
 
+/* An older hfkmod refuses the flag. */
+static int start_session(const struct hfk_session *session, struct hfk_start *start)
+{
+	start->flags |= HFK_START_SMALL_OFFLINE;
+	if (!ioctl(session->fd, HFK_IOC_START, start))
+		return 0;
+	start->flags &= ~HFK_START_SMALL_OFFLINE;
+	return errno == EINVAL ? ioctl(session->fd, HFK_IOC_START, start) : -1;
+}
+
 int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 ring_size)
 {
 	if (ring_size > HFK_MAX_RING_SIZE)
@@ -113,7 +124,7 @@ int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 
 	if (start->majors[0])
 		start->sources |= 1U << HFK_SOURCE_DEVICES;
 
-	if (!ioctl(session->fd, HFK_IOC_START, start))
+	if (!start_session(session, start))
 		return map_rings(session, start->cpus);
 	if (errno == E2BIG || errno == ENOMEM)
 		return hfk_fail("rings of %s per CPU %s; choose a smaller ring size",
@@ -150,6 +161,11 @@ int hfk_session_flush(const struct hfk_session *session, bool stop, struct hfk_f
 	return 0;
 }
 
+bool hfk_session_fires(const struct hfk_session *session)
+{
+	return !ioctl(session->fd, HFK_IOC_CHECK) || errno != EIO;
+}
+
 int hfk_session_source(const struct hfk_session *session, u32 id, struct hfk_source_status *status)
 {
 	*status = (struct hfk_source_status){ .id = id };
@@ -160,8 +176,11 @@ int hfk_session_source(const struct hfk_session *session, u32 id, struct hfk_sou
 
 void hfk_session_close(struct hfk_session *session)
 {
-	while (session->ring_count)
-		munmap(session->rings[--session->ring_count].tail, range_size(session));
+	while (session->ring_count) {
+		const struct hfk_mapped_ring *ring = &session->rings[--session->ring_count];
+
+		munmap(ring->tail, range_size(ring->size));
+	}
 	free(session->rings);
 	if (session->fd >= 0)
 		close(session->fd);

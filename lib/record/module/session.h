@@ -9,11 +9,15 @@
 
 #include "base/base.h"
 
+#define HFK_SILENT_PROBES \
+	"the probes did not fire; set kernel.ftrace_enabled and /sys/kernel/debug/kprobes/enabled to 1"
+
 struct hfk_mapped_ring {
 	u32 cpu;
 	u64 *tail;
 	const u64 *head;
 	const u8 *data; /* mapped twice in a row */
+	u64 size;
 };
 
 struct hfk_session {
@@ -32,6 +36,8 @@ int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 
 int hfk_session_watch(const struct hfk_session *session, pid_t pid);
 int hfk_session_watch_cgroup(const struct hfk_session *session, const char *path);
 int hfk_session_flush(const struct hfk_session *session, bool stop, struct hfk_flush *flush);
+/* False if the probe on faults attaches and does not fire. */
+bool hfk_session_fires(const struct hfk_session *session);
 int hfk_session_source(const struct hfk_session *session, u32 id, struct hfk_source_status *status);
 void hfk_session_close(struct hfk_session *session);
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The offsets are those of each release's own headers, and its tables of lines have two formats. */
 #include "record/python/layout.h"
 
 #define NO_LINE_DELTA (-128)
@@ -12,23 +11,13 @@ enum form {
 	NO_PLACE = 15,
 };
 
-/* clang-format off */
-static const struct hfk_python_layout layouts[] = {
-	{ 10,  32,    0,    8, 176, 24, -1, 32, 24, 96,  0, 104, 112, 40, 120,   0, 48, 72 },
-	{ 11,  40,    0,   16, 152, 56,  8, 32, 48, 56,  0, 112, 128, 72, 136, 184, 48, 72 },
-	{ 12,  40,    0,   72, 136, 56,  0,  0,  8, 56, 70, 112, 128, 68, 136, 192, 40, 56 },
-	{ 13, 632, 7264, 7344, 152, 72, -1,  0,  8, 56, 70, 112, 128, 68, 136, 200, 40, 56 },
-	{ 14, 808, 7272, 7344, 152, 72, -1,  0,  8, 56, 74, 112, 128, 68, 136, 208, 40, 56 },
-};
-/* clang-format on */
-
 const struct hfk_python_layout *hfk_python_layout(unsigned int minor)
 {
 	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(layouts); i++)
-		if (layouts[i].minor == minor)
-			return &layouts[i];
+	for (i = 0; i < ARRAY_SIZE(hfk_python_layouts); i++)
+		if (hfk_python_layouts[i].minor == minor)
+			return &hfk_python_layouts[i];
 	return NULL;
 }
 

@@ -260,6 +260,21 @@ static int fd(const void *state)
 	return hfk_trace_rings_fd(((const struct recording *)state)->rings);
 }
 
+/* On x86-64, a kprobe at a function's entry is a hook of ftrace's. */
+static int check_probes(const struct recording *recording)
+{
+#ifdef __x86_64__
+	char setting[8];
+
+	if (hfk_read_text("/proc/sys/kernel/ftrace_enabled", setting, sizeof(setting)) &&
+	    setting[0] == '0')
+		return hfk_capture_note(recording->capture, HFK_FACT_ABSENT "paging",
+					"kprobes did not fire; set kernel.ftrace_enabled to 1");
+#endif
+	(void)recording;
+	return 0;
+}
+
 static int begin_pass(void *state, u64 *time)
 {
 	struct recording *recording = state;
@@ -267,7 +282,8 @@ static int begin_pass(void *state, u64 *time)
 	*time = hfk_clock_ns(CLOCK_MONOTONIC) - WRITING_NS;
 	if (!recording->stopped)
 		recording->missed = hfk_probes_missed(&recording->tracefs);
-	if (hfk_paths_update(recording->paths) || hfk_watch_list_update(&recording->watched))
+	if (check_probes(recording) || hfk_paths_update(recording->paths) ||
+	    hfk_watch_list_update(&recording->watched))
 		return -1;
 	return hfk_trace_rings_begin(recording->rings, recording->stopped ? UINT64_MAX : *time);
 }

@@ -254,9 +254,7 @@ static int describe(struct hfk_user_recording *recording, struct hfk_user_proces
 	    (process->space.has_torch &&
 	     tell_library(recording, process, "framework libtorch", call->time)) ||
 	    (process->space.has_unknown_python && !process->space.python.layout &&
-	     hfk_capture_note(
-		     recording->capture, HFK_FACT_UNSEEN "python",
-		     "A Python's lines are not shown. hfk knows the ordinary builds of CPython 3.10 to 3.14.")))
+	     hfk_note_unknown_python(recording->capture)))
 		return -1;
 	return tell_library(recording, process, name, call->time);
 }

@@ -131,10 +131,17 @@ static void add_library_gap(struct hfk_blind_spots *spots, const struct hfk_libr
 		const char *words;
 	} gaps[] = {
 		{ HFK_LIBRARY_NOT_HELD,
-		  "was probed late, since the recorder was held up: early calls may be missing" },
+		  "was probed late, since the recorder or another process that maps it was held up: early calls may be missing" },
 		{ HFK_LIBRARY_CHANGED,
 		  "was replaced in place during the recording, so its calls were not traced" },
-		{ HFK_LIBRARY_PAST_LIMIT, "came past the limit of libraries, and was not traced" },
+		{ HFK_LIBRARY_PAST_LIMIT,
+		  "came past the limit of libraries or of probes, so its calls are missing" },
+		{ HFK_LIBRARY_DEBUGGED,
+		  "was not traced, since breakpoints would upset the debugger or valgrind. libhfk-preload.so does not" },
+		{ HFK_LIBRARY_TOO_BUSY,
+		  "was called so often that its breakpoints were taken out, and later calls are missing. libhfk-preload.so has no such limit" },
+		{ HFK_LIBRARY_NO_PRELOAD,
+		  "was not traced: the process lacks libhfk-preload.so, or has a seccomp filter of its own, and the recording placed no breakpoints" },
 		{ HFK_LIBRARY_STRIPPED,
 		  "lacks the symbols to be traced: it is stripped, or has been replaced. Those calls are missing" },
 		{ HFK_LIBRARY_UNREADABLE,
@@ -145,7 +152,7 @@ static void add_library_gap(struct hfk_blind_spots *spots, const struct hfk_libr
 		{ HFK_LIBRARY_REWRITTEN,
 		  "was not traced: NVIDIA's GL driver may rewrite its code, which probes would corrupt" },
 		{ HFK_LIBRARY_SILENT,
-		  "had its probes, but none ever fired. Either it did no such work, or it goes through other entry points, or it polls" },
+		  "was traced, but no call came. Either it did no such work, or it goes through other entry points, or it polls" },
 		{ HFK_LIBRARY_SPINS,
 		  "does collectives, which spin and are not traced: a wait for another rank's paging does not show" },
 	};

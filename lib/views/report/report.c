@@ -227,7 +227,9 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	report->worst_ns = max_u64(report->worst_ns, path->paging_ns);
 	if (!sees_idleness)
 		path->starved_ns = HFK_UNKNOWN;
-	if (pass_on(report, job, path))
+	if (pass_on(report, job, path) ||
+	    (job->task && hfk_labelled_add_job(&report->labelled, job->task,
+					       hfk_is_stall(report, path) ? path->paging_ns : 0)))
 		return -1;
 	if (hfk_is_stall(report, path))
 		return add_stall(report, job, path);
@@ -288,6 +290,7 @@ static int conclude(struct hfk_report *report)
 	    hfk_find_circumstances(&report->findings, &report->analysis))
 		return -1;
 	hfk_far_buffers_rank(&report->far_buffers, &report->analysis.capture);
+	hfk_labelled_rank(&report->labelled, &report->analysis.capture);
 	while (report->unproven_count < unproven->count &&
 	       report->unproven[report->unproven_count]->ns)
 		report->unproven_count++;
@@ -400,6 +403,7 @@ void hfk_report_free_single(struct hfk_report *report)
 	free(report->unproven);
 	hfk_findings_release(&report->findings);
 	hfk_far_buffers_release(&report->far_buffers);
+	hfk_labelled_release(&report->labelled);
 	hfk_gap_list_release(&report->gaps);
 	hfk_analysis_release(&report->analysis);
 	free(report);

@@ -8,6 +8,7 @@
 #include "views/report/far_buffers.h"
 #include "views/report/findings.h"
 #include "views/report/gap_list.h"
+#include "views/report/labelled.h"
 #include "views/report/verdict.h"
 
 /* Past these limits the lesser stalls and findings are left out, and a blind spot says so. */
@@ -77,6 +78,7 @@ struct hfk_report {
 	struct hfk_copies copies[HFK_MAX_COPIES];
 	size_t copies_count;
 	struct hfk_far_buffers far_buffers;
+	struct hfk_labelled_list labelled;
 
 	struct hfk_verdict verdict;
 	struct hfk_findings findings;

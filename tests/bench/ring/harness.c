@@ -174,7 +174,8 @@ static struct hfk_mapped_ring set_up(struct cpu *cpu, u32 number, const struct r
 		.handler.context = 2UL * number + 3,
 		.trial = trial,
 	};
-	return (struct hfk_mapped_ring){ number, &cpu->tail, &cpu->head, cpu->ring.data };
+	return (struct hfk_mapped_ring){ number, &cpu->tail, &cpu->head, cpu->ring.data,
+					 trial->ring_size };
 }
 
 /* Returns the CPU time that it took. */
@@ -267,7 +268,7 @@ struct ring_outcome run_ring_trial(const struct ring_trial *trial)
 		rings[i] = set_up(&cpus[i], i, trial, &readers);
 		CHECK(!pthread_create(&cpus[i].id, NULL, run_writer, &cpus[i]));
 	}
-	ring_reader = hfk_ring_reader_new(rings, trial->writers, trial->ring_size);
+	ring_reader = hfk_ring_reader_new(rings, trial->writers);
 	CHECK(ring_reader);
 	outcome.reading_ns = record(ring_reader, cpus, fd);
 	hfk_ring_reader_free(ring_reader);

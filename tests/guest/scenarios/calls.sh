@@ -2,19 +2,7 @@
 # shellcheck shell=bash disable=SC2016
 # Calls as jobs, on the stand-in for CUDA and HIP.
 
-RUNTIME=$TOP/build/tests/runtime
-# For calls.jq.
-export series
-
-expect_calls() {
-	expect_report "$(<"$TOP/tests/guest/scenarios/calls.jq") $1" "${@:2}"
-}
-
-# In the guest: [OPTION...] -- COMMAND...
-trace_calls() {
-	LD_LIBRARY_PATH=$RUNTIME hfkread record -o capture.hfk "$@" >truth.json
-}
-
+# The preloaded library gives way to breakpoints as the program installs its filter.
 compute_under_filter() {
 	trace_calls -- compute --seccomp "$@"
 }
@@ -191,7 +179,7 @@ leaves_no_breakpoint() {
 }
 scenario calls-running attach_to_running leaves_no_breakpoint
 
-# The second process maps a library that already has probes, before it comes to be watched.
+# The second process maps a library that already has probes.
 record_gpu_users() {
 	local recorder
 	hfkread record -o capture.hfk 2>record.err &
@@ -214,7 +202,7 @@ use_bad_libraries() {
 	mkdir /tmp/runtime/stripped
 	cp "$RUNTIME/libcuda.so.1" /tmp/runtime/stripped
 	dd if=/dev/zero of=/tmp/runtime/stripped/libcuda.so.1 bs=1 seek=60 count=4 conv=notrunc status=none
-	trace_calls -- bash -ec 'compute silent
+	trace_calls --calls breakpoints -- bash -ec 'compute silent
 		LD_LIBRARY_PATH=/tmp/runtime/stripped compute at-once untouched
 		export LD_LIBRARY_PATH=/tmp/runtime
 		compute at-once untouched
@@ -224,7 +212,7 @@ use_bad_libraries() {
 
 names_each_gap() {
 	expect_calls 'lossless | has_calls({cuMemcpyHtoD_v2: 1})
-		| admits("libcuda.so.1.2.3, in compute [0-9]+, had its probes, but none ever fired")
+		| admits("libcuda.so.1.2.3, in compute [0-9]+, was traced, but no call came")
 		| admits("libnccl.so.2, .* collectives, which spin")
 		| admits("in compute \($truths[0].pid), lacks the symbols")
 		| admits("in compute \($truths[2].pid), was replaced in place") | true'
@@ -265,7 +253,7 @@ long_on_6_12 scenario calls-refused choose_badly refuses_each_choice
 
 # The command stops its own recorder, which then cannot place the probes.
 outlast_recorder() {
-	trace_calls -- bash -c 'kill -STOP $PPID; compute at-once untouched; kill -CONT $PPID'
+	trace_calls --calls breakpoints -- bash -c 'kill -STOP $PPID; compute at-once untouched; kill -CONT $PPID'
 }
 
 goes_on_and_says_so() {
@@ -275,7 +263,7 @@ long scenario calls-recorder-stopped outlast_recorder goes_on_and_says_so
 
 # Two sessions share the probes, and each has its own breakpoint.
 trace_twice() {
-	trace_calls -- hfkread record -o inner.hfk -- compute many
+	trace_calls --calls breakpoints -- hfkread record --calls breakpoints -o inner.hfk -- compute many
 }
 
 counts_each_once() {

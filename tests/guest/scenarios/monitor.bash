@@ -29,3 +29,8 @@ stop_monitor() {
 	kill "$monitor"
 	wait "$monitor"
 }
+
+expect_capabilities() {
+	[ "$(grep -cE "^Cap(Prm|Eff|Bnd):.0*$1\$" status.txt)" = 3 ]
+	grep -qE '^NoNewPrivs:.1' status.txt
+}

@@ -22,11 +22,6 @@ expect_most_of_truth() {
 		--argjson ms "${1//,/}"
 }
 
-expect_capabilities() {
-	[ "$(grep -cE "^Cap(Prm|Eff|Bnd):.0*$1\$" status.txt)" = 3 ]
-	grep -qE '^NoNewPrivs:.1' status.txt
-}
-
 monitor_a_stall() {
 	mkdir captures
 	start_monitor hfkread monitor --dir captures --trigger 50ms --after 0

@@ -63,3 +63,38 @@ launches_tell_who_waited() {
 		| "measured: \(paged("staging"; "swap-in"; $truth; 70))"'
 }
 scenario preload-launches record_launches launches_tell_who_waited
+
+# The second process has lost the library, and says whether its code has a breakpoint.
+record_by_default() {
+	trace_calls -- sh -c 'neighbours start 2; LD_PRELOAD= neighbours start 3; neighbours start 4'
+}
+
+falls_back_on_breakpoints() {
+	expect_calls 'sees_all | has_calls({cuCtxSynchronize: 9}) | true'
+	expect_json truth.json '$truths[1].was_probed == 1'
+	[ "$(hfkread events capture.hfk | grep -cE ' call .*flags=0x1?8')" = 6 ]
+	# Each call of the third would otherwise have come twice.
+	[ "$(hfkread events capture.hfk | grep -c ' call ')" = 9 ]
+}
+scenario preload-by-default record_by_default falls_back_on_breakpoints
+
+# With no GPU each call fails, and is seen all the same.
+call_real_cuda() {
+	local way
+	set -- python3 -BES "$TOP/tests/guest/workloads/real_cuda.py" "$HFK_CONDA/cuda-compat-impl-595.45.04/cuda-compat/libcuda.so.1"
+	"$@" >truth.json
+	for way in preload breakpoints; do
+		hfkread record --calls $way -o $way.hfk -- "$@" >$way.json
+	done
+}
+
+sees_each_real_call() {
+	local way
+	for way in preload breakpoints; do
+		diff truth.json $way.json
+		hfkread export --format sqlite -o $way.db $way.hfk
+		sqlite3 $way.db 'select json_array(call, bytes) from jobs order by submit_ns' | diff - <(jq -c '.[:2]' truth.json)
+	done
+	echo "measured: $(wc -l <truth.json) calls"
+}
+long scenario preload-real-cuda call_real_cuda sees_each_real_call

@@ -203,7 +203,6 @@ static void opens_gpu(void)
 	struct buffer buffer = make_buffer(buffer_kind, SIZE);
 
 	start_cuda();
-	REQUIRE(*(unsigned char *)copy != BREAKPOINT);
 	open_drm("vgem", "card");
 	MEASURE("copy", &buffer, REQUIRE(!copy(device, buffer.bytes, SIZE)));
 }

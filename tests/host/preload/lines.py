@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Usage: lines.py RUNTIME
+"""Usage: lines.py RUNTIME [MIB]
 
 Touches new memory and then copies it: in the main thread, in another thread, and in a forked child,
-with the GIL and without. Prints the interpreter's own stack for each.
+with the GIL and without. Prints the interpreter's own stack for each. With MIB, it first waits for a
+line on stdin.
 """
 
 import ctypes
@@ -14,7 +15,7 @@ import threading
 
 import hfk
 
-SIZE = 96 << 20
+SIZE = int(sys.argv[2] if sys.argv[2:] else 96) << 20
 cuda = ctypes.CDLL(sys.argv[1])
 cuda.cuMemcpyHtoD_v2.argtypes = [ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t]
 libraries = {"held": ctypes.PyDLL(None), "released": ctypes.CDLL(None)}
@@ -48,6 +49,9 @@ def work():
     sorted(libraries, key=lambda gil: Batch().füllen_数据(gil) or 0)
 
 
+if sys.argv[2:]:
+    print("ready", file=sys.stderr, flush=True)
+    input()
 work()
 thread = threading.Thread(target=work)
 thread.start()

@@ -24,8 +24,8 @@ static int setup(void **state)
 	/* CPU numbers may have holes. */
 	for (i = 0; i < RINGS; i++)
 		rings[i] = (struct hfk_mapped_ring){ 2 * i, &memory[i].tail, &memory[i].head,
-						     memory[i].data };
-	ring_reader = hfk_ring_reader_new(rings, RINGS, RING_SIZE);
+						     memory[i].data, RING_SIZE };
+	ring_reader = hfk_ring_reader_new(rings, RINGS);
 	return ring_reader ? 0 : -1;
 }
 

@@ -20,7 +20,9 @@ static uint64_t needed_capabilities(const struct watching *watching)
 	if (hfk_recorder_backend(recorder) == HFK_BACKEND_TRACEFS)
 		return CAPABILITY(CAP_SYS_PTRACE) | CAPABILITY(CAP_DAC_OVERRIDE);
 	/* To place probes in the libraries that programs load later. */
-	return !options->no_calls || options->call_count ? CAPABILITY(CAP_SYS_ADMIN) : 0;
+	return (!options->no_calls && options->call_way != CALLS_PRELOAD) || options->call_count ?
+		       CAPABILITY(CAP_SYS_ADMIN) :
+		       0;
 }
 
 static void pass_on(void *context, const char *message)
