@@ -126,9 +126,13 @@ struct hfk_report *hfk_report_read(int fd, const char *name, uint64_t min_stall_
 int hfk_print_fences(int fd, const char *name, enum hfk_format format, FILE *out);
 int hfk_print_events(int fd, const char *name, FILE *out);
 
+/* hfk_read_options.flags */
+#define HFK_WITH_ARGUMENTS 0x1 /* an export shows the recorded command's arguments */
+#define HFK_WITHOUT_SOURCE_FOLDERS 0x2 /* an export names source files without their folders */
+
 /*
- * Which part of a capture to show. Blame is worked out on all of it. Zero what is unused, but
- * for the least stall, where 0 means any paging at all.
+ * Which part of a capture to show. Of a long capture, only the part around the two times is read.
+ * Zero what is unused, but for the least stall, where 0 means any paging at all.
  */
 struct hfk_read_options {
 	size_t size; /* sizeof this structure */
@@ -138,12 +142,18 @@ struct hfk_read_options {
 	const char *ring;
 	uint64_t from_ns; /* both from the start of the capture */
 	uint64_t to_ns;
+	uint64_t flags;
 };
 
 struct hfk_report *hfk_report_read_with(int fd, const char *name,
 					const struct hfk_read_options *options);
 int hfk_print_events_with(int fd, const char *name, const struct hfk_read_options *options,
 			  FILE *out);
+int hfk_print_fences_with(int fd, const char *name, const struct hfk_read_options *options,
+			  enum hfk_format format, FILE *out);
+
+/* Copies a capture, without its command, and without the names of hosts, folders and cgroups. */
+int hfk_redact(int fd, const char *name, int output_fd);
 
 enum hfk_export_format {
 	HFK_EXPORT_PERFETTO,

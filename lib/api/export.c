@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Chooses an export by its format. */
 #include "elf/symbols.h"
+#include "model/selection.h"
 #include "output/export/exports.h"
 #include "output/print.h"
 
@@ -36,6 +37,8 @@ struct hfk_report *hfk_report_export(int fd, const char *name,
 		return NULL;
 	export.report = hfk_zalloc(sizeof(*export.report));
 	export.symbols = hfk_symbols_new();
+	if (export.symbols && hfk_read_flags(options) & HFK_WITHOUT_SOURCE_FOLDERS)
+		hfk_symbols_hide_folders(export.symbols);
 	if (export.report && export.symbols)
 		result = write_export(&export) ?: hfk_check_output(out, true);
 	if (export.symbols)

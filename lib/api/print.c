@@ -3,13 +3,14 @@
 #include "hfk/hfk.h"
 
 #include "base/options.h"
+#include "model/selection.h"
 #include "output/outputs.h"
 #include "output/print.h"
 
 static const struct {
 	int (*report)(const struct hfk_report *report, FILE *out);
 	int (*hosts)(const struct hfk_report *report, FILE *out);
-	int (*fences)(int fd, const char *name, FILE *out);
+	int (*fences)(int fd, const char *name, const struct hfk_read_options *options, FILE *out);
 	int (*explain)(int fd, const char *name, const struct hfk_job_choice *choice, FILE *out);
 	int (*diff)(const struct hfk_comparison *comparison, FILE *out);
 } formats[] = {
@@ -32,11 +33,21 @@ int hfk_report_print(const struct hfk_report *report, enum hfk_format format, FI
 		       hfk_check_output(out, true);
 }
 
-int hfk_print_fences(int fd, const char *name, enum hfk_format format, FILE *out)
+int hfk_print_fences_with(int fd, const char *name, const struct hfk_read_options *options,
+			  enum hfk_format format, FILE *out)
 {
 	if ((unsigned int)format >= ARRAY_SIZE(formats))
 		return unknown_format(format);
-	return formats[format].fences(fd, name, out) ?: hfk_check_output(out, true);
+	if (hfk_check_read_options(options))
+		return -1;
+	return formats[format].fences(fd, name, options, out) ?: hfk_check_output(out, true);
+}
+
+int hfk_print_fences(int fd, const char *name, enum hfk_format format, FILE *out)
+{
+	const struct hfk_read_options all = { .size = sizeof(all) };
+
+	return hfk_print_fences_with(fd, name, &all, format, out);
 }
 
 int hfk_print_explanation(int fd, const char *name, const struct hfk_job_choice *choice,

@@ -65,7 +65,7 @@ static int describe(struct hfk_recorder *recorder, const struct hfk_record_optio
 	if (hfk_capture_note(capture, HFK_FACT_SOURCE, recorder->backend->name) ||
 	    hfk_capture_note(capture, "libhfk", hfk_version()) ||
 	    hfk_capture_note(capture, HFK_FACT_WATCH, watch_names[options->watch]) ||
-	    (options->command && hfk_capture_note(capture, "command", options->command)))
+	    (options->command && hfk_capture_note(capture, HFK_FACT_COMMAND, options->command)))
 		return -1;
 	return hfk_host_describe(capture);
 }

@@ -96,12 +96,22 @@ static bool is_control(u32 code)
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
+size_t hfk_plain_length(const char *text)
+{
+	const char *at = text;
+
+	while ((u8)(*at - ' ') <= '~' - ' ')
+		at++;
+	return at - text;
+}
+
 static struct hfk_long_text escape(const char *name, bool keep_controls)
 {
-	const u8 *from = (const u8 *)name;
 	struct hfk_long_text text;
-	size_t used = 0;
+	size_t used = min_u64(hfk_plain_length(name), sizeof(text.s) - sizeof("\\xff"));
+	const u8 *from = (const u8 *)name + used;
 
+	memcpy(text.s, name, used);
 	while (*from && used + sizeof("\\xff") <= sizeof(text.s)) {
 		u32 code;
 		size_t length = decode_utf8(from, &code);
@@ -126,6 +136,22 @@ struct hfk_long_text hfk_printable(const char *name)
 struct hfk_long_text hfk_valid_utf8(const char *name)
 {
 	return escape(name, true);
+}
+
+void hfk_put_json_text(FILE *out, const char *json)
+{
+	const u8 *done = (const u8 *)json, *at = done;
+	size_t length;
+	u32 code;
+
+	for (; *at; at += length ?: 1) {
+		length = *at < 0x7f ? 0 : decode_utf8(at, &code);
+		if (length && is_control(code)) {
+			fprintf(out, "%.*s\\u%04x", (int)(at - done), (const char *)done, code);
+			done = at + length;
+		}
+	}
+	fwrite(done, 1, at - done, out);
 }
 
 void hfk_append(struct hfk_long_text *text, const char *format, ...)

@@ -3,6 +3,8 @@
 #ifndef HFK_BASE_TEXT_H
 #define HFK_BASE_TEXT_H
 
+#include <stdio.h>
+
 #include "base/base.h"
 
 struct hfk_text {
@@ -24,6 +26,10 @@ struct hfk_long_text hfk_printable(const char *name);
 /* The same, but control characters stay, for a format that escapes them itself. */
 struct hfk_long_text hfk_valid_utf8(const char *name);
 
+/* How many bytes at the start are printable ASCII. */
+size_t hfk_plain_length(const char *text);
+/* Writes JSON, with escapes for the control characters that JSON allows in a string. */
+void hfk_put_json_text(FILE *out, const char *json);
 void hfk_append(struct hfk_long_text *text, const char *format, ...) __printf(2, 3);
 
 static inline const char *hfk_plural(u64 count)

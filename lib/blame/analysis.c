@@ -10,6 +10,7 @@
 #include "verdict/replay.h"
 #include "blame/analysis.h"
 #include "blame/device.h"
+#include "blame/extent.h"
 
 static int begin_path(const struct hfk_analysis *analysis, const struct hfk_job *job,
 		      struct hfk_path *path)
@@ -184,19 +185,6 @@ void hfk_analysis_begin(struct hfk_analysis *analysis)
 	hfk_replay_begin(&analysis->replay);
 }
 
-static int read_events(struct hfk_analysis *analysis, struct hfk_input *input)
-{
-	struct hfk_event event;
-	int result = hfk_input_next(input, &event);
-
-	/* The facts precede the first event. */
-	hfk_analysis_begin(analysis);
-	for (; result > 0; result = hfk_input_next(input, &event))
-		if (hfk_analysis_add(analysis, &event))
-			return -1;
-	return result;
-}
-
 void hfk_analysis_init(struct hfk_analysis *analysis, const struct hfk_listener *listener)
 {
 	const struct hfk_observer observer = { walk_before_fold, complete, analysis,
@@ -218,11 +206,7 @@ int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
 	int result;
 
 	hfk_analysis_init(analysis, listener);
-	if (hfk_input_begin(input, &analysis->capture))
-		return -1;
-	result = read_events(analysis, input);
-	hfk_input_end(input);
-	result = hfk_model_end(&analysis->model) ?: result;
+	result = hfk_read_extent(analysis, input);
 	hfk_gains_sum_up(&analysis->replay);
 	return result;
 }

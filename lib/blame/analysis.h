@@ -29,6 +29,8 @@ struct hfk_listener {
 	bool (*wants_detail)(void *owner, const struct hfk_job *job);
 	/* Gets each gap of HFK_SHORTEST_GAP_NS or more, as it ends. May be NULL. */
 	int (*on_gap)(void *owner, const struct hfk_gap *gap);
+	/* The last time that matters, as far as is known yet. May be NULL. */
+	u64 (*needed_until)(void *owner);
 	bool wants_fixes; /* the replay is to tell what each fix gives back */
 	bool wants_every_job; /* on_job gets the drivers' own jobs too */
 	const struct hfk_read_options *selection; /* the jobs that count; NULL for all */
@@ -47,6 +49,7 @@ struct hfk_analysis {
 	u64 watched_calls; /* the watched jobs that are traced calls */
 	u64 unwatched_jobs;
 	u64 cut_jobs; /* whose path could not be followed to its end */
+	u64 skipped_jobs; /* that may be selected, and began before the part that was read */
 	u64 ambiguous_jobs;
 	u64 lost_samples;
 	u64 before_exec_ns;
@@ -82,7 +85,8 @@ static inline bool hfk_is_incomplete(const struct hfk_analysis *analysis)
 {
 	return analysis->capture.lost || analysis->capture.truncated ||
 	       analysis->capture.damaged_chunks || analysis->capture.unreadable ||
-	       analysis->cut_jobs || analysis->unfinished_paging_ns >= NS_PER_MS;
+	       analysis->cut_jobs || analysis->skipped_jobs ||
+	       analysis->unfinished_paging_ns >= NS_PER_MS;
 }
 
 static inline u64 hfk_uncharged_ns(const struct hfk_analysis *analysis)

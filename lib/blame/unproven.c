@@ -7,6 +7,12 @@
 
 #include "blame/unproven.h"
 
+/*
+ * Only so many threads are searched again in a window. That finds no more than the paging of the
+ * window's earlier submitters, which their own jobs are mostly charged.
+ */
+#define MAX_SEARCHED_AGAIN 64
+
 static u64 unproven_key(const struct hfk_thread *thread, u8 cause)
 {
 	return thread->serial << 8 | cause;
@@ -82,15 +88,29 @@ static int note_unproven(struct hfk_unproven_list *list, struct hfk_thread *thre
 	return 0;
 }
 
+static void widen_searched(struct hfk_process *process, u64 begin, u64 end)
+{
+	if (end < process->unproven_begin)
+		return;
+	if (begin > process->unproven_end || begin < process->unproven_begin)
+		process->unproven_begin = begin;
+	process->unproven_end = max_u64(process->unproven_end, end);
+}
+
 int hfk_unproven_note(struct hfk_unproven_list *list, const struct hfk_thread *submitter, u64 begin,
 		      u64 end)
 {
+	struct hfk_process *process = submitter->process;
+	u64 searched = process->unproven_begin <= begin ? process->unproven_end : 0;
+	unsigned int again = 0;
 	struct hfk_thread *other;
 
-	TAILQ_FOREACH(other, &submitter->process->pagers, pager_link) {
+	widen_searched(process, begin, end);
+	TAILQ_FOREACH(other, &process->pagers, pager_link) {
 		u64 from = begin;
 
-		if (other->last_paging <= begin)
+		if (other->last_paging <= begin ||
+		    (other->last_paging <= searched && again++ == MAX_SEARCHED_AGAIN))
 			break;
 		if (other == submitter)
 			continue;

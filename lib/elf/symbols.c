@@ -20,6 +20,7 @@ struct hfk_symbols {
 	struct hfk_resolution python; /* the latest, which points into the next two */
 	struct hfk_source_function python_function;
 	struct hfk_stack_line python_line;
+	bool hides_folders;
 	bool sought_demangler;
 	char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
 };
@@ -114,7 +115,8 @@ static struct hfk_resolution *look_up(struct hfk_symbols *symbols,
 		if (sources[i].function)
 			function->name = readable_name(symbols, sources[i].function);
 		if (sources[i].file && sources[i].line) {
-			function->file = strdup(sources[i].file);
+			function->file = strdup(symbols->hides_folders ? basename(sources[i].file) :
+									 sources[i].file);
 			function->line = sources[i].line;
 		}
 	}
@@ -137,6 +139,11 @@ static struct hfk_resolution *look_up(struct hfk_symbols *symbols,
 struct hfk_symbols *hfk_symbols_new(void)
 {
 	return hfk_zalloc(sizeof(struct hfk_symbols));
+}
+
+void hfk_symbols_hide_folders(struct hfk_symbols *symbols)
+{
+	symbols->hides_folders = true;
 }
 
 void hfk_symbols_free(struct hfk_symbols *symbols)

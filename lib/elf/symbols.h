@@ -28,6 +28,8 @@ struct hfk_resolution {
 struct hfk_symbols;
 
 struct hfk_symbols *hfk_symbols_new(void);
+/* From now on, a source file is named without its folder. */
+void hfk_symbols_hide_folders(struct hfk_symbols *symbols);
 void hfk_symbols_free(struct hfk_symbols *symbols);
 /* For a line of user code. The result lasts until the next call. NULL for lack of memory. */
 const struct hfk_resolution *hfk_resolve(struct hfk_symbols *symbols,

@@ -13,6 +13,10 @@
 #define HFK_SOURCE_IS_USER "user"
 #define HFK_FACT_CALLS "calls" /* if set, only this way gave the runtimes' calls */
 #define HFK_CALLS_PRELOADED "preload"
+#define HFK_FACT_COMMAND "command"
+#define HFK_FACT_REDACTED "redacted" /* if set, folders and cgroups have numbers for names */
+#define HFK_FACT_CGROUP "cgroup." /* and a path */
+#define HFK_FACT_LABELS "labels." /* and a pid */
 #define HFK_FACT_HOST "host"
 #define HFK_FACT_BOOT "boot_id"
 #define HFK_FACT_REPLAYED "replayed" /* if set, the clock pairs are not the events' own */
@@ -52,11 +56,14 @@ struct hfk_capture {
 	u64 begin;
 	u64 end;
 	u64 lead; /* for one host of a merged capture, how much earlier the whole began */
+	u64 read_from; /* where reading began, if it skipped ahead; or 0 */
+	bool was_left_early; /* @end is only where reading stopped */
 	struct hfk_clock_pairs clock;
 	u64 events;
 	u64 lost; /* missed calls included */
 	u64 missed;
 	u64 damaged_chunks;
+	u64 repeated_chunks;
 	u64 unreadable; /* lines or records of an imported file */
 	u64 covered_since; /* since when every CPU's buffer has events; may rise during reading */
 	bool truncated;
@@ -77,6 +84,12 @@ static inline u64 hfk_capture_at(const struct hfk_capture *capture, u64 time)
 
 	return sub_sat(__builtin_add_overflow(time, capture->lead, &later) ? UINT64_MAX : later,
 		       capture->begin);
+}
+
+/* The reverse. */
+static inline u64 hfk_capture_time(const struct hfk_capture *capture, u64 at)
+{
+	return sub_sat(capture->begin + min_u64(at, INT64_MAX), capture->lead);
 }
 
 static inline void hfk_capture_count(struct hfk_capture *capture, const struct hfk_event *event)

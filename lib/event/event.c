@@ -146,8 +146,7 @@ void hfk_paging_drop(const struct hfk_paging *paging)
 	hfk_put(paging->origin);
 }
 
-/* The loader and the C library map these files for every program. */
-static bool is_runtime_data(const char *path)
+bool hfk_is_runtime_data(const char *path)
 {
 	return strstr(path, "/lib/locale/") || strstr(path, "/share/locale/") ||
 	       strstr(path, "/gconv/");
@@ -160,7 +159,7 @@ bool hfk_is_executable_file(const struct hfk_mapping *mapping)
 	const char *suffix;
 
 	if (mapping->mode & (HFK_MAPPING_EXEC | HFK_MAPPING_PROGRAM) ||
-	    is_runtime_data(mapping->name))
+	    hfk_is_runtime_data(mapping->name))
 		return true;
 	for (suffix = strstr(base, ".so"); suffix; suffix = strstr(suffix + 1, ".so"))
 		if (!suffix[3] || suffix[3] == '.' || suffix[3] == ' ')

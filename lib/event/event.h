@@ -287,4 +287,7 @@ void hfk_paging_add(struct hfk_paging *sum, const struct hfk_paging *more);
 /* The share of @paging that lies in a window. Shares of adjoining windows add up exactly. */
 struct hfk_paging hfk_paging_within(const struct hfk_paging *paging, u64 begin, u64 end);
 
+/* The loader and the C library map these files for every program. */
+bool hfk_is_runtime_data(const char *path);
+
 #endif

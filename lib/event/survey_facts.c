@@ -16,7 +16,7 @@ static struct key key_of_cgroup(const char *cgroup)
 {
 	struct key key;
 
-	snprintf(key.s, sizeof(key.s), "cgroup.%s", cgroup);
+	snprintf(key.s, sizeof(key.s), HFK_FACT_CGROUP "%s", cgroup);
 	return key;
 }
 
@@ -32,7 +32,7 @@ static struct key key_of_process(u32 pid)
 {
 	struct key key;
 
-	snprintf(key.s, sizeof(key.s), "labels.%u", pid);
+	snprintf(key.s, sizeof(key.s), HFK_FACT_LABELS "%u", pid);
 	return key;
 }
 

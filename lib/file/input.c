@@ -11,11 +11,10 @@
 #define RECOGNITION_SIZE 512
 #define MAX_FILTERS 3
 
-/* Text has no signature, so it comes last. */
+/* All else is taken for text, which has no signature. */
 static const struct hfk_input_kind *const kinds[] = {
 	&hfk_capture_file,
 	&hfk_trace_dat,
-	&hfk_trace_text,
 };
 
 static const struct {
@@ -91,13 +90,11 @@ static int open_kind(struct hfk_input *input)
 		    !memcmp(start + unsupported[i].offset, unsupported[i].signature, size))
 			return hfk_fail("%s %s", name, unsupported[i].message);
 	}
-	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (kinds[i]->recognises(start, length)) {
+	input->kind = &hfk_trace_text;
+	for (i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i]->recognises(start, length))
 			input->kind = kinds[i];
-			return input->kind->open(input);
-		}
-	}
-	return hfk_fail("%s " HFK_NO_CAPTURE, name);
+	return input->kind->open(input);
 }
 
 static int next_of_nothing(struct hfk_input *input, struct hfk_event *event)
@@ -148,6 +145,7 @@ int hfk_input_begin(struct hfk_input *input, struct hfk_capture *capture)
 {
 	hfk_input_end(input);
 	input->capture = capture;
+	input->from_ns = 0;
 	hfk_input_tell_progress(input);
 	if (input->member)
 		return open_member(input);

@@ -11,6 +11,10 @@
 
 #define HFK_PROGRESS_EVENTS 16384
 
+/* Of a capture's part that is asked for, this much on either side is read too. */
+#define HFK_MARGIN_EVENTS 500000
+#define HFK_MARGIN_NS (2 * NS_PER_S)
+
 struct hfk_input;
 
 struct hfk_input_kind {
@@ -27,6 +31,7 @@ struct hfk_input {
 	struct hfk_merged *merged; /* or NULL */
 	const struct hfk_member *member; /* the host to read next; hosts must come in order */
 	u64 size; /* of the file, or 0 if that is unknown */
+	u64 from_ns; /* the events long before may be skipped; set it before the first event */
 	void *state; /* the kind's */
 };
 

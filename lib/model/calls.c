@@ -350,6 +350,7 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	struct hfk_job *job = thread->call;
 	u8 kind;
 
+	model->calls.unknown_returns += !job;
 	if (!job || job->call.is_preloaded != !!(exit->flags & HFK_RETURN_PRELOADED))
 		return 0;
 	/* Across a loss, this may be the return of a later call. */

@@ -40,7 +40,8 @@ void hfk_model_begin(struct hfk_model *model, const struct hfk_capture *capture)
 {
 	model->capture = capture;
 	model->scheduler.has_events = hfk_capture_has_source(capture, "modules");
-	model->began_late = hfk_capture_fact(capture, HFK_FACT_WATCH) && !capture->is_sampled;
+	model->began_late = capture->read_from ||
+			    (hfk_capture_fact(capture, HFK_FACT_WATCH) && !capture->is_sampled);
 }
 
 /* A loss sorts before its gap, so the history so far is still whole, and is walked now. */

@@ -8,8 +8,22 @@
 
 int hfk_check_read_options(const struct hfk_read_options *options)
 {
-	return hfk_check_options(options, sizeof(*options), sizeof(*options),
-				 HFK_INVALID_OPTIONS(hfk_read_options));
+	if (hfk_check_options(options, offsetof(struct hfk_read_options, flags), sizeof(*options),
+			      HFK_INVALID_OPTIONS(hfk_read_options)))
+		return -1;
+	return hfk_read_flags(options) & ~(HFK_WITH_ARGUMENTS | HFK_WITHOUT_SOURCE_FOLDERS) ?
+		       hfk_refuse_newer_options() :
+		       0;
+}
+
+u64 hfk_read_flags(const struct hfk_read_options *options)
+{
+	return options->size >= sizeof(*options) ? options->flags : 0;
+}
+
+u64 hfk_selected_until(const struct hfk_read_options *options, const struct hfk_capture *capture)
+{
+	return options->to_ns ? hfk_capture_time(capture, options->to_ns) : UINT64_MAX;
 }
 
 bool hfk_selects_all(const struct hfk_read_options *options)

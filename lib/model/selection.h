@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* Which part of a capture is shown. Blame is always worked out on the whole of it. */
+/* Which part of a capture is shown. Blame is worked out on all jobs, shown or not. */
 #ifndef HFK_MODEL_SELECTION_H
 #define HFK_MODEL_SELECTION_H
 
@@ -10,6 +10,10 @@
 #include "model/job.h"
 
 int hfk_check_read_options(const struct hfk_read_options *options);
+/* The flags, which the options of an older program lack. */
+u64 hfk_read_flags(const struct hfk_read_options *options);
+/* The end of the selected time, or UINT64_MAX. */
+u64 hfk_selected_until(const struct hfk_read_options *options, const struct hfk_capture *capture);
 bool hfk_selects_all(const struct hfk_read_options *options);
 /* @task may be NULL, which is selected only if the options name no process. */
 bool hfk_selects_task(const struct hfk_read_options *options, const struct hfk_task *task);

@@ -38,6 +38,7 @@ struct hfk_calls {
 	size_t gap_count;
 	u64 untimed;
 	u64 unreturned;
+	u64 unknown_returns; /* of calls whose entry was not seen */
 	u64 doubtful; /* the calls that returned on another stack */
 };
 

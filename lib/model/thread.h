@@ -40,6 +40,8 @@ struct hfk_process {
 	u64 code_faults; /* since its latest job */
 	bool has_fed; /* a job of another process has waited for this process */
 	struct hfk_thread_list pagers; /* its threads that have paged, the latest first */
+	u64 unproven_begin; /* a window in which all of them have been searched for unproven paging */
+	u64 unproven_end;
 	struct hfk_job_list jobs; /* submitted and not yet completed, the oldest first */
 	unsigned int in_flight; /* the jobs that have not ended, and that may wait for a device */
 	struct hfk_synthetic_slot synthetic_slots[4];

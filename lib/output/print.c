@@ -136,6 +136,12 @@ void hfk_print_styled(FILE *out, enum hfk_style style, int first, int rest, cons
 	va_start(arguments, format);
 	vsnprintf(text.s, sizeof(text.s), format, arguments);
 	va_end(arguments);
+	column = hfk_plain_length(text.s);
+	/* Most lines need neither escapes nor wrapping. */
+	if (!text.s[column] && first + column <= HFK_COLUMNS && !(style && shows_colour(out))) {
+		fprintf(out, "%*s%s\n", first, "", text.s);
+		return;
+	}
 	text = hfk_printable(text.s);
 
 	column = fprintf(out, "%*s", first, "");

@@ -2,6 +2,7 @@
 /* Follows every fence, job or not, and hands each to a printer soon after it ends. */
 #include <stdlib.h>
 
+#include "model/selection.h"
 #include "views/fence_list.h"
 #include "views/overlaps.h"
 
@@ -15,6 +16,7 @@ struct fence_list {
 	struct hfk_analysis analysis;
 	struct hfk_blind_spots blind_spots;
 	const struct hfk_fence_printer *printer;
+	const struct hfk_read_options *options;
 	struct hfk_map by_id;
 	struct hfk_fence_queue live;
 	struct hfk_fence_queue ended;
@@ -48,12 +50,22 @@ static void free_fence(struct fence_list *list, struct hfk_fence *fence)
 	free(fence);
 }
 
+static bool is_selected(const struct fence_list *list, const struct hfk_fence *fence)
+{
+	const struct hfk_read_options *options = list->options;
+
+	return hfk_selects_task(options, fence->creator) &&
+	       hfk_selects_timeline(options, fence->timeline) &&
+	       hfk_selects_time(options, &list->analysis.capture, fence->first_seen,
+				fence->end ?: UINT64_MAX);
+}
+
 static int print_and_free(struct fence_list *list, struct hfk_fence *fence)
 {
 	int result = hfk_overlaps_stop_sharing(&list->shared, fence);
 
 	hfk_overlaps_subtract_charged(fence);
-	if (!result)
+	if (!result && is_selected(list, fence))
 		result = list->printer->fence(list->printer->owner, fence, &list->analysis.capture);
 	free_fence(list, fence);
 	return result;
@@ -287,17 +299,24 @@ static int drain(struct fence_list *list, const struct hfk_fence_queue *queue, i
 	return result;
 }
 
-int hfk_fence_list_print(int fd, const char *name, const struct hfk_fence_printer *printer)
+int hfk_fence_list_print(int fd, const char *name, const struct hfk_read_options *options,
+			 const struct hfk_fence_printer *printer)
 {
+	/* The other filters may select a fence, and not its job. */
+	const struct hfk_read_options times = { .from_ns = options->from_ns,
+						.to_ns = options->to_ns };
 	struct fence_list *list = hfk_zalloc(sizeof(*list));
 	const struct hfk_listener listener = { .on_event = on_event,
 					       .on_job = on_job,
-					       .owner = list };
+					       .owner = list,
+					       .selection =
+						       hfk_selects_all(&times) ? NULL : &times };
 	int result;
 
 	if (!list)
 		return -1;
 	list->printer = printer;
+	list->options = options;
 	TAILQ_INIT(&list->live);
 	TAILQ_INIT(&list->ended);
 	result = hfk_analyse(&list->analysis, fd, name, &listener);

@@ -14,6 +14,7 @@ struct hfk_fence_printer {
 	void *owner;
 };
 
-int hfk_fence_list_print(int fd, const char *name, const struct hfk_fence_printer *printer);
+int hfk_fence_list_print(int fd, const char *name, const struct hfk_read_options *options,
+			 const struct hfk_fence_printer *printer);
 
 #endif

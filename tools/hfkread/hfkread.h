@@ -93,6 +93,7 @@ struct options {
 	enum hfk_format format;
 	enum hfk_export_format export_format;
 	bool has_export_format;
+	bool redacts;
 	struct hfk_job_choice job;
 	struct live_options live;
 	struct merge_options merge;
@@ -132,6 +133,8 @@ int open_capture(const char *file, const char **name);
 int open_seekable(const char *file, const char **name);
 /* The same, but only that host's part if @file is merged. @was_merged tells whether it was. */
 int open_host(const char *file, const char *host, const char **name, bool *was_merged);
+/* A redacted copy of the capture, to close. */
+int open_redacted(int fd, const char *name);
 int fail_unmerged(const char *name);
 /* Each opens FILE, calls @handler, and returns the exit status. The second makes FILE seekable. */
 int read_capture(const struct options *options, capture_handler handler);

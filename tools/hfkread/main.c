@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finds the subcommand and runs it. */
+#include <errno.h>
 #include <string.h>
 
 #include "progress.h"
@@ -27,6 +28,13 @@ static void print_overview(void)
 	     "run and record pass on COMMAND's own failure.");
 }
 
+static int finish_output(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		return fail("cannot write the output: %s; send it elsewhere", strerror(errno));
+	return STATUS_OK;
+}
+
 static int dispatch(const char *name, int argc, char **argv)
 {
 	struct options options;
@@ -46,7 +54,7 @@ static int dispatch(const char *name, int argc, char **argv)
 	if (!options.help)
 		return subcommands[i]->run(&options);
 	print_help(subcommands[i]);
-	return STATUS_OK;
+	return finish_output();
 }
 
 int main(int argc, char **argv)
@@ -63,5 +71,5 @@ int main(int argc, char **argv)
 		printf("hfkread %s\n", hfk_version());
 	else
 		return dispatch(argv[1], argc - 1, argv + 1);
-	return STATUS_OK;
+	return finish_output();
 }

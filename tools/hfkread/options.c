@@ -24,6 +24,8 @@ enum {
 	OPT_RING_SIZE,
 	OPT_JSON,
 	OPT_FORMAT,
+	OPT_REDACT,
+	OPT_ARGUMENTS,
 	OPT_PROCESS,
 	OPT_DRIVER,
 	OPT_RING,
@@ -56,10 +58,13 @@ static const struct option_info {
 	const char *help; /* NULL for the list of exports */
 } table[] = {
 	{ 'o', TAKES_RECORDING, "output", "FILE", "save the capture there" },
-	{ 'o', TAKES_EXPORT, "output", "OUT", "write the export there" },
+	{ 'o', TAKES_EXPORT, "output", "OUT", "write the export there; - for standard output" },
 	{ 'o', TAKES_MERGE, "output", "OUT", "write the merged capture there" },
 	{ OPT_OFFSET, TAKES_MERGE, "offset", "HOST=TIME", "correct that host's clock" },
 	{ OPT_FORMAT, TAKES_EXPORT, "format", "FORMAT", NULL },
+	{ OPT_REDACT, TAKES_EXPORT, "redact", NULL, "leave out the names of hosts and folders" },
+	{ OPT_ARGUMENTS, TAKES_EXPORT, "arguments", NULL,
+	  "show the command's arguments on the page" },
 	{ 'p', TAKES_WATCH, "pid", "PID", "watch that process and its children" },
 	{ OPT_CGROUP, TAKES_WATCH, "cgroup", "PATH", "watch that cgroup, such as a container's" },
 	{ OPT_ALL, TAKES_WATCH, "all", NULL, "watch every process" },
@@ -234,7 +239,7 @@ static const char *apply(struct options *options, int id, char *value)
 	switch (id) {
 	case 'o':
 		options->output = value;
-		return *value && strcmp(value, "-") != 0 ? NULL : "the name of a file";
+		return *value ? NULL : "the name of a file";
 	case 'p':
 		if (options->pid)
 			return "only one process";
@@ -256,6 +261,12 @@ static const char *apply(struct options *options, int id, char *value)
 		options->has_export_format =
 			parse_choice(value, export_names, &options->export_format);
 		return options->has_export_format ? NULL : list_choices(export_names);
+	case OPT_REDACT:
+		options->redacts = true;
+		return NULL;
+	case OPT_ARGUMENTS:
+		options->reading.flags |= HFK_WITH_ARGUMENTS;
+		return NULL;
 	case OPT_HOST:
 		return set_once(options->host ? &options->second_host : &options->host, value);
 	case OPT_OFFSET:
@@ -454,6 +465,8 @@ int parse_options(const struct subcommand *subcommand, int argc, char **argv,
 		fail_in_library();
 		return STATUS_USAGE;
 	}
+	if (subcommand->takes & TAKES_RECORDING && options->output && !strcmp(options->output, "-"))
+		return fail_usage(name, "--output takes the name of a file, not '-'");
 	if (options->no_calls && options->backend == HFK_BACKEND_USER)
 		return fail_usage(name, "--no-calls leaves nothing for --backend user");
 	/* The service has --calls before the options that an admin adds. */

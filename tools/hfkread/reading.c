@@ -120,6 +120,17 @@ int open_host(const char *file, const char *host, const char **name, bool *was_m
 	return fd;
 }
 
+int open_redacted(int fd, const char *name)
+{
+	int copy = open_copy(name);
+
+	if (copy < 0 || (!hfk_redact(fd, name, copy) && !lseek(copy, 0, SEEK_SET)))
+		return copy;
+	fail_in_library();
+	close(copy);
+	return -1;
+}
+
 int fail_unmerged(const char *name)
 {
 	return fail("%s is no merged capture, so it has only one host; leave out --host", name);

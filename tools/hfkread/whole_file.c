@@ -29,12 +29,19 @@ static void catch_signals(void (*handler)(int number))
 			signal(numbers[i], SIG_IGN);
 }
 
+bool is_standard_output(const char *path)
+{
+	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/fd/1") ||
+	       !strcmp(path, "/proc/self/fd/1");
+}
+
 bool is_same_file(const char *capture, const char *path)
 {
 	struct stat input, other;
 
 	return !(strcmp(capture, "-") != 0 ? stat(capture, &input) : fstat(STDIN_FILENO, &input)) &&
-	       !stat(path, &other) && S_ISREG(input.st_mode) && input.st_dev == other.st_dev &&
+	       !(is_standard_output(path) ? fstat(STDOUT_FILENO, &other) : stat(path, &other)) &&
+	       S_ISREG(input.st_mode) && input.st_dev == other.st_dev &&
 	       input.st_ino == other.st_ino;
 }
 
@@ -55,8 +62,13 @@ static int write_draft(file_writer writer, void *context)
 int write_whole_file(const char *path, file_writer writer, void *context)
 {
 	struct user user;
-	int status = find_user(&user, NULL);
+	int status;
 
+	if (is_standard_output(path))
+		return isatty(STDOUT_FILENO) ?
+			       fail("standard output is a terminal; send it to a file or a pipe") :
+			       writer(context, stdout);
+	status = find_user(&user, NULL);
 	if (status)
 		return status;
 	signal(SIGXFSZ, SIG_IGN);

@@ -74,37 +74,82 @@ static int make_room(struct hfk_chunk_reader *chunks, size_t size)
 	return chunks->contents ? 0 : hfk_out_of_memory();
 }
 
-static enum chunk_result try_chunk(struct hfk_chunk_reader *chunks, struct hfk_stream *stream)
+/* Shows the frame of the chunk that begins @offset bytes ahead. */
+static enum chunk_result find_frame(struct hfk_stream *stream, size_t offset, const u8 **frame,
+				    size_t *size)
 {
 	const u8 *bytes;
-	ssize_t got = hfk_stream_peek(stream, HFK_CHUNK_HEADER_SIZE, &bytes);
-	size_t size, room, length;
+	ssize_t got = hfk_stream_peek(stream, offset + HFK_CHUNK_HEADER_SIZE, &bytes);
 
-	if (got <= 0)
-		return got ? CHUNK_FAILED : CHUNK_NONE;
-	if (memcmp(bytes, HFK_CHUNK_MAGIC, min_u64(got, HFK_CHUNK_MAGIC_SIZE)) != 0)
+	if (got <= (ssize_t)offset)
+		return got < 0 ? CHUNK_FAILED : CHUNK_NONE;
+	got -= (ssize_t)offset;
+	if (memcmp(bytes + offset, HFK_CHUNK_MAGIC, min_u64(got, HFK_CHUNK_MAGIC_SIZE)) != 0)
 		return CHUNK_BAD;
 	if (got < HFK_CHUNK_HEADER_SIZE)
 		return CHUNK_CUT;
-	size = read_le32(bytes + HFK_CHUNK_MAGIC_SIZE);
-	if (size > HFK_MAX_CHUNK_SIZE)
+	*size = read_le32(bytes + offset + HFK_CHUNK_MAGIC_SIZE);
+	if (*size > HFK_MAX_CHUNK_SIZE)
 		return CHUNK_BAD;
-	got = hfk_stream_peek(stream, HFK_CHUNK_HEADER_SIZE + size, &bytes);
+	offset += HFK_CHUNK_HEADER_SIZE;
+	got = hfk_stream_peek(stream, offset + *size, &bytes);
 	if (got < 0)
 		return CHUNK_FAILED;
-	if ((size_t)got < HFK_CHUNK_HEADER_SIZE + size)
-		return CHUNK_CUT;
+	*frame = bytes + offset;
+	return (size_t)got < offset + *size ? CHUNK_CUT : CHUNK_GOOD;
+}
 
-	bytes += HFK_CHUNK_HEADER_SIZE;
-	room = room_for(bytes, size);
+static enum chunk_result unpack(struct hfk_chunk_reader *chunks, struct hfk_stream *stream,
+				size_t offset, size_t *size)
+{
+	const u8 *frame;
+	enum chunk_result result = find_frame(stream, offset, &frame, size);
+	size_t room, length;
+
+	if (result != CHUNK_GOOD)
+		return result;
+	room = room_for(frame, *size);
 	if (make_room(chunks, room))
 		return CHUNK_FAILED;
-	length = ZSTD_decompressDCtx(chunks->zstd, chunks->contents, room, bytes, size);
+	length = ZSTD_decompressDCtx(chunks->zstd, chunks->contents, room, frame, *size);
 	if (ZSTD_isError(length) || !length || chunks->contents[0] != HFK_ENTRY_CHUNK ||
 	    !find_parts(chunks, length))
 		return count_waste(stream, room);
-	hfk_stream_skip(stream, got);
 	return CHUNK_GOOD;
+}
+
+static enum chunk_result try_chunk(struct hfk_chunk_reader *chunks, struct hfk_stream *stream)
+{
+	size_t size;
+	enum chunk_result result = unpack(chunks, stream, 0, &size);
+
+	if (result == CHUNK_GOOD)
+		hfk_stream_skip(stream, HFK_CHUNK_HEADER_SIZE + size);
+	return result;
+}
+
+static int as_count(enum chunk_result result)
+{
+	return result == CHUNK_FAILED ? -1 : result == CHUNK_GOOD;
+}
+
+int hfk_chunk_reader_peek(struct hfk_chunk_reader *chunks, struct hfk_stream *stream, size_t offset)
+{
+	size_t size;
+
+	return as_count(unpack(chunks, stream, offset, &size));
+}
+
+int hfk_measure_chunk(struct hfk_stream *stream, size_t offset, size_t *packed, size_t *unpacked)
+{
+	const u8 *frame;
+	enum chunk_result result = find_frame(stream, offset, &frame, packed);
+
+	if (result != CHUNK_GOOD)
+		return as_count(result);
+	*unpacked = room_for(frame, *packed);
+	*packed += HFK_CHUNK_HEADER_SIZE;
+	return 1;
 }
 
 /* After damage the size cannot be trusted, so this looks for the next magic. */
@@ -119,7 +164,7 @@ int hfk_chunk_reader_next(struct hfk_chunk_reader *chunks, struct hfk_stream *st
 	}
 	if (first == CHUNK_BAD || (first == CHUNK_CUT && result == CHUNK_GOOD))
 		++*damaged;
-	return result == CHUNK_FAILED ? -1 : result == CHUNK_GOOD;
+	return as_count(result);
 }
 
 int hfk_skip_file_header(struct hfk_stream *stream, u32 highest)

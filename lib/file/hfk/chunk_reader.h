@@ -26,6 +26,10 @@ int hfk_skip_file_header(struct hfk_stream *stream, u32 highest);
 int hfk_chunk_reader_open(struct hfk_chunk_reader *chunks, struct hfk_stream *stream);
 /* 1 for a chunk, 0 at the end, -1 on failure. Adds to @damaged if it has had to skip. */
 int hfk_chunk_reader_next(struct hfk_chunk_reader *chunks, struct hfk_stream *stream, u64 *damaged);
+/* These two look at the chunk that begins @offset bytes ahead. They return 0 if there is none. */
+int hfk_chunk_reader_peek(struct hfk_chunk_reader *chunks, struct hfk_stream *stream,
+			  size_t offset);
+int hfk_measure_chunk(struct hfk_stream *stream, size_t offset, size_t *packed, size_t *unpacked);
 void hfk_chunk_reader_close(struct hfk_chunk_reader *chunks);
 
 #endif

@@ -21,6 +21,7 @@
 #define HFK_MAX_CHUNK_SIZE (4U << 20) /* compressed or not */
 /* From version 2 a chunk's entries are followed by its times, its ids, and the sizes of those. */
 #define HFK_CHUNK_TRAILER_SIZE 8
+#define HFK_CLOCK_PAIR_FIELDS 3
 
 /* Entries below HFK_ENTRY_CHUNK are events, numbered as the rings' records. */
 enum hfk_entry_type {

@@ -6,6 +6,7 @@
 
 #include "file/hfk/chunk_reader.h"
 #include "file/hfk/format.h"
+#include "file/hfk/lead_in.h"
 #include "file/hfk/names.h"
 #include "file/input.h"
 
@@ -27,6 +28,7 @@ struct capture_reader {
 	u64 events_read; /* counts events of unknown types and in damaged chunks too */
 	u64 latest;
 	bool ended;
+	bool has_skipped; /* the events before the next chunk are not lost */
 };
 
 /* Names count from 1, in the order of their entries. 0 is none. */
@@ -83,6 +85,16 @@ static int read_chunk_start(struct capture_reader *reader, struct cursor *fields
 	fields->bad |= time > HFK_MAX_TIME;
 	if (fields->bad)
 		return 0;
+	if (reader->has_skipped) {
+		reader->has_skipped = false;
+		reader->events_read = first_event;
+		reader->capture->read_from = time;
+	}
+	if (first_event < reader->events_read && time <= reader->latest) {
+		reader->capture->repeated_chunks++;
+		reader->chunks.entries.at = reader->chunks.entries.end;
+		return 0;
+	}
 	read_clock_pair(reader, *fields);
 	reader->state.time = time;
 	reader->latest = max_u64(reader->latest, time);
@@ -372,13 +384,39 @@ static void forget_chunk(struct capture_reader *reader)
 	memset(&reader->context, 0, sizeof(reader->context));
 }
 
-static int load_chunk(struct capture_reader *reader, struct hfk_stream *stream)
+static int take_facts(void *reader, struct cursor entries)
+{
+	while (entries.at < entries.end && !entries.bad) {
+		u8 type = *entries.at++;
+		struct cursor fields = decode_bytes(&entries);
+
+		if (type == HFK_ENTRY_FACT && read_fact(reader, &fields))
+			return -1;
+	}
+	return 0;
+}
+
+static int skip_ahead(struct capture_reader *reader, struct hfk_input *input)
+{
+	int result = hfk_skip_to_lead_in(&reader->chunks, &input->stream,
+					 hfk_capture_time(reader->capture, input->from_ns),
+					 take_facts, reader);
+
+	reader->has_skipped = result > 0;
+	input->from_ns = 0;
+	return result < 0 ? -1 : 0;
+}
+
+static int load_chunk(struct capture_reader *reader, struct hfk_input *input)
 {
 	const struct cursor *ids = &reader->chunks.ids;
 	int result;
 
 	forget_chunk(reader);
-	result = hfk_chunk_reader_next(&reader->chunks, stream, &reader->capture->damaged_chunks);
+	if (input->from_ns && !reader->capture->events && skip_ahead(reader, input))
+		return -1;
+	result = hfk_chunk_reader_next(&reader->chunks, &input->stream,
+				       &reader->capture->damaged_chunks);
 	/* Room for as many ids as the column could spell out, so that decoding needs no check. */
 	while (result > 0 && reader->id_capacity < (ids->end - ids->at) / sizeof(u64))
 		if (hfk_grow(&reader->known_ids, &reader->id_capacity, reader->id_capacity,
@@ -397,7 +435,7 @@ static int next_event(struct hfk_input *input, struct hfk_event *event)
 
 	do {
 		if (entries->at == entries->end) {
-			result = load_chunk(reader, &input->stream);
+			result = load_chunk(reader, input);
 			if (result <= 0) {
 				reader->capture->truncated = !reader->ended;
 				reader->capture->end = reader->latest;
@@ -430,7 +468,7 @@ static int open_file(struct hfk_input *input)
 	if (!reader || hfk_chunk_reader_open(&reader->chunks, &input->stream))
 		return -1;
 	reader->capture = input->capture;
-	loaded = load_chunk(reader, &input->stream);
+	loaded = load_chunk(reader, input);
 	if (!loaded)
 		return hfk_fail(
 			"%s is cut off or damaged before its first event; copy or record it again",

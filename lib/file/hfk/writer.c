@@ -327,7 +327,8 @@ static void begin_chunk(struct hfk_capture_writer *writer, u64 time)
 	writer->name_count = 0;
 
 	to = encode_number(begin_entry(writer, HFK_ENTRY_CHUNK), writer->events);
-	end_entry(writer, encode_clock_pair(encode_number(to, time)));
+	to = encode_clock_pair(encode_number(to, time));
+	end_entry(writer, encode_number(to, writer->facts));
 }
 
 static int write_all(int fd, const u8 *bytes, size_t length)

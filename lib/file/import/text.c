@@ -40,11 +40,6 @@ struct text_reader {
 	char line[MAX_LINE + 1];
 };
 
-static bool recognises(const u8 *start, size_t length)
-{
-	return !memchr(start, 0, min_u64(length, 64));
-}
-
 /* Skips a terminal's escape sequence: a colour, a movement of the cursor or a window's title. */
 static const u8 *skip_escape(const u8 *byte, const u8 *end)
 {
@@ -370,4 +365,4 @@ static void close_text(struct hfk_input *input)
 	free(reader);
 }
 
-const struct hfk_input_kind hfk_trace_text = { recognises, open_text, next_event, close_text };
+const struct hfk_input_kind hfk_trace_text = { NULL, open_text, next_event, close_text };

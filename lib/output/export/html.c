@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/selection.h"
 #include "views/report/stall_histogram.h"
 #include "views/report/summary.h"
 #include "output/export/counter_plots.h"
@@ -220,6 +221,18 @@ static void add_fixes(struct hfk_json *json, json_object *object, const char *ke
 	}
 }
 
+/* Arguments often hold tokens and passwords. */
+static void add_command(struct writer *writer, json_object *object, const char *command)
+{
+	struct hfk_long_text program = { "" };
+
+	if (command && !(hfk_read_flags(writer->export->options) & HFK_WITH_ARGUMENTS)) {
+		hfk_append(&program, "%.*s", (int)strcspn(command, " "), command);
+		command = program.s;
+	}
+	hfk_json_string(&writer->json, object, "command", command);
+}
+
 static int put_summary(struct writer *writer)
 {
 	const struct hfk_report *report = writer->export->report;
@@ -230,7 +243,7 @@ static int put_summary(struct writer *writer)
 
 	hfk_json_totals(json, object, report);
 	hfk_json_string(json, object, "verdict", hfk_headline(report).s);
-	hfk_json_string(json, object, "command", hfk_capture_fact(capture, "command"));
+	add_command(writer, object, hfk_capture_fact(capture, HFK_FACT_COMMAND));
 	hfk_json_string(json, object, "release", hfk_version());
 	hfk_json_number(json, object, "span_ns", sub_sat(capture->end, capture->begin));
 	hfk_json_number(json, object, "stall_count", report->delayed_jobs);

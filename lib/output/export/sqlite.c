@@ -142,17 +142,12 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	return add_and_free(writer, JOBS, row);
 }
 
-static int on_fence(void *owner, const struct hfk_fence *fence, const struct hfk_capture *capture)
+static int on_fence(void *owner, const struct hfk_fence *fence,
+		    const struct hfk_capture *capture __attribute__((unused)))
 {
 	struct writer *writer = owner;
-	const struct hfk_read_options *options = writer->export->options;
-	json_object *row;
+	json_object *row = json_object_new_object();
 
-	if (!hfk_selects_task(options, fence->creator) ||
-	    !hfk_selects_timeline(options, fence->timeline) ||
-	    !hfk_selects_time(options, capture, fence->first_seen, fence->end ?: UINT64_MAX))
-		return 0;
-	row = json_object_new_object();
 	hfk_json_fence(&writer->json, row, fence);
 	return add_and_free(writer, FENCES, row);
 }
@@ -226,7 +221,7 @@ static int add_all(struct writer *writer)
 	const struct hfk_export *export = writer->export;
 	off_t begin = lseek(export->fd, 0, SEEK_CUR);
 
-	if (begin >= 0 && hfk_fence_list_print(export->fd, export->name, &printer))
+	if (begin >= 0 && hfk_fence_list_print(export->fd, export->name, export->options, &printer))
 		return -1;
 	if (begin < 0 || lseek(export->fd, begin, SEEK_SET) < 0)
 		return hfk_fail("cannot read %s twice: %s; give a file",

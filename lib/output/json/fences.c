@@ -108,10 +108,10 @@ static int print_end(void *owner, const struct hfk_capture *capture,
 	return 0;
 }
 
-int hfk_fences_json(int fd, const char *name, FILE *out)
+int hfk_fences_json(int fd, const char *name, const struct hfk_read_options *options, FILE *out)
 {
 	struct printer printer = { .json.out = out };
 
 	return hfk_fence_list_print(
-		fd, name, &(struct hfk_fence_printer){ print_fence, print_end, &printer });
+		fd, name, options, &(struct hfk_fence_printer){ print_fence, print_end, &printer });
 }

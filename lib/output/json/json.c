@@ -73,8 +73,10 @@ int hfk_json_print(struct hfk_json *json, const char *prefix, json_object *objec
 	const int flags = JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
 	const char *text = json->failed ? NULL : json_object_to_json_string_ext(object, flags);
 
-	if (text)
-		fprintf(json->out, "%s%s", prefix, text);
+	if (text) {
+		fputs(prefix, json->out);
+		hfk_put_json_text(json->out, text);
+	}
 	json_object_put(object);
 	return text ? hfk_check_output(json->out, false) : hfk_out_of_memory();
 }

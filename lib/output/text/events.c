@@ -245,19 +245,26 @@ static int print_all(struct hfk_input *input, struct printer *printer, FILE *out
 {
 	const struct hfk_capture *capture = input->capture;
 	struct hfk_event event;
-	int result = hfk_input_next(input, &event);
+	u64 until;
+	int result;
 	size_t i;
 
+	input->from_ns = printer->options->from_ns;
+	result = hfk_input_next(input, &event);
 	/* The facts precede the first event. */
+	until = hfk_selected_until(printer->options, capture);
 	for (i = 0; i < capture->fact_count; i++)
 		fprintf(out, "# %s: %s\n", hfk_printable(capture->facts[i].key).s,
 			hfk_printable(capture->facts[i].value).s);
-	for (; result > 0; result = hfk_input_next(input, &event))
+	for (; result > 0 && (event.time <= until || capture->events < HFK_MARGIN_EVENTS);
+	     result = hfk_input_next(input, &event))
 		if (print_if_selected(printer, capture, &event, out))
 			return -1;
-	if (result)
+	if (result < 0)
 		return -1;
-	fprintf(out, "# %" PRIu64 " events, %" PRIu64 " lost%s%s\n", capture->events, capture->lost,
+	fprintf(out, "# %" PRIu64 " events, %" PRIu64 " lost%s%s%s%s\n", capture->events,
+		capture->lost, result || capture->read_from ? ", in the part that was read" : "",
+		capture->repeated_chunks ? "; part of the file came again, and did not count" : "",
 		capture->damaged_chunks ? "; part of the file is damaged" : "",
 		capture->truncated ? "; the capture is cut off" : "");
 	return hfk_check_output(out, true);

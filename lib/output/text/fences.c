@@ -6,6 +6,7 @@
 #include "output/print.h"
 
 #define INDENT 15
+#define SHOWN_OVERLAPS 4
 
 struct printer {
 	FILE *out;
@@ -69,6 +70,34 @@ static void print_faults(FILE *out, const struct hfk_task *task, const struct hf
 			  hfk_plural(paging->faults ?: paging->calls), hfk_buffer_text(paging).s);
 }
 
+static bool is_among_largest(const struct hfk_fence *fence, size_t index)
+{
+	u64 ns = fence->overlaps[index].paging.ns;
+	size_t larger = 0, i;
+
+	for (i = 0; i < fence->overlap_count && larger < SHOWN_OVERLAPS; i++)
+		larger += fence->overlaps[i].paging.ns + (i < index) > ns;
+	return larger < SHOWN_OVERLAPS;
+}
+
+static void print_overlaps(FILE *out, const struct hfk_fence *fence)
+{
+	u64 other_ns = fence->other_overlap_ns;
+	size_t i;
+
+	for (i = 0; i < fence->overlap_count; i++) {
+		const struct hfk_overlap *overlap = &fence->overlaps[i];
+
+		if (is_among_largest(fence, i))
+			print_faults(out, overlap->task, &overlap->paging, NULL);
+		else
+			other_ns += overlap->paging.ns;
+	}
+	if (other_ns)
+		fprintf(out, "  overlapping  %s more, in other threads and buffers\n",
+			hfk_format_duration(other_ns).s);
+}
+
 static int print_fence(void *owner, const struct hfk_fence *fence,
 		       const struct hfk_capture *capture)
 {
@@ -88,11 +117,7 @@ static int print_fence(void *owner, const struct hfk_fence *fence,
 
 		print_faults(out, charge->task, &charge->paging, hfk_link_name(charge->link));
 	}
-	for (i = 0; i < fence->overlap_count; i++)
-		print_faults(out, fence->overlaps[i].task, &fence->overlaps[i].paging, NULL);
-	if (fence->other_overlap_ns)
-		fprintf(out, "  overlapping  %s more, in other threads and buffers\n",
-			hfk_format_duration(fence->other_overlap_ns).s);
+	print_overlaps(out, fence);
 	fputc('\n', out);
 	return hfk_check_output(out, false);
 }
@@ -110,10 +135,10 @@ static int print_end(void *owner, const struct hfk_capture *capture,
 	return 0;
 }
 
-int hfk_fences_text(int fd, const char *name, FILE *out)
+int hfk_fences_text(int fd, const char *name, const struct hfk_read_options *options, FILE *out)
 {
 	struct printer printer = { .out = out };
 
 	return hfk_fence_list_print(
-		fd, name, &(struct hfk_fence_printer){ print_fence, print_end, &printer });
+		fd, name, options, &(struct hfk_fence_printer){ print_fence, print_end, &printer });
 }

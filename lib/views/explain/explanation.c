@@ -86,6 +86,9 @@ static int add_event(struct hfk_explanation *explanation, const struct hfk_event
 static int read_annotations(struct hfk_explanation *explanation, const struct hfk_reread *file)
 {
 	const struct hfk_job_lookup *lookup = &explanation->lookup;
+	const char *interval =
+		hfk_capture_fact(&lookup->analysis.capture, HFK_FACT_COUNTER_INTERVAL);
+	u64 until = max_u64(lookup->analysis.capture.end, lookup->gap.end);
 	struct hfk_capture capture = { 0 };
 	struct hfk_input input;
 	struct hfk_event event;
@@ -96,12 +99,13 @@ static int read_annotations(struct hfk_explanation *explanation, const struct hf
 		return 0;
 	result = hfk_rewind(file) ?: hfk_input_open(&input, file->fd, file->name, &capture);
 	if (!result) {
-		while (!result && (result = hfk_input_next(&input, &event)) > 0)
+		while (!result && (result = hfk_input_next(&input, &event)) > 0 &&
+		       sub_sat(event.time, until) / 2 <= strtoull(interval ?: "", NULL, 10))
 			result = add_event(explanation, &event);
 		hfk_input_close(&input);
 	}
 	hfk_capture_release(&capture);
-	return result;
+	return result < 0 ? -1 : 0;
 }
 
 static int explain(struct hfk_explanation *explanation, int fd, const char *name,

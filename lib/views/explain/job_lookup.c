@@ -129,6 +129,19 @@ static int consider_job(void *owner, const struct hfk_job *job, struct hfk_path 
 	return 0;
 }
 
+/* Without a job in progress or a gap, the nearest job may be the capture's last. */
+static u64 last_time_needed(void *owner)
+{
+	const struct time_search *search = owner;
+	bool is_monotonic =
+		search->time >= search->capture->begin && search->time % REPORT_GRAIN_NS;
+	const struct reading *reading = is_monotonic ? &search->monotonic : &search->from_start;
+
+	if (!reading->in_progress && !reading->gap.task)
+		return UINT64_MAX;
+	return is_monotonic ? search->time : last_time_from_start(search);
+}
+
 static int analyse(struct hfk_job_lookup *lookup, const struct hfk_reread *file,
 		   const struct hfk_listener *listener)
 {
@@ -182,6 +195,7 @@ static int find_by_time(struct name_search *found, const struct hfk_reread *file
 	struct time_search search = { .capture = &found->lookup->analysis.capture, .time = time };
 	const struct hfk_listener listener = { .on_job = consider_job,
 					       .on_gap = consider_gap,
+					       .needed_until = last_time_needed,
 					       .owner = &search };
 	int result =
 		analyse(found->lookup, file, &listener) ?: choose_by_time(found, file, &search);
@@ -240,6 +254,11 @@ static int keep_job(void *owner, const struct hfk_job *job, struct hfk_path *pat
 	return 0;
 }
 
+static u64 end_of_job(void *owner)
+{
+	return ((const struct name_search *)owner)->lookup->job.done ?: UINT64_MAX;
+}
+
 static const char *why_missing(const struct name_search *search)
 {
 	if (search->created && search->signalled)
@@ -263,6 +282,7 @@ int hfk_job_lookup_run(struct hfk_job_lookup *lookup, const struct hfk_reread *f
 		.on_event = note_event,
 		.on_job = keep_job,
 		.wants_detail = is_wanted,
+		.needed_until = end_of_job,
 		.owner = &search,
 	};
 

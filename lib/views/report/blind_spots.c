@@ -47,6 +47,12 @@ static void check_capture(struct hfk_blind_spots *spots, const struct hfk_captur
 		hfk_add_blind_spot(spots, "%s damaged part%s of the file could not be read.",
 				   hfk_format_count(capture->damaged_chunks).s,
 				   hfk_plural(capture->damaged_chunks));
+	if (capture->repeated_chunks)
+		hfk_add_blind_spot(
+			spots,
+			"%s part%s of the file came again or out of order, and did not count.",
+			hfk_format_count(capture->repeated_chunks).s,
+			hfk_plural(capture->repeated_chunks));
 	if (lost)
 		hfk_add_blind_spot(spots, "Lost events may hide jobs and paging.%s",
 				   remedy_for_loss(capture));
@@ -69,6 +75,29 @@ static void check_capture(struct hfk_blind_spots *spots, const struct hfk_captur
 		if (!strncmp(capture->facts[i].key, HFK_FACT_ABSENT, prefix))
 			hfk_add_blind_spot(spots, "The source '%s' was not recorded: %s.",
 					   capture->facts[i].key + prefix, capture->facts[i].value);
+}
+
+static void check_extent(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis)
+{
+	const struct hfk_capture *capture = &analysis->capture;
+
+	if (capture->read_from || capture->was_left_early)
+		hfk_add_blind_spot(
+			spots,
+			"Only the part from %s to %s s was read. The counts of events, and what is lost or not charged, are of that part.%s",
+			hfk_format_seconds(
+				hfk_capture_at(capture, capture->read_from ?: capture->begin), 2)
+				.s,
+			hfk_format_seconds(hfk_capture_at(capture, capture->end), 2).s,
+			capture->read_from && analysis->model.synthetic_jobs.count ?
+				" So are the calls' numbers: give explain a time, with --at." :
+				"");
+	if (analysis->skipped_jobs)
+		hfk_add_blind_spot(
+			spots,
+			"%s job%s began before that part, and went unjudged. Give an earlier --from.",
+			hfk_format_count(analysis->skipped_jobs).s,
+			hfk_plural(analysis->skipped_jobs));
 }
 
 static void check_engines(struct hfk_blind_spots *spots, const struct hfk_model *model)
@@ -247,6 +276,7 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 			"%s is only a client: the work that it starts is not its child, and was not watched. Record that work with --cgroup, on the machine where it runs.",
 			analysis->client);
 	check_capture(spots, &analysis->capture);
+	check_extent(spots, analysis);
 	check_calls(spots, analysis);
 	if (analysis->before_exec_ns >= NS_PER_MS)
 		hfk_add_blind_spot(

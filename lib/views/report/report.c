@@ -325,7 +325,7 @@ int hfk_report_fill_from(struct hfk_report *report, struct hfk_input *input,
 		listener.selection = options;
 		hfk_add_blind_spot(
 			&report->blind_spots,
-			"Only the jobs %s are shown. What is lost or not charged is of the whole capture.",
+			"Only the jobs %s are shown. What is lost or not charged is of all jobs.",
 			hfk_selection_text(options).s);
 	}
 	return hfk_analyse_input(&report->analysis, input, &listener) ?: conclude(report);

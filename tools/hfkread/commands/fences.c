@@ -4,7 +4,9 @@
 
 static int print_fences(const struct options *options, int fd, const char *name)
 {
-	return hfk_print_fences(fd, name, options->format, stdout) ? fail_in_library() : STATUS_OK;
+	return hfk_print_fences_with(fd, name, &options->reading, options->format, stdout) ?
+		       fail_in_library() :
+		       STATUS_OK;
 }
 
 static int fences(const struct options *options)
@@ -21,6 +23,6 @@ const struct subcommand fences_command = {
 		"Lists every fence: its lifetime, who waited for it, and the host faults.\n"
 		"Faults are \"charged\" if its job waited for them, even before the fence existed,\n"
 		"and \"overlapping\" if they only happened during its lifetime.",
-	.takes = TAKES_FILE | TAKES_JSON,
+	.takes = TAKES_FILE | TAKES_JSON | TAKES_FILTERS,
 	.run = fences,
 };

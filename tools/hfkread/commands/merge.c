@@ -15,7 +15,7 @@ static int write_merged(void *context, FILE *out)
 	const struct merging *merging = context;
 
 	if (hfk_merge(merging->inputs, merging->count, merging->options->offsets,
-		      merging->options->offset_count, out, stdout))
+		      merging->options->offset_count, out, out == stdout ? stderr : stdout))
 		return fail_in_library();
 	return STATUS_OK;
 }
