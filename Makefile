@@ -16,15 +16,32 @@ HFK_CPPFLAGS := -D_GNU_SOURCE -DHFK_RELEASE='"$(RELEASE)"' -Iinclude
 HFK_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 \
 	-Wno-format-truncation -Werror=switch $(if $(WERROR),-Werror)
 HFK_CFLAGS += $(if $(findstring clang,$(CC)),-Wno-unknown-warning-option)
-# libtracefs's and libtracecmd's headers include each other without a folder.
-HFK_CPPFLAGS += $(patsubst -I%,-isystem%,$(shell pkg-config --cflags-only-I libtracecmd 2>/dev/null))
-LIB_LIBS := -lzstd -lz -ljson-c -ltracecmd -ltracefs -ltraceevent -lbpf -lelf
-has_headers = printf '\043include <%s>\n' $(1) | $(CC) $(CPPFLAGS) -E - >/dev/null 2>&1
+# The headers of libtraceevent, libtracefs and libtracecmd include each other without a folder.
+HFK_CPPFLAGS += $(patsubst -I%,-isystem%,$(foreach library,libtraceevent libtracefs libtracecmd, \
+	$(shell pkg-config --cflags-only-I $(library) 2>/dev/null)))
+LIB_LIBS := -pthread -ldl -lzstd -lz -ljson-c -ltraceevent -lelf
+preprocess = printf '\043include <%s>\n' $(1) | $(CC) $(HFK_CPPFLAGS) $(CPPFLAGS) -E - 2>/dev/null
+has_headers = $(preprocess) >/dev/null
+# Only a trace.dat needs libtracecmd. LIBTRACECMD=no leaves it out.
+LIBTRACECMD ?= $(shell $(call has_headers,trace-cmd/trace-cmd.h) && echo yes)
+ifeq ($(LIBTRACECMD),yes)
+HFK_CPPFLAGS += -DHFK_HAVE_TRACECMD $(shell $(call preprocess,trace-cmd/trace-cmd.h) | \
+	grep -q tracecmd_set_loglevel && echo -DHFK_HAVE_TRACECMD_LOG_LEVELS)
+LIB_LIBS += -ltracecmd
+endif
+# Only --backend tracefs needs libtracefs and libbpf. LIBTRACEFS=no leaves it out.
+LIBTRACEFS ?= $(shell $(call has_headers,tracefs.h bpf/btf.h) && echo yes)
+LEFT_OUT := lib/record/tracefs/absent.c
+ifeq ($(LIBTRACEFS),yes)
+LIB_LIBS += -ltracefs -lbpf
+else
+LEFT_OUT := $(filter-out $(LEFT_OUT),$(wildcard lib/record/tracefs/*.c))
+endif
 # Only --stacks needs libdw. LIBDW=no leaves it out.
 LIBDW ?= $(shell $(call has_headers,elfutils/libdwfl.h) && echo yes)
 ifeq ($(LIBDW),yes)
 HFK_CPPFLAGS += -DHFK_HAVE_LIBDW
-LIB_LIBS += -ldw -ldl
+LIB_LIBS += -ldw
 endif
 # Only export --format sqlite needs SQLite. SQLITE=no leaves it out.
 SQLITE ?= $(shell $(call has_headers,sqlite3.h) && echo yes)
@@ -41,12 +58,11 @@ endif
 MICROHTTPD ?= $(shell $(call has_headers,microhttpd.h) && echo yes)
 ifeq ($(MICROHTTPD),yes)
 HFK_CPPFLAGS += -DHFK_HAVE_MICROHTTPD
-TOOL_LIBS += -ldl
 endif
-OPTIONS := $(RELEASE) $(LIBDW) $(SQLITE) $(NCURSES) $(MICROHTTPD)
+OPTIONS := $(RELEASE) $(LIBTRACECMD) $(LIBTRACEFS) $(LIBDW) $(SQLITE) $(NCURSES) $(MICROHTTPD)
 COMPILE = $(CC) $(HFK_CPPFLAGS) $(CPPFLAGS) $(HFK_CFLAGS) $(CFLAGS) -MMD -MP
 
-LIB_SOURCES := $(wildcard lib/*/*.c lib/*/*/*.c)
+LIB_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard lib/*/*.c lib/*/*/*.c))
 LIB_OBJECTS := $(LIB_SOURCES:%.c=build/obj/%.o)
 TOOL_OBJECTS := $(patsubst %.c,build/obj/%.o,$(wildcard tools/hfkread/*.c tools/hfkread/*/*.c))
 MODULE_DIR := build/kmod/$(KVER)
@@ -81,8 +97,8 @@ help:
 tools: build/bin/hfkread build/lib/$(SONAME)
 
 libraries:
-	$(call has_headers,zstd.h zlib.h json-c/json.h bpf/btf.h gelf.h) && pkg-config libtracecmd || { \
-		echo 'hfk needs a C compiler, libzstd, zlib, json-c, libbpf, libelf and libtracecmd. On Debian: apt' \
+	$(call has_headers,zstd.h zlib.h json-c/json.h traceevent/event-parse.h gelf.h) || { \
+		echo 'hfk needs a C compiler, libzstd, zlib, json-c, libelf and libtraceevent. On Debian: apt' \
 		     'install gcc pkgconf libzstd-dev zlib1g-dev libjson-c-dev libtracecmd-dev' \
 		     'libtracefs-dev libtraceevent-dev libbpf-dev libelf-dev libdw-dev libsqlite3-dev' \
 		     'libncurses-dev libmicrohttpd-dev' >&2; \

@@ -278,11 +278,11 @@ void hfk_python_release(void)
 /* Other profilers' events come here too, also in NMIs. The recorder's come in a timer's interrupt. */
 static int on_sample(struct kprobe *probe, struct pt_regs *regs)
 {
-	const struct perf_event *event = (void *)hfk_argument(regs, 1);
+	struct perf_event *event = (void *)hfk_argument(regs, 1);
 	unsigned long irq_flags, sessions;
 	unsigned int session;
 
-	if (event->attr.config1 != HFK_SAMPLE_MARK || event->attr.type != PERF_TYPE_SOFTWARE ||
+	if (event->attr.config1 != HFK_SAMPLE_MARK || !is_software_event(event) ||
 	    event->attr.config != PERF_COUNT_SW_CPU_CLOCK || !hfk_user_registers())
 		return 0;
 	local_irq_save(irq_flags);

@@ -163,11 +163,11 @@ static int try_module(FILE *out, struct hfk_session *session)
 	fprintf(out, "Sources of hfkmod %s\n", session->version.release);
 	if (print_sources(out, session) || print_hooks(out, session))
 		return -1;
+	if (!hfk_session_fires(session))
+		return hfk_fail(HFK_SILENT_PROBES);
 	if ((start.sources & needed) != needed)
 		return hfk_fail(
 			"this kernel hides its fences or its faults; boot one with kprobes and dma-buf");
-	if (!hfk_session_fires(session))
-		return hfk_fail(HFK_SILENT_PROBES);
 	hfk_print_styled(out, HFK_STYLE_GOOD, 0, 0, "Ready to record. Try: hfkread run -- PROGRAM");
 	return 0;
 }

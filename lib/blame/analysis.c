@@ -206,6 +206,8 @@ int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
 	int result;
 
 	hfk_analysis_init(analysis, listener);
+	if (hfk_input_begin(input, &analysis->capture))
+		return -1;
 	result = hfk_read_extent(analysis, input);
 	hfk_gains_sum_up(&analysis->replay);
 	return result;

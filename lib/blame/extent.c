@@ -99,8 +99,6 @@ int hfk_read_extent(struct hfk_analysis *analysis, struct hfk_input *input)
 	struct extent extent = { .analysis = analysis };
 	int result;
 
-	if (hfk_input_begin(input, &analysis->capture))
-		return -1;
 	input->from_ns = selection ? selection->from_ns : 0;
 	result = read_events(&extent, input);
 	hfk_input_end(input);

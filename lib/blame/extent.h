@@ -5,7 +5,7 @@
 
 #include "blame/analysis.h"
 
-/* Begins and ends @input, and the model. */
+/* Ends @input, which has begun, and the model. */
 int hfk_read_extent(struct hfk_analysis *analysis, struct hfk_input *input);
 
 #endif

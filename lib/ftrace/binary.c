@@ -4,6 +4,8 @@
 
 #include "ftrace/binary.h"
 
+/* TEP_FIELD_IS_RELATIVE, which libtraceevent has from 1.5. */
+#define FIELD_IS_RELATIVE 256
 /* The bits of common_flags for a hard interrupt, a soft one, and an NMI. */
 #define FLAGS_OF_INTERRUPTS (0x08 | 0x10 | 0x40)
 
@@ -77,7 +79,7 @@ static struct hfk_trace_value read_value(const struct hfk_trace_layout *layout,
 	if (is_dynamic)
 		return read_text(data, size,
 				 (number & 0xffff) +
-					 (place->flags & TEP_FIELD_IS_RELATIVE ? end : 0),
+					 (place->flags & FIELD_IS_RELATIVE ? end : 0),
 				 number >> 16 & 0xffff);
 	/* Extend the sign, so that the record and its text give the same number. */
 	if (place->flags & TEP_FIELD_IS_SIGNED && place->size < sizeof(number) &&

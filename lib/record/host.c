@@ -98,6 +98,18 @@ static int note_gpu_nodes(struct hfk_capture *capture)
 	return text.s[0] ? hfk_capture_note(capture, HFK_FACT_GPU_NODES, text.s) : 0;
 }
 
+bool hfk_host_ftrace_is_off(void)
+{
+#ifdef __x86_64__
+	char setting[8];
+
+	return hfk_read_text("/proc/sys/kernel/ftrace_enabled", setting, sizeof(setting)) &&
+	       setting[0] == '0';
+#else
+	return false;
+#endif
+}
+
 int hfk_host_describe(struct hfk_capture *capture)
 {
 	static const struct {

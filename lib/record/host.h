@@ -16,6 +16,11 @@ typedef int hfk_watch_fn(void *context, pid_t pid);
 
 /* A small file, without its last newline. False if it is empty or cannot be read. */
 bool hfk_read_text(const char *path, char *text, size_t size);
+/*
+ * On x86-64, a kprobe at a function's entry is a hook of ftrace's. One that is removed while ftrace
+ * is off breaks ftrace until the next boot, so none may be placed then.
+ */
+bool hfk_host_ftrace_is_off(void);
 /* Notes the host's name, its kernel and the memory settings that advice quotes. */
 int hfk_host_describe(struct hfk_capture *capture);
 /* The majors of GPU and RDMA character devices. */

@@ -7,7 +7,7 @@ BENCH_PROGRAMS := $(addprefix build/bench/bin/, busy loop uploads)
 bench:
 	tests/bench/run
 
-bench-programs: tools $(BENCH_PROGRAMS) build/bench/profile.so build/bench/bin/ring
+bench-programs: tools build/tests/runtime/libcuda.so.1 $(BENCH_PROGRAMS) build/bench/profile.so build/bench/bin/ring
 
 build/bench/bin/loop: $(WORKLOADS)/common/gpu.c
 build/bench/bin/uploads: $(WORKLOADS)/common/gl.c

@@ -4,6 +4,7 @@
  * Makes COUNT events of one kind, and as little else as it can. With the last two, it repeats that
  * on one CPU for so long, and prints how many it made.
  */
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,6 +127,32 @@ static void calls(long count)
 		called(count);
 }
 
+static int (*runtime_function(const char *name))(void *first, size_t second, size_t third)
+{
+	void *function = dlsym(dlopen(getenv("RUNTIME"), RTLD_NOW), name);
+
+	REQUIRE(function);
+	return function;
+}
+
+/* The stand-in refuses these at once. */
+static void runtime_calls(long count)
+{
+	int (*copy)(void *device, size_t host, size_t size) = runtime_function("cuMemcpyHtoD_v2");
+
+	while (count--)
+		copy(NULL, (size_t)&count, sizeof(count));
+}
+
+static void launches(long count)
+{
+	int (*launch)(void *kernel, size_t width, size_t height) =
+		runtime_function("cuLaunchKernel");
+
+	while (count--)
+		launch(&count, 0, 0);
+}
+
 /* By default hfk watches those that hold a GPU. */
 static const struct loop {
 	const char *name;
@@ -143,6 +170,8 @@ static const struct loop {
 	{ "unmaps", small_unmaps, true },
 	{ "unwatched-unmaps", small_unmaps, false },
 	{ "calls", calls, true },
+	{ "preloaded-calls", runtime_calls, true },
+	{ "preloaded-launches", launches, true },
 };
 
 static void repeat(const struct loop *loop, long count, int cpu, long seconds)

@@ -219,7 +219,9 @@ static struct hfk_library *take_unmapped(struct hfk_finder *finder)
 		else if (!oldest || time_before(library->mapped_at, oldest->mapped_at))
 			oldest = library;
 	}
-	if (oldest && time_before(jiffies, oldest->mapped_at + KEPT_UNMAPPED) &&
+	/* Removing probes is slow, and a process may be waiting for new ones. */
+	if (oldest &&
+	    (finder->has_work || time_before(jiffies, oldest->mapped_at + KEPT_UNMAPPED)) &&
 	    used < HFK_MAX_LIBRARIES / 2 && finder->probe_count < HFK_MAX_CALL_PROBES / 2)
 		oldest = NULL;
 	if (oldest)

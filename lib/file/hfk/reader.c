@@ -26,6 +26,9 @@ struct capture_reader {
 	size_t name_count;
 	size_t name_capacity;
 	u64 events_read; /* counts events of unknown types and in damaged chunks too */
+	u64 first_event; /* of the latest chunk that was no repeat */
+	u64 first_new_event; /* a chunk that begins before it has been read already */
+	bool is_repeat;
 	u64 latest;
 	bool ended;
 	bool has_skipped; /* the events before the next chunk are not lost */
@@ -90,11 +93,12 @@ static int read_chunk_start(struct capture_reader *reader, struct cursor *fields
 		reader->events_read = first_event;
 		reader->capture->read_from = time;
 	}
-	if (first_event < reader->events_read && time <= reader->latest) {
-		reader->capture->repeated_chunks++;
-		reader->chunks.entries.at = reader->chunks.entries.end;
+	if (reader->events_read > reader->first_event)
+		reader->first_new_event = reader->first_event + 1;
+	reader->is_repeat = first_event < reader->first_new_event && time <= reader->latest;
+	if (reader->is_repeat)
 		return 0;
-	}
+	reader->first_event = first_event;
 	read_clock_pair(reader, *fields);
 	reader->state.time = time;
 	reader->latest = max_u64(reader->latest, time);
@@ -343,6 +347,14 @@ static int read_event(struct capture_reader *reader, u8 type, struct cursor *fie
 	return !fields->bad;
 }
 
+/* Only at an event, since the last chunk of an excerpt has none, and counts from 0. */
+static int drop_repeat(struct capture_reader *reader)
+{
+	reader->capture->repeated_chunks++;
+	reader->chunks.entries.at = reader->chunks.entries.end;
+	return 0;
+}
+
 /* 1 if the entry is an event. */
 static int read_entry(struct capture_reader *reader, u8 type, struct cursor *fields,
 		      struct hfk_event *event)
@@ -368,7 +380,9 @@ static int read_entry(struct capture_reader *reader, u8 type, struct cursor *fie
 		return 0;
 	default:
 		if (type < HFK_ENTRY_CHUNK)
-			return read_event(reader, type, fields, event);
+			return unlikely(reader->is_repeat) ?
+				       drop_repeat(reader) :
+				       read_event(reader, type, fields, event);
 		if (type <= HFK_ENTRY_LAST_NAME)
 			return add_name(reader, hfk_decode_name(type, fields));
 		return 0;

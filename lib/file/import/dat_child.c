@@ -9,13 +9,15 @@
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
-#include <trace-cmd/trace-cmd.h>
 #include <unistd.h>
 
 #include "base/heap.h"
 #include "base/map.h"
 #include "ftrace/binary.h"
 #include "file/import/dat_child.h"
+
+#ifdef HFK_HAVE_TRACECMD
+#include <trace-cmd/trace-cmd.h>
 
 /* After this much CPU time without progress, libtracecmd is taken to be in a loop. */
 #define PATIENCE_S 10
@@ -243,7 +245,9 @@ static void run_child(int fd, const struct hfk_dat_index *mended, int to)
 			return;
 		add_instance(child, instance, NULL);
 	}
+#ifdef HFK_HAVE_TRACECMD_LOG_LEVELS
 	tracecmd_set_loglevel(TEP_LOG_WARNING);
+#endif
 	lseek(STDERR_FILENO, 0, SEEK_SET);
 	send_begin(child);
 	send_records(child);
@@ -271,6 +275,15 @@ pid_t hfk_dat_child_start(int fd, const struct hfk_dat_index *mended, int *from)
 	*from = ends[0];
 	return child;
 }
+#else
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+pid_t hfk_dat_child_start(int fd, const struct hfk_dat_index *mended, int *from)
+{
+	return hfk_fail(
+		"this hfk was built without libtracecmd; use 'trace-cmd report -t FILE | hfkread report -'");
+}
+#endif
 
 /*
  * The child dies at its next write. A signal could hit another process, if the program has reaped

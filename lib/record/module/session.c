@@ -123,6 +123,10 @@ int hfk_session_start(struct hfk_session *session, struct hfk_start *start, u64 
 	start->sources |= HFK_DEFAULT_SOURCES;
 	if (start->majors[0])
 		start->sources |= 1U << HFK_SOURCE_DEVICES;
+	session->lacks_kprobes = hfk_host_ftrace_is_off();
+	if (session->lacks_kprobes)
+		start->sources &= 1U << HFK_SOURCE_TASKS | 1U << HFK_SOURCE_SLEEPS |
+				  1U << HFK_SOURCE_FENCES | 1U << HFK_SOURCE_CGROUPS;
 
 	if (!start_session(session, start))
 		return map_rings(session, start->cpus);
@@ -163,7 +167,7 @@ int hfk_session_flush(const struct hfk_session *session, bool stop, struct hfk_f
 
 bool hfk_session_fires(const struct hfk_session *session)
 {
-	return !ioctl(session->fd, HFK_IOC_CHECK) || errno != EIO;
+	return !session->lacks_kprobes && (!ioctl(session->fd, HFK_IOC_CHECK) || errno != EIO);
 }
 
 int hfk_session_source(const struct hfk_session *session, u32 id, struct hfk_source_status *status)

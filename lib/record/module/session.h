@@ -26,6 +26,7 @@ struct hfk_session {
 	u64 ring_size;
 	struct hfk_mapped_ring *rings;
 	size_t ring_count;
+	bool lacks_kprobes;
 };
 
 /* Call hfk_session_close() even if this fails. */

@@ -166,6 +166,8 @@ static int start(void *state, const struct hfk_record_options *options, struct h
 	if (options->flags & HFK_WITH_STACKS)
 		return hfk_fail(
 			"stacks cannot be recorded through tracefs; use hfkmod, or leave out --stacks");
+	if (hfk_host_ftrace_is_off())
+		return hfk_fail("kprobes cannot fire; set kernel.ftrace_enabled to 1");
 	recording->capture = capture;
 	recording->presence_fd = hfk_presence_announce();
 	recording->finds_gpu_users = options->watch == HFK_WATCH_GPU_USERS;
@@ -260,19 +262,12 @@ static int fd(const void *state)
 	return hfk_trace_rings_fd(((const struct recording *)state)->rings);
 }
 
-/* On x86-64, a kprobe at a function's entry is a hook of ftrace's. */
 static int check_probes(const struct recording *recording)
 {
-#ifdef __x86_64__
-	char setting[8];
-
-	if (hfk_read_text("/proc/sys/kernel/ftrace_enabled", setting, sizeof(setting)) &&
-	    setting[0] == '0')
-		return hfk_capture_note(recording->capture, HFK_FACT_ABSENT "paging",
-					"kprobes did not fire; set kernel.ftrace_enabled to 1");
-#endif
-	(void)recording;
-	return 0;
+	if (!hfk_host_ftrace_is_off())
+		return 0;
+	return hfk_capture_note(recording->capture, HFK_FACT_ABSENT "paging",
+				"kprobes did not fire; set kernel.ftrace_enabled to 1");
 }
 
 static int begin_pass(void *state, u64 *time)

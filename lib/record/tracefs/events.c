@@ -8,6 +8,7 @@
 #include <tracefs.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "record/host.h"
 #include "record/tracefs/events.h"
 
@@ -50,10 +51,19 @@ static struct tep_event *parse_format(struct tep_handle *parser, const char *tex
 	return format;
 }
 
+static struct hfk_long_text event_file(const char *system, const char *event, const char *file)
+{
+	struct hfk_long_text path = { "" };
+
+	hfk_append(&path, "events/%s/%s/%s", system, event, file);
+	return path;
+}
+
 static int learn_layout(struct hfk_enabled_events *events, const char *system, const char *event,
 			const char *rule)
 {
-	char *text = tracefs_event_file_read(events->tracefs->top, system, event, "format", NULL);
+	char *text = tracefs_instance_file_read(events->tracefs->top,
+						event_file(system, event, "format").s, NULL);
 	struct hfk_trace_layout *layout = hfk_zalloc(sizeof(*layout));
 	struct tep_handle *parser = tep_alloc();
 	struct tep_event *format = text && parser ? parse_format(parser, text, rule) : NULL;
@@ -75,8 +85,8 @@ static int turn_on(struct hfk_enabled_events *events, const char *system, const 
 {
 	if (learn_layout(events, system, event, rule))
 		return -1;
-	if (tracefs_event_file_write(for_everyone ? events->of_everyone : events->of_watched,
-				     system, event, "enable", "1") < 0)
+	if (tracefs_instance_file_write(for_everyone ? events->of_everyone : events->of_watched,
+					event_file(system, event, "enable").s, "1") < 0)
 		return hfk_fail("cannot enable %s:%s in tracefs: %s; use hfkmod", system, event,
 				strerror(errno));
 	return 0;
@@ -87,9 +97,9 @@ int hfk_enable_probe(void *own_events, const char *event, const char *rule, cons
 {
 	struct hfk_enabled_events *events = own_events;
 
-	if (*filter &&
-	    tracefs_event_file_write(for_everyone ? events->of_everyone : events->of_watched,
-				     events->tracefs->group, event, "filter", filter) < 0)
+	if (*filter && tracefs_instance_file_write(
+			       for_everyone ? events->of_everyone : events->of_watched,
+			       event_file(events->tracefs->group, event, "filter").s, filter) < 0)
 		return hfk_fail("cannot filter a probe in tracefs: %s; use hfkmod",
 				strerror(errno));
 	return turn_on(events, events->tracefs->group, event, rule, for_everyone);

@@ -62,7 +62,9 @@ static int add_ring(struct hfk_trace_rings *rings, struct tracefs_instance *inst
 		.instance = instance,
 		.cpu = cpu,
 		.page = malloc(rings->page_size),
-		.parser = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_SAME_AS_HOST),
+		.parser =
+			kbuffer_alloc(KBUFFER_LSIZE_8, tep_is_bigendian() ? KBUFFER_ENDIAN_BIG :
+									    KBUFFER_ENDIAN_LITTLE),
 	};
 	ring->fd = tracefs_instance_file_open(instance, file, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (ring->fd < 0)

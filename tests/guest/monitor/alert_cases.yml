@@ -20,6 +20,7 @@ tests:
       - { series: 'hfk_unjudged_jobs_total{instance="well",reason="unwatched"}', values: 0+1x35 }
       - { series: 'hfk_untraced_processes_total{instance="sick",reason="limit"}', values: 0x5 1x30 }
       - { series: 'hfk_untraced_processes_total{instance="well",reason="late"}', values: 0x5 1x30 }
+      - { series: 'hfk_untraced_processes_total{instance="sick",reason="no-preload"}', values: 0x5 1x30 }
       - { series: 'hfk_source_attached{instance="sick",source="paging"}', values: 0x35 }
       - { series: 'hfk_source_attached{instance="well",source="paging"}', values: 1x35 }
       - { series: 'hfk_source_attached{instance="well",source="numa"}', values: 0x35 }
@@ -38,6 +39,7 @@ tests:
           - { labels: '{alertname="HfkEventsLost",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkJobsUnjudged",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkCallsUntraced",instance="sick"}', value: 1 }
+          - { labels: '{alertname="HfkPreloadMissing",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkBlind",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkCaptureFailed",instance="sick"}', value: 1 }
           - { labels: '{alertname="HfkMonitorDown",instance="sick"}', value: 1 }

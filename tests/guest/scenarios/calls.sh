@@ -34,7 +34,7 @@ scenario calls-swapped copy_from_swap is_swapped_copy
 
 copy_from_disk() {
 	make_model
-	trace_calls -- compute after-paging model
+	trace_calls --calls breakpoints -- compute after-paging model
 }
 long scenario calls-cold-unfiltered copy_from_disk has_paging_inside file-read
 

@@ -4,29 +4,39 @@
 
 FTRACE_SWITCH=/proc/sys/kernel/ftrace_enabled
 
-# The first recording keeps the probes attached, and sees the switch turn.
 record_without_ftrace() {
-	local recorder
-	hfkread record -o during.hfk 2>record.err &
-	recorder=$!
-	await grep -qs recording record.err
 	change_setting $FTRACE_SWITCH 0
 	attempt doctor hfkread doctor
+	attempt tracefs hfkread run --backend tracefs -- true
 	trace staging swap 1
-	kill $recorder
-	wait $recorder
 }
 
 says_it_is_blind() {
-	local capture
-	expect_refusal doctor 1 kernel.ftrace_enabled
-	for capture in capture.hfk during.hfk; do
-		hfkread report --json $capture >report.json
-		expect_json report.json 'must(.verdict.state == "unknown"; "\(.verdict)")
-			| any(.capture.blind_spots[]; test("did not fire.*ftrace_enabled"))'
-	done
+	hfkread report --json capture.hfk >report.json
+	expect_json report.json 'must(.verdict.state == "unknown"; "\(.verdict)")
+		| any(.capture.blind_spots[]; test("did not fire.*ftrace_enabled"))'
 }
-quick_on_6_12 lifecycle_scenario silence-ftrace-off record_without_ftrace says_it_is_blind
+
+all_say_so() {
+	expect_refusal doctor 1 kernel.ftrace_enabled
+	expect_refusal tracefs 1 kernel.ftrace_enabled
+	says_it_is_blind
+}
+quick_on_6_12 lifecycle_scenario silence-ftrace-off record_without_ftrace all_say_so
+
+# The switch is back on before a probe goes, since the kernel's ftrace would not survive otherwise.
+switch_ftrace_off_meanwhile() {
+	local recorder
+	hfkread record -o capture.hfk 2>record.err &
+	recorder=$!
+	await grep -qs recording record.err
+	echo 0 >$FTRACE_SWITCH
+	sleep 2
+	echo 1 >$FTRACE_SWITCH
+	kill $recorder
+	wait $recorder
+}
+long lifecycle_scenario silence-ftrace-off-meanwhile switch_ftrace_off_meanwhile says_it_is_blind
 
 mark_through_breakpoint() {
 	change_setting /proc/sys/debug/kprobes-optimization 0

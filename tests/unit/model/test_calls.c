@@ -267,7 +267,7 @@ static void gaps_are_named(void **state)
 	call(6, 6.1, COPY, HFK_CALL_COPY);
 	report();
 	assert_int_equal(count_at("/capture/blind_spots"), 4);
-	assert_true(has_blind_spot("libcuda.so.550, in other 104, had its probes, but none"));
+	assert_true(has_blind_spot("libcuda.so.550, in other 104, was traced, but no call came"));
 	assert_true(has_blind_spot("libamdhip64.so, in child 105, lacks the symbols"));
 	assert_true(has_blind_spot("librccl.so.1, in child 105, does collectives"));
 	assert_true(has_blind_spot("past the limit of libraries"));
