@@ -29,8 +29,9 @@ HFK_CPPFLAGS += -DHFK_HAVE_TRACECMD $(shell $(call preprocess,trace-cmd/trace-cm
 	grep -q tracecmd_set_loglevel && echo -DHFK_HAVE_TRACECMD_LOG_LEVELS)
 LIB_LIBS += -ltracecmd
 endif
-# Only --backend tracefs needs libtracefs and libbpf. LIBTRACEFS=no leaves it out.
-LIBTRACEFS ?= $(shell $(call has_headers,tracefs.h bpf/btf.h) && echo yes)
+# Only --backend tracefs needs libtracefs, from 1.1, and libbpf. LIBTRACEFS=no leaves it out.
+LIBTRACEFS ?= $(shell $(call has_headers,bpf/btf.h) && \
+	$(call preprocess,tracefs.h) | grep -q tracefs_instance_alloc && echo yes)
 LEFT_OUT := lib/record/tracefs/absent.c
 ifeq ($(LIBTRACEFS),yes)
 LIB_LIBS += -ltracefs -lbpf

@@ -42,14 +42,13 @@ struct hfk_sampler {
 static void read_kernel_symbols(struct tep_handle *symbols)
 {
 	FILE *list = fopen("/proc/kallsyms", "re");
-	char *text = NULL;
-	size_t size = 0;
+	char address[24], name[512];
 
 	if (!list)
 		return;
-	if (getdelim(&text, &size, '\0', list) > 0)
-		tep_parse_kallsyms(symbols, text);
-	free(text);
+	while (fscanf(list, "%23s %*c %511s%*[^\n]", address, name) == 2)
+		if (address[strspn(address, "0")] && name[0] != '$')
+			tep_register_function(symbols, name, strtoull(address, NULL, 16), NULL);
 	fclose(list);
 	/* The first search sorts the symbols, so make it before the recording begins. */
 	tep_find_function(symbols, 1);

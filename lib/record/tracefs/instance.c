@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/mount.h>
 #include <mntent.h>

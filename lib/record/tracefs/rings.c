@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <errno.h>
+#include <fcntl.h>
 #include <kbuffer.h>
 #include <stdio.h>
 #include <stdlib.h>
