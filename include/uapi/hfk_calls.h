@@ -119,6 +119,8 @@ struct hfk_record_return {
 
 /* The kernel refuses prctl(HFK_PRCTL_CALL, message, size), but a recorder takes the message. */
 #define HFK_PRCTL_CALL 0x68666b63
+/* The same for a return, with no memory to read: prctl(HFK_PRCTL_RETURN, serial, flags, address). */
+#define HFK_PRCTL_RETURN 0x68666b64
 #define HFK_SYMBOL_SIZE 48
 /* The library sees a process's calls until it resigns, by marking its code MADV_DONTDUMP. */
 #define HFK_PRELOAD_FILE "libhfk-preload.so"

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What watched programs say of themselves: their ranges, and their calls. The reader parses it. */
+#include <linux/uaccess.h>
+
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
@@ -42,20 +44,39 @@ static void describe_call(struct hfk_record_preloaded *record)
 	record->node_number = call.node_number;
 }
 
+static void emit_message(struct hfk_record_preloaded *record)
+{
+	unsigned long irq_flags;
+	unsigned int sessions;
+
+	local_irq_save(irq_flags);
+	sessions = hfk_listeners(HFK_SOURCE_RANGES) & hfk_watchers(current);
+	if (sessions)
+		hfk_emit_in_syscall(sessions, &record->header);
+	local_irq_restore(irq_flags);
+}
+
+static void on_return_message(struct pt_regs *regs)
+{
+	struct hfk_record_preloaded record = {
+		.header = HFK_HEADER(HFK_RECORD_PRELOADED, record),
+		.message = { .type = HFK_RECORD_RETURN,
+			     .serial = regs_get_kernel_argument(regs, 1),
+			     .flags = regs_get_kernel_argument(regs, 2),
+			     .addresses[0] = regs_get_kernel_argument(regs, 3) },
+	};
+
+	emit_message(&record);
+}
+
 static void on_call_message(unsigned long message, size_t size)
 {
 	struct hfk_record_preloaded record = { .header = HFK_HEADER(HFK_RECORD_PRELOADED, record) };
-	unsigned long irq_flags;
-	unsigned int sessions;
-	bool was_read;
 
-	if (!current->mm || !hfk_watchers(current) || size < sizeof(record.message))
-		return;
-	local_irq_save(irq_flags);
-	was_read = hfk_copy_resident(&record.message, message, sizeof(record.message)) ==
-		   sizeof(record.message);
-	local_irq_restore(irq_flags);
-	if (!was_read)
+	/* The caller has named this memory, so it may be read as by any system call. */
+	if (!current->mm || !hfk_watchers(current) || size < sizeof(record.message) ||
+	    copy_from_user_nofault(&record.message, (const void __user *)message,
+				   sizeof(record.message)))
 		return;
 	if (record.message.type == HFK_RECORD_LIBRARY) {
 		hfk_libraries_adopt(current, hfk_watchers(current));
@@ -63,11 +84,7 @@ static void on_call_message(unsigned long message, size_t size)
 	}
 	if (record.message.type == HFK_RECORD_CALL)
 		describe_call(&record);
-	local_irq_save(irq_flags);
-	sessions = hfk_listeners(HFK_SOURCE_RANGES) & hfk_watchers(current);
-	if (sessions)
-		hfk_emit_in_syscall(sessions, &record.header);
-	local_irq_restore(irq_flags);
+	emit_message(&record);
 }
 
 static int on_prctl(struct kprobe *probe, struct pt_regs *regs)
@@ -77,6 +94,8 @@ static int on_prctl(struct kprobe *probe, struct pt_regs *regs)
 	if (option == HFK_PRCTL_CALL)
 		on_call_message(regs_get_kernel_argument(regs, 1),
 				regs_get_kernel_argument(regs, 2));
+	else if (option == HFK_PRCTL_RETURN)
+		on_return_message(regs);
 	return option == HFK_PRCTL_RANGE ? on_text(probe, regs) : 0;
 }
 

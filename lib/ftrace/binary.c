@@ -78,8 +78,7 @@ static struct hfk_trace_value read_value(const struct hfk_trace_layout *layout,
 	number = read_number((const u8 *)data + place->offset, place->size, layout->is_big_endian);
 	if (is_dynamic)
 		return read_text(data, size,
-				 (number & 0xffff) +
-					 (place->flags & FIELD_IS_RELATIVE ? end : 0),
+				 (number & 0xffff) + (place->flags & FIELD_IS_RELATIVE ? end : 0),
 				 number >> 16 & 0xffff);
 	/* Extend the sign, so that the record and its text give the same number. */
 	if (place->flags & TEP_FIELD_IS_SIGNED && place->size < sizeof(number) &&

@@ -114,13 +114,12 @@ static bool send_entry(const struct hfk_stub *stub, const struct hfk_frame *fram
 
 static void send_return(const struct hfk_stub *stub, const struct hfk_frame *frame, u64 result)
 {
-	struct hfk_call_message message = { .type = HFK_RECORD_RETURN, .serial = serial };
+	u64 address = 0;
 
-	if ((int)result)
-		message.flags = HFK_RETURN_NONZERO;
-	else if (hfk_probe_flags(&stub->signature) & HFK_PROBE_ALLOCATES && hfk_argument(frame, 1))
-		message.addresses[0] = *(const u64 *)hfk_pointer(hfk_argument(frame, 1));
-	hfk_send_call(&message);
+	if (!(int)result && hfk_probe_flags(&stub->signature) & HFK_PROBE_ALLOCATES &&
+	    hfk_argument(frame, 1))
+		address = *(const u64 *)hfk_pointer(hfk_argument(frame, 1));
+	hfk_send_return(serial, (int)result ? HFK_RETURN_NONZERO : 0, address);
 }
 
 static noinline struct hfk_outcome trace_call(const struct hfk_stub *stub,

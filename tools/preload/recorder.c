@@ -247,10 +247,18 @@ static struct hfk_channel_entry *reserve(u64 *number)
 	return entry;
 }
 
+static void tell_module(int option, u64 first, u64 second, u64 third)
+{
+	int *error = &errno, old_error = *error;
+
+	if (!is_filtered)
+		syscall(SYS_prctl, option, first, second, third, 0L);
+	*error = old_error;
+}
+
 static void send_message(int option, const void *message, size_t size)
 {
 	struct hfk_channel_entry *entry;
-	int old_errno;
 	u64 number;
 
 	if (address_size) {
@@ -260,16 +268,25 @@ static void send_message(int option, const void *message, size_t size)
 		entry->is_range = option == HFK_PRCTL_RANGE;
 		memcpy(entry->text, message, size);
 		__atomic_store_n(&entry->sequence, number, __ATOMIC_RELEASE);
-	} else if (!is_filtered) {
-		old_errno = errno;
-		syscall(SYS_prctl, option, message, size, 0L, 0L);
-		errno = old_errno;
+	} else {
+		tell_module(option, (u64)message, size, 0);
 	}
 }
 
 void hfk_send_call(const struct hfk_call_message *message)
 {
 	send_message(HFK_PRCTL_CALL, message, sizeof(*message));
+}
+
+void hfk_send_return(u8 serial, u8 flags, u64 address)
+{
+	if (address_size)
+		hfk_send_call(&(struct hfk_call_message){ .type = HFK_RECORD_RETURN,
+							  .serial = serial,
+							  .flags = flags,
+							  .addresses[0] = address });
+	else
+		tell_module(HFK_PRCTL_RETURN, serial, flags, address);
 }
 
 void hfk_send_range(const char *name)
