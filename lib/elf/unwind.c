@@ -243,6 +243,9 @@ static u64 add_line(struct hfk_stack_text *text, const struct hfk_code_file *fil
 	u64 offset = code - mapping->start + mapping->offset;
 	u64 address = file ? hfk_code_file_address(file, offset) : HFK_UNKNOWN;
 
+	/* The stack is to be as it would be without hfk. */
+	if (text->length && !strcmp(basename(mapping->name), HFK_PRELOAD_FILE))
+		return address;
 	if (address == HFK_UNKNOWN)
 		hfk_stack_add_code(text, NULL, offset, mapping->name);
 	else

@@ -12,6 +12,7 @@
 #define HFK_RUNTIME_CUDA "cuda"
 #define HFK_RUNTIME_HIP "hip"
 #define HFK_RUNTIME_GL "gl"
+#define HFK_RUNTIME_VERBS "verbs"
 #define HFK_RUNTIME_COLLECTIVES "collectives"
 #define HFK_RUNTIME_CHOSEN "call" /* by --call */
 #define HFK_GL_DISPATCH "libGLdispatch.so"

@@ -193,7 +193,7 @@ const struct hfk_runtime hfk_runtimes[] = {
 	{ HFK_RUNTIME_HIP, { "libamdhip64" }, hip, ARRAY_SIZE(hip) },
 	{ HFK_RUNTIME_GL, { "libGL.so", "libGLESv1_CM.so", "libGLESv2.so", "libOpenGL.so",
 			    HFK_GL_DISPATCH }, gl, ARRAY_SIZE(gl) },
-	{ "verbs", { "libibverbs" }, verbs, ARRAY_SIZE(verbs) },
+	{ HFK_RUNTIME_VERBS, { "libibverbs" }, verbs, ARRAY_SIZE(verbs) },
 	{ "opencl", { "libOpenCL" }, opencl, ARRAY_SIZE(opencl) },
 	{ "level-zero", { "libze_loader" }, level_zero, ARRAY_SIZE(level_zero) },
 	{ HFK_RUNTIME_COLLECTIVES, { "libnccl.", "librccl.", "libmpi.", "libmpi_", "libmpich" },

@@ -249,6 +249,9 @@ static void note_launches(struct user *user, struct hfk_job *job, const struct h
 	}
 	user->is_device_idle = !job->call.first_launch && job->call.found_device_idle &&
 			       call->kind != HFK_CALL_ASYNC_COPY;
+	/* GL's draws and a NIC's requests are no launches, so those devices may be at work. */
+	job->call.found_device_idle &= !hfk_is_of_runtime(call->name->text, HFK_RUNTIME_GL) &&
+				       !hfk_is_of_runtime(call->name->text, HFK_RUNTIME_VERBS);
 }
 
 static int begin_call(struct hfk_model *model, const struct hfk_event *event,

@@ -96,7 +96,7 @@ enable_service() {
 
 service_saves_the_stall() {
 	expect_text service.txt 'NRestarts=0 ActiveState=active UnitFileState=enabled'
-	expect_text status.txt 'Uid:.6[0-9]{4}.* CapPrm:.0*200000.*NoNewPrivs:.1.Seccomp:.2'
+	expect_text status.txt 'Uid:.6[0-9]{4}.* CapPrm:.0+ .*NoNewPrivs:.1.Seccomp:.2'
 	expect_text metrics.txt 'hfk_jobs_total\{process="workload",cgroup="/system.slice/rig.service"\}'
 	[ "$(grep -c '^hfk_source_attached.* 0$' metrics.txt)" = 0 ]
 	expect_report 'only_stall | matches($truth; "swap-in"; "staging"; "cpu"; 50)'

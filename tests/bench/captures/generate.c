@@ -10,8 +10,10 @@
 
 #include "captures.h"
 
+#define LATE_FACT_EVENTS 700000
 #define FLUSH_NS (HFK_READ_INTERVAL_MS * NS_PER_MS)
 
+static struct hfk_capture capture = { .begin = START_TIME };
 static struct hfk_capture_writer *writer;
 static const struct file_format *format;
 static u64 emitted, latest;
@@ -26,8 +28,6 @@ void must(bool succeeded)
 
 static void begin_hfk(void)
 {
-	static struct hfk_capture capture = { .begin = START_TIME };
-
 	must(!hfk_capture_note(&capture, HFK_FACT_SOURCE, "module") &&
 	     !hfk_capture_note(&capture, HFK_FACT_PAGE_SIZE, "4096") &&
 	     !hfk_capture_note(&capture, HFK_FACT_SOURCES, "tasks sleeps paging fences modules"));
@@ -35,11 +35,14 @@ static void begin_hfk(void)
 	must(writer);
 }
 
-/* In chunks as short as a recorder's. */
+/* In chunks as short as a recorder's, and with a fact that comes late, as some do. */
 static void add_to_hfk(const struct hfk_event *event)
 {
 	if (event->time / FLUSH_NS != latest / FLUSH_NS)
 		must(!hfk_capture_writer_flush(writer));
+	if (emitted == LATE_FACT_EVENTS)
+		must(!hfk_capture_note(&capture, HFK_FACT_SWAPPINESS, "60") &&
+		     !hfk_capture_writer_add_facts(writer, &capture));
 	must(!hfk_capture_writer_add(writer, event));
 }
 

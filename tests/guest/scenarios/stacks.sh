@@ -130,7 +130,7 @@ long both_stacks invalidation '^migrate_pages' trace_driver_case migration-hits
 # The guest has printed the report, from the recorded paths.
 leads_through_mesa() {
 	export HFK_SYMBOL_PATH=$TOP/build/tests/bin
-	expect_stacks 'stacks_for($cause)[0] | must(any(.[]; .object | test($library))
+	expect_stacks 'stacks_for($cause)[0] | must(any(.[]; .object | test($library)) and all(.[]; .object | test("preload") | not)
 		and any(.[]; .function == "main" and (.file | endswith("/upload.c"))); "\(.)") | true' \
 		--arg cause "$1" --arg library "$2"
 	expect_text report.txt ' main at upload.c:[0-9]+ '

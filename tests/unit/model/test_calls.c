@@ -273,6 +273,18 @@ static void gaps_are_named(void **state)
 	assert_true(has_blind_spot("past the limit of libraries"));
 }
 
+static void gl_does_not_know_an_idle_device(void **state)
+{
+	happens(APP, HFK_RECORD_EXEC, 0);
+	call(1, 2, "cuda cuCtxSynchronize", HFK_CALL_SYNCHRONISE_ALL)->flags =
+		HFK_CALL_SEES_LAUNCHES;
+	call(10, 40, "gl glTexImage2D", HFK_CALL_TRANSFER)->flags = HFK_CALL_SEES_LAUNCHES;
+	faults(APP, 12, 30);
+	report();
+	assert_ms(number_at("/stalls/0/paging_ns"), 18);
+	assert_null(json_at("/stalls/0/starved_ns"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -292,6 +304,7 @@ int main(void)
 		SCENE_TEST(a_long_call_keeps_its_paging),
 		SCENE_TEST(long_symbols_stay_apart),
 		SCENE_TEST(gaps_are_named),
+		SCENE_TEST(gl_does_not_know_an_idle_device),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,7 +2,7 @@
 /* Filters choose what is shown, and change no blame. diff compares by names. */
 #include <unistd.h>
 
-#include "support/scene.h"
+#include "support/call_events.h"
 
 static FILE *open_text(size_t *length)
 {
@@ -209,6 +209,23 @@ static void diff_is_per_job_and_by_name(void **state)
 	close(after);
 }
 
+static void long_call_in_a_long_capture(void **state)
+{
+	int i;
+
+	for (i = 0; i < 1000000; i++)
+		faults(OTHER, i * 0.1, i * 0.1 + 0.01);
+	call(5000, 95000, COPY, HFK_CALL_COPY);
+	faults(APP, 94000, 94500);
+	write_scene();
+	report_with((struct hfk_read_options){ .to_ns = MS(6000) });
+	assert_ms(number_at("/stalls/0/paging_ns"), 500);
+	assert_false(has_blind_spot("unjudged"));
+	report_with((struct hfk_read_options){ .from_ns = MS(94000) });
+	assert_true(has_blind_spot("1 job began before that part"));
+	assert_string_equal(string_at("/verdict/state"), "unknown");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -218,6 +235,7 @@ int main(void)
 		SCENE_TEST(newer_options_are_refused),
 		SCENE_TEST(diff_is_per_job_and_by_name),
 		SCENE_TEST(diff_reports_no_cure_where_time_moved),
+		SCENE_TEST(long_call_in_a_long_capture),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

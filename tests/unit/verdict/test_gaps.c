@@ -127,6 +127,18 @@ static void explain_at_a_time_in_a_gap(void **state)
 	assert_string_equal(string_at("/gap/parts/0/kind"), "io");
 }
 
+static void own_breakpoint(void **state)
+{
+	gap_of_a_second();
+	happens(APP, HFK_RECORD_BLOCK, 100)->flags |= HFK_CONTEXT_TRACER;
+	faults(WORKER, 50, 690);
+	wakes(WORKER, 700, APP);
+	happens(APP, HFK_RECORD_RUN, 700);
+	part("tracer", 600);
+	assert_int_equal(count_at("/stalls"), 0);
+	assert_int_equal(count_at("/findings"), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -139,6 +151,7 @@ int main(void)
 		SCENE_TEST(path_through_two_threads),
 		SCENE_TEST(more_steps_than_are_kept),
 		SCENE_TEST(explain_at_a_time_in_a_gap),
+		SCENE_TEST(own_breakpoint),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
