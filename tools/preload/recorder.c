@@ -278,15 +278,15 @@ void hfk_send_call(const struct hfk_call_message *message)
 	send_message(HFK_PRCTL_CALL, message, sizeof(*message));
 }
 
-void hfk_send_return(u8 serial, u8 flags, u64 address)
+void hfk_send_return(u8 serial, u8 flags, u64 allocated)
 {
 	if (address_size)
 		hfk_send_call(&(struct hfk_call_message){ .type = HFK_RECORD_RETURN,
 							  .serial = serial,
 							  .flags = flags,
-							  .addresses[0] = address });
+							  .addresses[0] = allocated });
 	else
-		tell_module(HFK_PRCTL_RETURN, serial, flags, address);
+		tell_module(HFK_PRCTL_RETURN, serial, flags, allocated);
 }
 
 void hfk_send_range(const char *name)

@@ -15,7 +15,7 @@ bool hfk_is_recorded(void);
 void hfk_prepare_for_filter(void);
 bool hfk_is_filtered(void);
 void hfk_send_call(const struct hfk_call_message *message);
-void hfk_send_return(u8 serial, u8 flags, u64 address);
+void hfk_send_return(u8 serial, u8 flags, u64 allocated);
 /* Begins a range, or with NULL ends one. */
 void hfk_send_range(const char *name);
 

@@ -28,6 +28,7 @@ struct capture_reader {
 	u64 events_read; /* counts events of unknown types and in damaged chunks too */
 	u64 first_event; /* of the latest chunk that was no repeat */
 	u64 first_new_event; /* a chunk that begins before it has been read already */
+	u64 given_before; /* the events and the losses before the latest chunk */
 	bool is_repeat;
 	u64 latest;
 	bool ended;
@@ -83,6 +84,7 @@ static int read_chunk_start(struct capture_reader *reader, struct cursor *fields
 {
 	u64 first_event = decode_number(fields);
 	u64 time = decode_number(fields);
+	u64 given = reader->capture->events + reader->capture->lost;
 	u64 gap_begin = reader->latest ?: time;
 
 	fields->bad |= time > HFK_MAX_TIME;
@@ -93,8 +95,9 @@ static int read_chunk_start(struct capture_reader *reader, struct cursor *fields
 		reader->events_read = first_event;
 		reader->capture->read_from = time;
 	}
-	if (reader->events_read > reader->first_event)
+	if (given > reader->given_before)
 		reader->first_new_event = reader->first_event + 1;
+	reader->given_before = given;
 	reader->is_repeat = first_event < reader->first_new_event && time <= reader->latest;
 	if (reader->is_repeat)
 		return 0;

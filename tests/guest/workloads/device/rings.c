@@ -14,7 +14,8 @@
 
 #define MANY_SLEEPERS 1000
 /* Documentation/safety.md states it. */
-#define FAULT_SLOTS (2048 + 4 * CPUS)
+/* One CPU is online as the guest attaches the probes. */
+#define FAULT_SLOTS (2048 + 4)
 #define TOO_MANY_SLEEPERS (FAULT_SLOTS + 100)
 #define SLEEPER_STACK 512
 
