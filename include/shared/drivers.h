@@ -4,6 +4,12 @@
 #define HFK_SHARED_DRIVERS_H
 
 #include <linux/types.h>
+#ifdef __KERNEL__
+#include <linux/string.h>
+#else
+#include <stdbool.h>
+#include <string.h>
+#endif
 
 /* clang-format off */
 
@@ -31,6 +37,7 @@
 	X(rdma)				\
 	X(uvm)				\
 	X(amdgpu)			\
+	X(amdgpu_user_queues)		\
 	X(kfd)				\
 	X(nouveau)			\
 	X(i915)				\
@@ -39,6 +46,11 @@
 
 /* libhfk's rules for making jobs of a driver's fences. The first that fits a timeline is taken. */
 #define HFK_FOR_EACH_FENCE_RULES(X)	\
+	X(display)			\
+	X(page_table)			\
+	X(panthor)			\
+	X(panfrost)			\
+	X(ivpu)				\
 	X(virtio_gpu)			\
 	X(amdgpu_copy)			\
 	X(amdgpu)			\
@@ -60,13 +72,16 @@
 	X("amdgpu tlb fence")		\
 	X("i915")			\
 	X("xe")				\
+	X("xe_oa")			\
 	X("dma-fence")			\
 	X("vma unbind fence")		\
 	X("i915_ttm_memcpy_work")
 
 /* Hardware fences that are only ever parts of the GPU scheduler's jobs. */
 #define HFK_FOR_EACH_SCHEDULED_DRIVER(X)	\
-	X("amdgpu")
+	X("amdgpu")			\
+	X("amdxdna")			\
+	X("asahi")
 
 /* Fences that a program signals, with no device behind them. */
 #define HFK_FOR_EACH_SOFTWARE_DRIVER(X)	\
@@ -76,6 +91,21 @@
 /* clang-format on */
 
 #define HFK_SCHEDULER_DRIVER "drm_sched"
+/* xe's schedulers for this work have the names of its queues, so libhfk gives it this one. */
+#define HFK_TLB_TIMELINE "tlb-invalidation"
+
+/* A display's fences bear the name of its driver, which may be a GPU's too. */
+static inline bool hfk_is_display_timeline(const char *name)
+{
+	return !strncmp(name, "CRTC:", strlen("CRTC:")) ||
+	       !strncmp(name, "CONNECTOR:", strlen("CONNECTOR:"));
+}
+
+/* A scheduler that only updates a GPU's page tables, as "msm-vm-bind" does. */
+static inline bool hfk_is_page_table_timeline(const char *name)
+{
+	return strstr(name, "vm-bind") || !strcmp(name, HFK_TLB_TIMELINE);
+}
 
 /*
  * For each job, one thread makes the GPU scheduler's "scheduled" fence and then its "finished"

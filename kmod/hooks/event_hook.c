@@ -3,13 +3,16 @@
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
+#include <linux/tracepoint.h>
 
 #include "compat/compat.h"
 #include "core/source.h"
 #include "hooks/event_hook.h"
 
 struct hfk_event_hook {
-	struct trace_event_file *file;
+	struct trace_event_call *call;
+	struct trace_event_file *file; /* NULL for a twin, which pins its module itself */
+	struct hfk_event_hook *twin; /* the same event of another module, or NULL */
 	struct hfk_layout layout;
 	struct perf_event *counters[]; /* by CPU */
 };
@@ -40,25 +43,84 @@ static bool is_live(const struct trace_event_call *call)
 	       (!module || READ_ONCE(module->state) == MODULE_STATE_LIVE);
 }
 
+static struct hfk_event_hook *new_hook(struct trace_event_call *call)
+{
+	struct hfk_event_hook *event =
+		kzalloc(struct_size(event, counters, nr_cpu_ids), GFP_KERNEL);
+	int err = event ? hfk_layout_read(&event->layout, call, trace_event_name(call)) : -ENOMEM;
+
+	if (err) {
+		kfree(event);
+		return ERR_PTR(err);
+	}
+	event->call = call;
+	return event;
+}
+
 struct hfk_event_hook *hfk_event_hook_find(const char *system, const char *name)
 {
 	struct trace_event_file *file = trace_get_event_file(NULL, system, name);
-	struct hfk_event_hook *event = NULL;
-	int err = -ENOENT;
+	struct hfk_event_hook *event;
 
 	if (IS_ERR(file))
 		return ERR_PTR(-ENOENT);
-	if (is_live(file->event_call)) {
-		event = kzalloc(struct_size(event, counters, nr_cpu_ids), GFP_KERNEL);
-		err = event ? hfk_layout_read(&event->layout, file->event_call, name) : -ENOMEM;
-	}
-	if (!err) {
+	event = is_live(file->event_call) ? new_hook(file->event_call) : ERR_PTR(-ENOENT);
+	if (IS_ERR(event))
+		trace_put_event_file(file);
+	else
 		event->file = file;
-		return event;
+	return event;
+}
+
+struct twin_search {
+	struct notifier_block block;
+	struct hfk_event_hook *first;
+	int error;
+};
+
+static bool is_new_twin(const struct hfk_event_hook *event, struct trace_event_call *call)
+{
+	if (!is_live(call) || !call->event.type ||
+	    strcmp(call->class->system, event->call->class->system) ||
+	    strcmp(trace_event_name(call), trace_event_name(event->call)))
+		return false;
+	while (event && event->call != call)
+		event = event->twin;
+	return !event;
+}
+
+static int search_module(struct notifier_block *block, unsigned long state, void *tp_module)
+{
+	struct twin_search *search = container_of(block, struct twin_search, block);
+	struct module *module = ((struct tp_module *)tp_module)->mod;
+	struct hfk_event_hook *twin;
+	unsigned int i;
+
+	if (state != MODULE_STATE_COMING || READ_ONCE(module->state) != MODULE_STATE_LIVE)
+		return NOTIFY_DONE;
+	for (i = 0; i < module->num_trace_events; i++) {
+		if (!is_new_twin(search->first, module->trace_events[i]) || !try_module_get(module))
+			continue;
+		twin = new_hook(module->trace_events[i]);
+		if (IS_ERR(twin)) {
+			search->error = PTR_ERR(twin);
+			module_put(module);
+			continue;
+		}
+		twin->twin = search->first->twin;
+		search->first->twin = twin;
 	}
-	kfree(event);
-	trace_put_event_file(file);
-	return ERR_PTR(err);
+	return NOTIFY_DONE;
+}
+
+/* The kernel finds only one event by its name. But registering this notifier lists every module. */
+int hfk_event_hook_add_twins(struct hfk_event_hook *event)
+{
+	struct twin_search search = { .block.notifier_call = search_module, .first = event };
+
+	if (!register_tracepoint_module_notifier(&search.block))
+		unregister_tracepoint_module_notifier(&search.block);
+	return search.error;
 }
 
 static void close_counter(struct hfk_event_hook *event, int cpu)
@@ -68,12 +130,12 @@ static void close_counter(struct hfk_event_hook *event, int cpu)
 	event->counters[cpu] = NULL;
 }
 
-int hfk_event_hook_open(struct hfk_event_hook *event, int cpu, bool is_new)
+static int open_counter(struct hfk_event_hook *event, int cpu, bool is_new)
 {
 	struct perf_event_attr attributes = {
 		.type = PERF_TYPE_TRACEPOINT,
 		.size = sizeof(attributes),
-		.config = event->file->event_call->event.type,
+		.config = event->call->event.type,
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_RAW,
 	};
@@ -91,16 +153,34 @@ int hfk_event_hook_open(struct hfk_event_hook *event, int cpu, bool is_new)
 	return PTR_ERR(counter) == -ENODEV ? 0 : PTR_ERR_OR_ZERO(counter);
 }
 
+int hfk_event_hook_open(struct hfk_event_hook *event, int cpu, bool is_new)
+{
+	int err = 0;
+
+	for (; event; event = event->twin)
+		err = open_counter(event, cpu, is_new) ?: err;
+	return err;
+}
+
 void hfk_event_hook_close(struct hfk_event_hook *event)
 {
 	int cpu;
 
-	for_each_possible_cpu(cpu)
-		close_counter(event, cpu);
+	for (; event; event = event->twin)
+		for_each_possible_cpu(cpu)
+			close_counter(event, cpu);
 }
 
 void hfk_event_hook_free(struct hfk_event_hook *event)
 {
-	trace_put_event_file(event->file);
-	kfree(event);
+	struct hfk_event_hook *twin;
+
+	for (; event; event = twin) {
+		twin = event->twin;
+		if (event->file)
+			trace_put_event_file(event->file);
+		else
+			module_put(hfk_event_module(event->call));
+		kfree(event);
+	}
 }

@@ -86,6 +86,8 @@ static void attach_what_is_new(struct work_struct *work)
 
 		if (!row->tried && (presence != ABSENT || row->module->any_module))
 			attach_row(row, presence);
+		if (row->event && row->module->any_module)
+			row->error = hfk_event_hook_add_twins(row->event) ?: row->error;
 	}
 	for_each_online_cpu(cpu) {
 		bool is_new = cpumask_test_and_clear_cpu(cpu, &new_cpus);

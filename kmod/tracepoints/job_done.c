@@ -102,7 +102,8 @@ static bool is_xe_hardware(const char *driver, const char *timeline)
 
 static bool is_job(struct dma_fence *fence, const char *driver, const char *timeline)
 {
-	if (dma_fence_is_array(fence) || to_dma_fence_chain(fence))
+	if (dma_fence_is_array(fence) || to_dma_fence_chain(fence) ||
+	    hfk_is_display_timeline(timeline))
 		return false;
 	if (!strcmp(driver, HFK_SCHEDULER_DRIVER))
 		return is_finished_fence(fence);

@@ -84,6 +84,20 @@ static bool waited_for(const struct hfk_job *job, const struct hfk_device_sum *s
 	return !*ambiguous || spans(job, burst);
 }
 
+/* How much of a device's paging ran beside the call's own, which has been charged that time. */
+static u64 beside_own_paging(const struct hfk_path *path, const struct hfk_paging *paging)
+{
+	u64 ns = 0;
+	size_t i;
+
+	for (i = 0; i < path->count; i++)
+		if (path->charges[i].link == HFK_LINK_CALL)
+			ns += hfk_paging_within(&path->charges[i].paging, paging->begin,
+						paging->end)
+				      .ns;
+	return ns ? mul_div(ns, paging->ns, max_u64(paging->end - paging->begin, 1)) : 0;
+}
+
 static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_device_sum *sum,
 		  u64 *room_ns)
 {
@@ -98,7 +112,8 @@ static int charge(const struct hfk_job *job, struct hfk_path *path, struct hfk_d
 		return 0;
 	charge.paging = hfk_paging_within(&sum->paging, begin, job->done);
 	/* Workers may run side by side, and a job loses no more than its own time. */
-	charge.paging.ns = min_u64(charge.paging.ns, *room_ns);
+	charge.paging.ns = min_u64(
+		sub_sat(charge.paging.ns, beside_own_paging(path, &charge.paging)), *room_ns);
 	if (!charge.paging.ns)
 		return 0;
 	charge.paging.calls = charge.paging.calls ?: !!sum->paging.calls;
@@ -128,7 +143,7 @@ int hfk_charge_device_paging(const struct hfk_job *job, struct hfk_path *path)
 		return 0;
 	path->cut |= device->forgotten_until > job->submit;
 	for (i = 0; i < path->count && device->count; i++)
-		if (path->charges[i].link == HFK_LINK_EXECUTION)
+		if (hfk_is_after_submit(&path->charges[i]))
 			room_ns = sub_sat(room_ns, path->charges[i].paging.ns);
 	for (i = 0; i < device->count; i++)
 		if (charge(job, path, &device->items[i], &room_ns))

@@ -100,6 +100,12 @@ void hfk_path_release(struct hfk_path *path);
 void hfk_charge_hold(const struct hfk_charge *charge);
 void hfk_charge_drop(const struct hfk_charge *charge);
 
+/* For a traced call, that is inside it. */
+static inline bool hfk_is_after_submit(const struct hfk_charge *charge)
+{
+	return charge->link == HFK_LINK_CALL || charge->link == HFK_LINK_EXECUTION;
+}
+
 static inline bool hfk_is_inherited(const struct hfk_charge *charge)
 {
 	return charge->link == HFK_LINK_DEPENDENCY;

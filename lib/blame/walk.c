@@ -294,6 +294,10 @@ int hfk_walk_from_done(struct hfk_walker *walker, const struct hfk_job *job, str
 
 	path->cut = job->process &&
 		    (job->signalled_by_unwatched || walker->model->trusted_since > job->submit);
+	if (job->prepared)
+		walk_thread(&walk, (struct walk_range){ .serial = job->submitter,
+							.from = job->prepared,
+							.floor = job->submit });
 	/* Rule 2: a signaller is walked only between submit and done. */
 	if (job->signaller && !job->within_wait)
 		walk_thread(&walk, (struct walk_range){ .serial = job->signaller,

@@ -28,6 +28,9 @@ enum hfk_call_kind {
 	HFK_CALL_SYNCHRONISE = 7, /* with a stream or an event */
 	HFK_CALL_SYNCHRONISE_ALL = 8,
 	HFK_CALL_LAUNCH = 9, /* in no event: launches are only counted */
+	HFK_CALL_PREFETCH = 10, /* of managed memory */
+	HFK_CALL_COMMUNICATOR = 11, /* makes one for collectives, and is no job */
+	HFK_CALL_DEVICE_COPY = 12, /* within the device, and so no job */
 };
 
 /* A call or its return, which has only an address, a serial and flags. */

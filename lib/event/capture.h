@@ -13,6 +13,7 @@
 #define HFK_SOURCE_IS_USER "user"
 #define HFK_FACT_CALLS "calls" /* if set, only this way gave the runtimes' calls */
 #define HFK_CALLS_PRELOADED "preload"
+#define HFK_FACT_COMMUNICATORS "communicators" /* if set, their making was traced */
 #define HFK_FACT_COMMAND "command"
 #define HFK_FACT_REDACTED "redacted" /* if set, folders and cgroups have numbers for names */
 #define HFK_FACT_CGROUP "cgroup." /* and a path */

@@ -63,6 +63,7 @@ const char *hfk_trigger_name(const struct hfk_paging *paging)
 		[HFK_TRIGGER_USERPTR] = "userptr",
 		[HFK_TRIGGER_TTM] = "ttm",
 		[HFK_TRIGGER_NOTIFIER_LOCK] = "notifier-lock",
+		[HFK_TRIGGER_OVERSUBSCRIPTION] = "oversubscription",
 	};
 
 	return names[paging->trigger];

@@ -122,6 +122,7 @@ enum hfk_trigger {
 	HFK_TRIGGER_USERPTR,
 	HFK_TRIGGER_TTM,
 	HFK_TRIGGER_NOTIFIER_LOCK,
+	HFK_TRIGGER_OVERSUBSCRIPTION, /* a GPU's fault found its memory full */
 };
 
 /* Faults or calls that took @ns in all, somewhere between @begin and @end. */

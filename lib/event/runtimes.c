@@ -6,7 +6,8 @@
 
 /* clang-format off */
 #define ARG(number) { .argument = (number) }
-#define FIELD(at) { .argument = 1, .flags = HFK_OPERAND_INDIRECT, .offset = (at) }
+#define FIELD(at) FIELD_OF(1, at)
+#define FIELD_OF(number, at) { .argument = (number), .flags = HFK_OPERAND_INDIRECT, .offset = (at) }
 
 #define BARE(call, what) { call, .kind = HFK_CALL_##what }
 #define ONE_END(call, what, address, size, ...) \
@@ -14,6 +15,12 @@
 #define ENDS_AT(call, what, first) \
 	{ call, { ARG(first), ARG((first) + 1) }, { ARG((first) + 2) }, .kind = HFK_CALL_##what }
 #define TWO_ENDS(call, what) ENDS_AT(call, what, 1)
+#define DIRECTED(call, what) \
+	{ call, { ARG(1), ARG(2) }, { ARG(3), [HFK_DIRECTION_VALUE] = ARG(4) }, \
+	  .kind = HFK_CALL_##what }
+#define DIRECTED_RECTANGLE(call, what) \
+	{ call, { ARG(1), ARG(3) }, { ARG(5), ARG(6), [HFK_DIRECTION_VALUE] = ARG(7) }, \
+	  .kind = HFK_CALL_##what }
 #define ALLOCATOR(call, ...) ONE_END(call, ALLOCATE, 0, 2, __VA_ARGS__)
 #define RELEASER(call) ONE_END(call, RELEASE, 1, 0)
 #define RECTANGLE(call, what, first, second, width) \
@@ -54,6 +61,9 @@ static const struct hfk_signature cuda[] = {
 	BARE("cuMemcpyBatchAsync", ASYNC_COPY),
 	BARE("cuMemcpy3DBatchAsync", ASYNC_COPY),
 	BARE("cuMemcpy3DWithAttributesAsync", ASYNC_COPY),
+	ONE_END("cuMemPrefetchAsync", PREFETCH, 1, 2, .version = HFK_ANY_VERSION),
+	BARE("cuMemPrefetchBatchAsync", PREFETCH),
+	BARE("cuMemDiscardAndPrefetchBatchAsync", PREFETCH),
 	ONE_END("cuMemHostRegister", REGISTER, 1, 2, .version = 2),
 	ALLOCATOR("cuMemHostAlloc"),
 	ALLOCATOR("cuMemAllocHost", .version = 2),
@@ -70,9 +80,9 @@ static const struct hfk_signature cuda[] = {
 
 /* The structures of the 3D copies differ between releases, or count elements. */
 static const struct hfk_signature hip[] = {
-	TWO_ENDS("hipMemcpy", COPY),
-	TWO_ENDS("hipMemcpyWithStream", COPY),
-	TWO_ENDS("hipMemcpyAsync", ASYNC_COPY),
+	DIRECTED("hipMemcpy", COPY),
+	DIRECTED("hipMemcpyWithStream", COPY),
+	DIRECTED("hipMemcpyAsync", ASYNC_COPY),
 	ONE_END("hipMemcpyHtoD", COPY, 2, 3),
 	ONE_END("hipMemcpyDtoH", COPY, 1, 3),
 	ONE_END("hipMemcpyHtoA", COPY, 3, 4),
@@ -85,10 +95,10 @@ static const struct hfk_signature hip[] = {
 	ONE_END("hipMemcpyDtoHAsync", ASYNC_COPY, 1, 3),
 	ONE_END("hipMemcpyToSymbolAsync", ASYNC_COPY, 2, 3),
 	ONE_END("hipMemcpyFromSymbolAsync", ASYNC_COPY, 1, 3),
-	RECTANGLE("hipMemcpy2D", COPY, 1, 3, 5),
+	DIRECTED_RECTANGLE("hipMemcpy2D", COPY),
 	RECTANGLE("hipMemcpy2DToArray", COPY, 4, 0, 6),
 	RECTANGLE("hipMemcpy2DFromArray", COPY, 1, 0, 6),
-	RECTANGLE("hipMemcpy2DAsync", ASYNC_COPY, 1, 3, 5),
+	DIRECTED_RECTANGLE("hipMemcpy2DAsync", ASYNC_COPY),
 	RECTANGLE("hipMemcpy2DToArrayAsync", ASYNC_COPY, 4, 0, 6),
 	RECTANGLE("hipMemcpy2DFromArrayAsync", ASYNC_COPY, 1, 0, 6),
 	PLANE("hipMemcpyParam2D", COPY),
@@ -98,11 +108,13 @@ static const struct hfk_signature hip[] = {
 	BARE("hipDrvMemcpy3D", COPY),
 	BARE("hipMemcpy3DAsync", ASYNC_COPY),
 	BARE("hipDrvMemcpy3DAsync", ASYNC_COPY),
-	/* These four are newer than the headers that the arguments are checked against. */
-	BARE("hipMemcpyHtoAAsync", ASYNC_COPY),
-	BARE("hipMemcpyAtoHAsync", ASYNC_COPY),
+	ONE_END("hipMemcpyHtoAAsync", ASYNC_COPY, 3, 4),
+	ONE_END("hipMemcpyAtoHAsync", ASYNC_COPY, 1, 4),
+	BARE("hipExtMemcpyBatchAsync", ASYNC_COPY),
 	BARE("hipMemcpyBatchAsync", ASYNC_COPY),
 	BARE("hipMemcpy3DBatchAsync", ASYNC_COPY),
+	ONE_END("hipMemPrefetchAsync", PREFETCH, 1, 2, .version = HFK_ANY_VERSION),
+	BARE("hipMemPrefetchBatchAsync", PREFETCH),
 	ONE_END("hipHostRegister", REGISTER, 1, 2),
 	ALLOCATOR("hipHostMalloc"),
 	ALLOCATOR("hipHostAlloc"),
@@ -113,6 +125,7 @@ static const struct hfk_signature hip[] = {
 	RELEASER("hipFreeHost"),
 	BARE("hipDeviceSynchronize", SYNCHRONISE_ALL),
 	BARE("hipCtxSynchronize", SYNCHRONISE_ALL),
+	BARE("hipExecutionCtxSynchronize", SYNCHRONISE),
 	BARE("hipStreamSynchronize", SYNCHRONISE),
 	BARE("hipEventSynchronize", SYNCHRONISE),
 	BARE("hipLaunchKernel", LAUNCH),
@@ -160,6 +173,17 @@ static const struct hfk_signature verbs[] = {
 	ONE_END("ibv_reg_mr_iova2", REGISTER, 2, 3),
 	ONE_END("ibv_reg_dmabuf_mr", REGISTER, 0, 3),
 	ONE_END("ibv_rereg_mr", REGISTER, 4, 5),
+	ONE_END("ibv_reg_buf_mr", REGISTER, 3, 4),
+	/* addr and length of struct ibv_mr_init_attr. */
+	{ "ibv_reg_mr_ex", { FIELD_OF(2, 32) }, { FIELD_OF(2, 0) }, .kind = HFK_CALL_REGISTER },
+};
+
+/* Every PyTorch for a GPU maps these libraries, and most never use them. */
+static const struct hfk_signature nccl[] = {
+	BARE("ncclCommInitAll", COMMUNICATOR),
+	BARE("ncclCommInitRank", COMMUNICATOR),
+	BARE("ncclCommInitRankConfig", COMMUNICATOR),
+	BARE("ncclCommInitRankScalable", COMMUNICATOR),
 };
 
 /* The Rect calls and those for images give their sizes in arrays. */
@@ -196,8 +220,8 @@ const struct hfk_runtime hfk_runtimes[] = {
 	{ HFK_RUNTIME_VERBS, { "libibverbs" }, verbs, ARRAY_SIZE(verbs) },
 	{ "opencl", { "libOpenCL" }, opencl, ARRAY_SIZE(opencl) },
 	{ "level-zero", { "libze_loader" }, level_zero, ARRAY_SIZE(level_zero) },
-	{ HFK_RUNTIME_COLLECTIVES, { "libnccl.", "librccl.", "libmpi.", "libmpi_", "libmpich" },
-	  NULL, 0 },
+	{ HFK_RUNTIME_COLLECTIVES, { "libnccl.", "librccl." }, nccl, ARRAY_SIZE(nccl) },
+	{ HFK_RUNTIME_COLLECTIVES, { "libmpi.", "libmpi_", "libmpich" }, NULL, 0 },
 };
 
 /* clang-format on */
@@ -255,7 +279,7 @@ bool hfk_find_signature(const struct hfk_runtime *runtime, const char *symbol,
 		    !is_variant(row, symbol + length, &version))
 			continue;
 		*signature = *row;
-		if (version != row->version)
+		if (version != row->version && row->version != HFK_ANY_VERSION)
 			*signature = (struct hfk_signature){ .name = row->name, .kind = row->kind };
 		return true;
 	}

@@ -12,6 +12,10 @@ enum hfk_size_rule {
 	HFK_SIZE_PIXELS, /* GL's format and type, and then up to three extents */
 };
 
+#define HFK_ANY_VERSION UINT8_MAX
+/* The last of a copy's values may be its hipMemcpyKind. */
+#define HFK_DIRECTION_VALUE (HFK_CALL_VALUES - 1)
+
 struct hfk_signature {
 	const char *name; /* without the suffixes of its variants */
 	struct hfk_operand addresses[HFK_CALL_ADDRESSES];
@@ -42,9 +46,23 @@ const struct hfk_runtime *hfk_find_function(const char *symbol, struct hfk_signa
 /* HFK_UNKNOWN where the arguments do not tell. */
 u64 hfk_call_bytes(const struct hfk_signature *signature, const __u64 values[HFK_CALL_VALUES]);
 
+/* The signature's kind, unless the values tell better. */
+static inline u8 hfk_call_kind(const struct hfk_signature *signature,
+			       const __u64 values[HFK_CALL_VALUES])
+{
+	const u32 device_to_device = 3, without_compute_units = 1024;
+	u32 direction = values[HFK_DIRECTION_VALUE];
+
+	if (signature->size_rule == HFK_SIZE_PRODUCT &&
+	    signature->values[HFK_DIRECTION_VALUE].argument &&
+	    (direction == device_to_device || direction == without_compute_units))
+		return HFK_CALL_DEVICE_COPY;
+	return signature->kind;
+}
+
 static inline u32 hfk_probe_flags(const struct hfk_signature *signature)
 {
-	if (signature->kind == HFK_CALL_RELEASE)
+	if (signature->kind == HFK_CALL_RELEASE || signature->kind == HFK_CALL_COMMUNICATOR)
 		return HFK_PROBE_ENTRY_ONLY;
 	/* With no pixels, or an offset into a buffer object, GL transfers nothing of the host's. */
 	if (signature->kind == HFK_CALL_TRANSFER)

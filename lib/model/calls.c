@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "event/runtimes.h"
 #include "model/calls.h"
 #include "model/device/fault_handlers.h"
 #include "model/jobs.h"
@@ -96,8 +97,17 @@ static bool computes(const struct hfk_note *name)
 	       hfk_is_of_runtime(name->text, HFK_RUNTIME_HIP);
 }
 
-static int on_library(struct hfk_calls *calls, const struct hfk_library_event *event)
+static bool shows_communicators(const struct hfk_model *model, const struct hfk_note *library)
 {
+	const struct hfk_runtime *runtime = hfk_runtime_of(hfk_without_runtime(library->text));
+
+	return runtime && runtime->signatures &&
+	       hfk_capture_fact(model->capture, HFK_FACT_COMMUNICATORS);
+}
+
+static int on_library(struct hfk_model *model, const struct hfk_library_event *event)
+{
+	struct hfk_calls *calls = &model->calls;
 	u64 key = hfk_hash_string(0, event->name ? event->name->text : "");
 	struct user *user = user_of(calls, event->process);
 	u32 flags = event->flags, flag;
@@ -109,8 +119,9 @@ static int on_library(struct hfk_calls *calls, const struct hfk_library_event *e
 		flags &= ~HFK_LIBRARY_IN_USE;
 	else if (event->name && computes(event->name))
 		user->knows_pinned = true;
+	/* An older capture has no communicators, and nor has a library that went untraced. */
 	if (event->name && hfk_is_of_runtime(event->name->text, HFK_RUNTIME_COLLECTIVES))
-		flags = HFK_LIBRARY_SPINS;
+		flags = flags || !shows_communicators(model, event->name) ? HFK_LIBRARY_SPINS : 0;
 	if (flags & (UNPROBED | HFK_LIBRARY_REWRITTEN))
 		flags &= UNPROBED | HFK_LIBRARY_REWRITTEN;
 	if (event->name && computes(event->name)) {
@@ -248,10 +259,18 @@ static void note_launches(struct user *user, struct hfk_job *job, const struct h
 		user->queued_download.leaves_wait = false;
 	}
 	user->is_device_idle = !job->call.first_launch && job->call.found_device_idle &&
-			       call->kind != HFK_CALL_ASYNC_COPY;
+			       call->kind != HFK_CALL_ASYNC_COPY && call->kind != HFK_CALL_PREFETCH;
 	/* GL's draws and a NIC's requests are no launches, so those devices may be at work. */
 	job->call.found_device_idle &= !hfk_is_of_runtime(call->name->text, HFK_RUNTIME_GL) &&
 				       !hfk_is_of_runtime(call->name->text, HFK_RUNTIME_VERBS);
+}
+
+/* CUDA and HIP are done with pageable memory by the return, even of an asynchronous copy. */
+static bool returns_early(const struct hfk_call *call, const struct hfk_note *name)
+{
+	return call->kind == HFK_CALL_PREFETCH ||
+	       (call->kind == HFK_CALL_ASYNC_COPY &&
+		!(computes(name) && call->memory == HFK_MEMORY_PAGEABLE));
 }
 
 static int begin_call(struct hfk_model *model, const struct hfk_event *event,
@@ -273,7 +292,6 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 	job->seqno = ++model->synthetic_jobs.count; /* calls and synthetic jobs share context 0 */
 	job->init = event->time;
 	job->signaller = thread->serial;
-	job->inexact = call->kind == HFK_CALL_ASYNC_COPY || model->capture->is_sampled;
 	job->call = (struct hfk_call){ .address = call->address,
 				       .bytes = call->bytes,
 				       .kind = call->kind,
@@ -284,6 +302,7 @@ static int begin_call(struct hfk_model *model, const struct hfk_event *event,
 				       .is_preloaded = call->flags & HFK_CALL_PRELOADED,
 				       .only_waits = only_waits(call, engine),
 				       .ignores_device = !may_wait_for_device(call->kind) };
+	job->inexact = returns_early(&job->call, call->name) || model->capture->is_sampled;
 	note_launches(user, job, event, thread->process);
 	/* A GL driver is still setting itself up inside the first call, until that call returns. */
 	job->call.in_startup =
@@ -310,6 +329,14 @@ static int on_call(struct hfk_model *model, const struct hfk_event *event,
 		range = pinned_at(user, call->address);
 		if (range)
 			*range = user->pinned[--user->pinned_count];
+		return 0;
+	}
+	if (call->kind == HFK_CALL_COMMUNICATOR) {
+		note_gap(&model->calls, user, call->name, HFK_LIBRARY_SPINS);
+		return 0;
+	}
+	if (call->kind == HFK_CALL_DEVICE_COPY) {
+		thread->is_in_device_copy = true;
 		return 0;
 	}
 	/* A breakpoint sees the same call again, from inside. */
@@ -353,7 +380,8 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	struct hfk_job *job = thread->call;
 	u8 kind;
 
-	model->calls.unknown_returns += !job;
+	model->calls.unknown_returns += !job && !thread->is_in_device_copy;
+	thread->is_in_device_copy = false;
 	if (!job || job->call.is_preloaded != !!(exit->flags & HFK_RETURN_PRELOADED))
 		return 0;
 	/* Across a loss, this may be the return of a later call. */
@@ -365,6 +393,7 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 		job->inexact = true;
 		model->calls.doubtful++;
 	}
+	job->call.has_failed = exit->flags & HFK_RETURN_NONZERO;
 	if (kind == HFK_CALL_ALLOCATE)
 		job->call.address = exit->flags & HFK_RETURN_NONZERO ? 0 : exit->address;
 	job->call.leaves_wait = kind == HFK_CALL_ASYNC_COPY && job->call.only_waits &&
@@ -406,7 +435,7 @@ int hfk_calls_add(struct hfk_model *model, const struct hfk_event *event, struct
 {
 	switch (event->type) {
 	case HFK_RECORD_LIBRARY:
-		return on_library(&model->calls, &event->library);
+		return on_library(model, &event->library);
 	case HFK_RECORD_CALL:
 		return thread ? on_call(model, event, thread) : 0;
 	case HFK_RECORD_RETURN:

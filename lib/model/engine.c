@@ -17,11 +17,16 @@ struct hfk_engine *hfk_engine_new(struct hfk_timeline *timeline, const char *dev
 		return NULL;
 	}
 	engine->loads[engine->load_count++] = (struct hfk_engine_load){ 0 };
-	engine->timeline = hfk_get(timeline);
 	snprintf(engine->device, sizeof(engine->device), "%s", device);
 	engine->rules = hfk_fence_rules_find(timeline->driver, timeline->name);
 	engine->copy = engine->rules->copy;
-	return engine;
+	engine->timeline = engine->rules->ring ?
+				   hfk_timeline_new(timeline->driver, engine->rules->ring) :
+				   hfk_get(timeline);
+	if (engine->timeline)
+		return engine;
+	hfk_engine_free(engine);
+	return NULL;
 }
 
 void hfk_engine_sum_up(struct hfk_engine *engine)

@@ -26,6 +26,7 @@ struct hfk_engine {
 	char device[HFK_FENCE_NAME_SIZE]; /* empty if unknown */
 	const struct hfk_fence_rules *rules;
 	struct hfk_note *call; /* the function's name, if the jobs are its traced calls */
+	bool has_programs_fences;
 	bool copy; /* known to be a copy engine */
 	bool copies_to_host; /* by the name of its call */
 	u64 jobs;

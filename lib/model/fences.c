@@ -69,7 +69,7 @@ static int on_init(struct hfk_model *model, const struct hfk_event *event,
 	if (!engine && hfk_model_find_engine(model, event->fence.timeline, "", &engine))
 		return -1;
 	if (engine)
-		is_job = hfk_scheduler_sort_fence(&model->scheduler, engine->rules, event);
+		is_job = hfk_scheduler_sort_fence(&model->scheduler, engine, event);
 	else
 		model->dropped_jobs++;
 	if (is_job <= 0)
@@ -118,6 +118,16 @@ static int on_signal(struct hfk_model *model, struct hfk_job *job, const struct 
 		note_signaller(model, job, event, thread);
 	}
 	return hfk_fences_end_job(model, job, event->time);
+}
+
+/* The next submit would have made its own fence first, so this paging is the latest job's. */
+void hfk_fences_note_preparation(const struct hfk_model *model, const struct hfk_thread *thread,
+				 const struct hfk_paging *paging)
+{
+	struct hfk_job *job = hfk_map_get(&model->jobs, thread->preparing);
+
+	if (job && job->submitter == thread->serial && job->ioctl && paging->ioctl == job->ioctl)
+		job->prepared = paging->end;
 }
 
 static void on_other_fence(struct hfk_model *model, const struct hfk_event *event)

@@ -32,6 +32,7 @@ struct hfk_call {
 	bool in_startup; /* start-up hides the paging inside the call, but for its own buffer */
 	bool only_waits; /* it gives the device no work, so it is no submit */
 	bool is_preloaded;
+	bool has_failed; /* only for a function that returns an error's code */
 	bool leaves_wait; /* it has only queued a copy to the host, and the next call waits for that */
 	bool found_device_idle; /* the device had no work before the first launch, or else before the call */
 	bool ignores_device; /* the call waits for none of a device's faults */
@@ -39,6 +40,12 @@ struct hfk_call {
 
 /* A call that takes less than this may have found the device done. */
 #define HFK_DEVICE_WAIT_NS (200 * NS_PER_US)
+
+static inline bool hfk_has_copied(const struct hfk_call *call)
+{
+	return (call->kind == HFK_CALL_COPY || call->kind == HFK_CALL_ASYNC_COPY) &&
+	       !call->has_failed;
+}
 
 /* Until when the thread's paging kept the device waiting for this call's work. 0 if that is unknown. */
 static inline u64 hfk_starved_until(const struct hfk_call *call)
@@ -76,6 +83,7 @@ struct hfk_job {
 	u64 signaller;
 	u64 init;
 	u64 submit;
+	u64 prepared; /* the end of the submit's paging, where that follows the fence */
 	u64 run;
 	u64 done;
 	u64 engine_free_at; /* when the job ahead of this one on the engine was done */

@@ -63,6 +63,7 @@ int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hf
 		return -1;
 	job->submitter = thread->serial;
 	job->unwalked = true;
+	thread->preparing = rules->prepares_after_fence ? job->fence_id : 0;
 	TAILQ_INSERT_TAIL(&model->unwalked, job, unwalked_link);
 	job->submitting_process = hfk_process_hold(thread->process);
 	thread->process->submits++;
@@ -125,6 +126,7 @@ static int count_job(struct hfk_model *model, const struct hfk_job *job)
 		return 0;
 	}
 	engine->jobs++;
+	engine->has_programs_fences |= !job->own && !job->synthetic && !engine->call;
 	engine->inexact += job->inexact;
 	engine->untimed += job->inexact && job->untimed;
 	if (model->skips_percentiles)

@@ -96,6 +96,8 @@ static int on_paging(struct hfk_model *model, struct hfk_event *event, struct hf
 	if (thread ? hfk_threads_add_paging(&model->threads, thread, &event->paging) :
 		     on_unwatched_paging(model, event))
 		return -1;
+	if (thread && unlikely(thread->preparing))
+		hfk_fences_note_preparation(model, thread, &event->paging);
 	model->paging_ns += event->paging.ns;
 	return 0;
 }

@@ -9,8 +9,10 @@ int hfk_model_find_engine(struct hfk_model *model, struct hfk_timeline *timeline
 	u64 key;
 
 	if (!timeline->head.stamp.hash)
-		timeline->head.stamp.hash =
-			hfk_hash_string(hfk_hash_string(0, timeline->driver), timeline->name);
+		timeline->head.stamp.hash = hfk_hash_string(
+			hfk_hash_string(0, timeline->driver),
+			hfk_fence_rules_find(timeline->driver, timeline->name)->ring ?:
+				timeline->name);
 	key = hfk_hash_string(timeline->head.stamp.hash, device);
 	*found = hfk_map_get(&model->engines_by_name, key);
 	if (*found || model->engine_count == HFK_MAX_ENGINES)

@@ -50,6 +50,9 @@ struct hfk_scheduler {
 	struct hfk_map jobs;
 	struct hfk_recent armed; /* the fences that are about to be made */
 	struct hfk_recent members; /* for a point of a timeline, the fence that it stands for */
+	/* The thread that has just made a hardware's fence ahead of the scheduler's, or 0. */
+	u64 early_thread;
+	const struct hfk_engine *early_engine;
 	u64 unpaired_jobs; /* the jobs that ended, and whose submit was not seen */
 };
 

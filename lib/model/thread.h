@@ -70,6 +70,8 @@ struct hfk_thread {
 	/* The serials of the threads whose runs of sleeps this waker has last added to. */
 	u64 extended[8];
 	u64 last_extended;
+	bool is_in_device_copy; /* a traced call that is no job */
+	u64 preparing; /* the id of its latest job's fence, if the driver makes that first */
 	u64 unproven_begin; /* a window whose paging has all been listed as unproven */
 	u64 unproven_end;
 	u64 asleep_since; /* 0 while it is awake */

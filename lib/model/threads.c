@@ -281,7 +281,7 @@ int hfk_threads_add_paging(struct hfk_threads *threads, struct hfk_thread *threa
 	 */
 	if (waits && !paging->trigger)
 		paging->culprit = thread->last_woken >= paging->begin ? thread->last_waker : NULL;
-	else if (!waits && paging->cause == HFK_CAUSE_INVALIDATION)
+	else if (!paging->trigger && paging->cause == HFK_CAUSE_INVALIDATION)
 		paging->culprit = thread->task;
 	split_runs(threads, thread, paging->begin);
 	if (make_room(threads, thread) || hfk_nest_paging(threads, thread, paging))

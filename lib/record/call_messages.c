@@ -56,7 +56,7 @@ int hfk_read_call_message(struct hfk_call_messages *messages,
 	if (!function || !function->name)
 		return 0;
 	event->call.name = function->name;
-	event->call.kind = function->signature.kind;
+	event->call.kind = hfk_call_kind(&function->signature, message->values);
 	event->call.bytes = hfk_call_bytes(&function->signature, message->values);
 	event->call.flags |= message->flags & ENTRY_FLAGS;
 	event->call.launches = message->launches;

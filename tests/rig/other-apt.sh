@@ -11,12 +11,13 @@ debian_mirror() {
 }
 
 # FOLDER ARCHITECTURE SUITE...: apt in this shell now sees only those packages, and none installed.
+# COMPONENT names another than main.
 use_other_apt() {
 	local state=$1 architecture=$2 suite mirror
 	mkdir -p "$state"/{lists/partial,none}
 	for suite in "${@:3}"; do
 		mirror=$(debian_mirror "$suite") || return
-		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite main"
+		echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $suite ${COMPONENT:-main}"
 	done >"$state/sources.list"
 	cat >"$state/apt.conf" <<-END
 		APT::Architecture "$architecture";

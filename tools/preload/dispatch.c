@@ -103,6 +103,10 @@ static bool send_entry(const struct hfk_stub *stub, const struct hfk_frame *fram
 		return false;
 	for (i = 0; i < HFK_CALL_VALUES; i++)
 		message.values[i] = read_operand(frame, signature->values[i]);
+	if (hfk_call_kind(signature, message.values) == HFK_CALL_DEVICE_COPY) {
+		note_launch();
+		return false;
+	}
 	if (!(flags & HFK_PROBE_ENTRY_ONLY)) {
 		message.serial = ++serial;
 		take_launches(&message);

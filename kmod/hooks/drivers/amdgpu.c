@@ -12,9 +12,9 @@
 	{                                              \
 		"process", index, HFK_ARGUMENT_POINTER \
 	}
-#define TRIGGER                                \
-	{                                      \
-		"trigger", 1, HFK_ARGUMENT_U32 \
+#define QUEUES                                    \
+	{                                         \
+		"queues", 0, HFK_ARGUMENT_POINTER \
 	}
 
 static const struct hfk_hook hooks[] = {
@@ -26,8 +26,11 @@ static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_CALL, "amdgpu_mn_invalidate_gfx", "submits that wait behind a notifier" },
 	{ HFK_HOOK_CALL, "amdgpu_hmm_invalidate_gfx", "submits that wait behind a notifier" },
 
+	/* Its other arguments differ between builds, so its callers tell why it is called. */
 	{ HFK_HOOK_CALL, "kfd_process_evict_queues", "when compute queues stop",
-	  .arguments = { PROCESS(0), TRIGGER } },
+	  .arguments = { PROCESS(0) } },
+	{ HFK_HOOK_ENTRY, "evict_process_worker", "which stops make room for other buffers" },
+	{ HFK_HOOK_CALL, "amdgpu_amdkfd_evict_userptr", "which stops are for registered memory" },
 	{ HFK_HOOK_ENTRY, "kfd_process_restore_queues", "when compute queues restart",
 	  .arguments = { PROCESS(0) } },
 	{ HFK_HOOK_ENTRY, "kgd2kfd_quiesce_mm", "whose queues a notifier stops",
@@ -42,6 +45,20 @@ static const struct hfk_hook hooks[] = {
 	  .arguments = { PROCESS(1) } },
 	{ HFK_HOOK_ENTRY, "kfd_bind_process_to_device", "whose a running compute process is",
 	  .arguments = { PROCESS(1) } },
+
+	/* User queues came in Linux 6.16. */
+	{ HFK_HOOK_ENTRY,
+	  "amdgpu_userq_evict",
+	  "when user queues stop",
+	  HFK_HOOK_OPTIONAL,
+	  { QUEUES } },
+	{ HFK_HOOK_CALL, "amdgpu_userq_restore_worker", "the restore of user queues",
+	  HFK_HOOK_OPTIONAL },
+	{ HFK_HOOK_CALL,
+	  "amdgpu_userq_ensure_ev_fence",
+	  "who waits for user queues",
+	  HFK_HOOK_OPTIONAL | HFK_HOOK_WATCHED_ONLY,
+	  { QUEUES } },
 
 	/* A kernel without this function, such as Debian's, serves no such faults. */
 	{ HFK_HOOK_CALL, "svm_range_restore_pages", "the service of SVM retry faults",

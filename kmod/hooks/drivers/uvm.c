@@ -19,6 +19,7 @@ static const struct hfk_hook hooks[] = {
 	 * This hook attaches first, so that no service is seen without its owner.
 	 */
 	SERVICE("uvm_va_space_mm_retain", "whose memory a GPU faults in", HFK_HOOK_RETURNS_MM),
+	SERVICE("uvm_va_block_evict_chunks", "when a full GPU evicts memory", 0),
 	SERVICE("uvm_parent_gpu_service_replayable_faults", KERNEL_FAULTS, 0),
 	SERVICE("uvm_gpu_service_replayable_faults", KERNEL_FAULTS, 0),
 	SERVICE("uvm_parent_gpu_service_non_replayable_fault_buffer", COPY_FAULTS, 0),

@@ -21,6 +21,7 @@ struct hfk_fault_handler_call {
 	struct hfk_task *worker;
 	unsigned int depth;
 	bool prefetches;
+	bool makes_room;
 	bool in_pin; /* inside a call of HMM or GUP */
 	u64 faults_in_pin_ns;
 
@@ -46,6 +47,11 @@ static void begin_interval(struct hfk_fault_handler_call *call, u64 time)
 		.begin = time, .calls = 1, .cause = HFK_CAUSE_FAULT_SERVICE, .via = HFK_VIA_DEVICE
 	};
 	call->paged_ns = 0;
+	if (call->makes_room) {
+		call->rest.cause = HFK_CAUSE_BUFFER_MOVE;
+		call->rest.detail = HFK_DIRECTION_TO_HOST;
+		call->rest.trigger = HFK_TRIGGER_OVERSUBSCRIPTION;
+	}
 }
 
 static void leave_burst(struct hfk_fault_handler_call *call)
@@ -181,8 +187,9 @@ static int turn_to(struct hfk_model *model, struct hfk_fault_handler_call *call,
 	const struct hfk_fault_burst *burst = call->burst;
 	bool same = call->named && process == call->process;
 
-	if (call->prefetches || (same && (!burst || hfk_is_placeless(mapping) ||
-					  hfk_same_buffer(burst->mapping, mapping))))
+	if (call->prefetches || call->makes_room ||
+	    (same &&
+	     (!burst || hfk_is_placeless(mapping) || hfk_same_buffer(burst->mapping, mapping))))
 		return 0;
 	/* The time before the first owner or buffer is known counts for that owner or buffer. */
 	if (call->named && !(same && hfk_is_placeless(burst->mapping)) &&
@@ -255,6 +262,16 @@ int hfk_fault_handler_name_owner(struct hfk_model *model, const struct hfk_event
 	if (!hfk_model_no_mapping(model))
 		return -1;
 	return turn_to(model, call, process_of(model, host_pid), model->no_mapping, event->time);
+}
+
+int hfk_fault_handler_make_room(struct hfk_model *model, const struct hfk_event *event, bool begins)
+{
+	struct hfk_fault_handler_call *call = hfk_fault_handler_call_of(model, event);
+
+	if (!call)
+		return 0;
+	call->makes_room = begins;
+	return end_interval(model, call, event->time);
 }
 
 int hfk_fault_handler_resume(struct hfk_model *model, const struct hfk_event *event)

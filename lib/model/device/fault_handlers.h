@@ -12,7 +12,7 @@
 struct hfk_fault_handler_call;
 
 /*
- * A driver's file calls these four. Handler calls nest, and the outermost counts. Only kernel
+ * A driver's file calls these five. Handler calls nest, and the outermost counts. Only kernel
  * threads count.
  */
 int hfk_fault_handler_enter(struct hfk_model *model, const struct hfk_event *event,
@@ -21,6 +21,9 @@ int hfk_fault_handler_leave(struct hfk_model *model, const struct hfk_event *eve
 /* The driver turns to this process's memory. @host_pid is 0 if it is not known whose. */
 int hfk_fault_handler_name_owner(struct hfk_model *model, const struct hfk_event *event,
 				 u32 host_pid);
+/* The driver begins or ends evicting other memory, on behalf of whoever it is serving. */
+int hfk_fault_handler_make_room(struct hfk_model *model, const struct hfk_event *event,
+				bool begins);
 /* The device runs again, so what remains of the handler call is a prefetch. */
 int hfk_fault_handler_resume(struct hfk_model *model, const struct hfk_event *event);
 /*

@@ -21,6 +21,10 @@ static const struct hfk_fence_rules *const all_rules[] = {
 	RULES(HFK_SYNTHETIC_DRIVER, .software = true),
 	RULES("dma_fence_array", .not_work = true),
 	RULES("dma_fence_chain", .not_work = true, .is_chain = true),
+	/* The general rules are right for these. */
+	RULES("amdgpu_userq_fence"),
+	RULES("msm"),
+	RULES("panthor"),
 	RULES("qxl", .submits_at_emit = true),
 };
 /* clang-format on */
@@ -31,9 +35,15 @@ const struct hfk_fence_rules *hfk_fence_rules_find(const char *name, const char 
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(all_rules); i++)
-		if (!strcmp(all_rules[i]->name, name) &&
+		if ((!all_rules[i]->name || !strcmp(all_rules[i]->name, name)) &&
 		    (!all_rules[i]->timeline || !strcmp(all_rules[i]->timeline, timeline)) &&
 		    (!all_rules[i]->has_timeline || all_rules[i]->has_timeline(timeline)))
 			return all_rules[i];
 	return &generic;
+}
+
+bool hfk_always_own(u32 ioctl)
+{
+	(void)ioctl;
+	return true;
 }

@@ -16,15 +16,18 @@ struct hfk_job;
 struct hfk_model;
 
 struct hfk_fence_rules {
-	const char *name;
+	const char *name; /* NULL for any driver */
 	const char *timeline; /* if set, the rules are for this timeline only */
 	/* If set, they are for the timelines that it accepts. */
 	bool (*has_timeline)(const char *name);
+	const char *ring; /* if set, all those timelines are one ring of this name */
+	const char *blind_spot; /* of every capture that has the driver's jobs */
 	bool not_work; /* containers, stubs and eviction fences */
 	bool is_chain; /* each fence stands for one other fence */
 	bool is_scheduler;
 	bool behind_scheduler; /* the fences are only ever parts of the scheduler's jobs */
 	bool submits_at_emit; /* and not at init */
+	bool prepares_after_fence; /* the submit's paging comes after the fence is made */
 	bool copy; /* the engines are copy engines */
 	bool no_device; /* the jobs wait for no device's faults */
 	bool software; /* a program signals its fences, and no device's work shows */
@@ -78,5 +81,7 @@ enum {
 #define HFK_SYNTHETIC_DRIVER "[device]"
 
 const struct hfk_fence_rules *hfk_fence_rules_find(const char *name, const char *timeline);
+/* For is_own_job. */
+bool hfk_always_own(u32 ioctl);
 
 #endif

@@ -14,10 +14,11 @@
 #define MAX_ENTRIES 4096
 #define MAX_EVICTIONS 16
 
+/* Older captures have the second argument of an eviction. In mainline Linux that is one of these. */
 enum kfd_trigger {
 	KFD_SVM = 0,
 	KFD_USERPTR = 1,
-	KFD_TTM = 2, /* the later triggers, suspend and checkpoints, are no paging */
+	KFD_TTM = 2,
 };
 
 struct eviction {
@@ -42,6 +43,9 @@ struct queues {
 /* What a thread's earlier calls in KFD say about its next call. */
 struct caller {
 	u32 quiescing_pid;
+	bool is_quiescing;
+	bool is_in_userptr_notifier;
+	bool makes_room;
 	u32 resuming_pid;
 	u64 stopped_key; /* the key of the queues that the thread's notifier has stopped */
 	u64 stopped_at;
@@ -59,6 +63,8 @@ struct state {
 	struct hfk_map queues; /* by the hash of the kfd_process */
 	struct hfk_map callers; /* by tid */
 	struct hfk_map requests; /* by the owner's pid */
+	struct hfk_map
+		restores; /* by the worker's tid: the paging of the last pause that it ended */
 };
 
 static void free_request(void *request)
@@ -66,6 +72,13 @@ static void free_request(void *request)
 	if (request)
 		hfk_put(((struct request *)request)->task);
 	free(request);
+}
+
+static void free_restore(void *paging)
+{
+	if (paging)
+		hfk_paging_drop(paging);
+	free(paging);
 }
 
 static void remove_eviction(struct hfk_model *model, struct queues *queues, size_t index)
@@ -105,6 +118,7 @@ static void forget(struct hfk_model *model, void *own_state)
 	hfk_map_clear(&state->queues, free);
 	hfk_map_clear(&state->callers, free);
 	hfk_map_clear(&state->requests, free_request);
+	hfk_map_clear(&state->restores, free_restore);
 }
 
 /*
@@ -117,6 +131,8 @@ static struct caller *caller_of(const struct hfk_driver_event *event)
 
 	if (state->queues.count >= MAX_ENTRIES || state->requests.count >= MAX_ENTRIES)
 		forget(event->model, state);
+	if (state->restores.count >= MAX_ENTRIES)
+		hfk_map_clear(&state->restores, free_restore);
 	if (state->callers.count >= MAX_ENTRIES)
 		hfk_map_clear(&state->callers, free);
 	return hfk_map_get_or_add(&state->callers, task ? task->host_tid : 0,
@@ -180,8 +196,28 @@ static int on_quiesce(const struct hfk_driver_event *event)
 {
 	struct caller *caller = caller_of(event);
 
+	if (!caller)
+		return -1;
+	caller->quiescing_pid = owner_argument(event);
+	caller->is_quiescing = true;
+	return 0;
+}
+
+static int on_userptr_notifier(const struct hfk_driver_event *event)
+{
+	struct caller *caller = caller_of(event);
+
 	if (caller)
-		caller->quiescing_pid = owner_argument(event);
+		caller->is_in_userptr_notifier = strstr(event->fields.name, "__enter");
+	return caller ? 0 : -1;
+}
+
+static int on_evict_worker(const struct hfk_driver_event *event)
+{
+	struct caller *caller = caller_of(event);
+
+	if (caller)
+		*caller = (struct caller){ .makes_room = true };
 	return caller ? 0 : -1;
 }
 
@@ -257,7 +293,6 @@ static void evict_for_memory(struct state *state, struct queues *queues, struct 
 	queues->owner_pid = queues->owner_pid ?: only_requested_owner(state);
 	request = queues->owner_pid ? hfk_map_remove(&state->requests, queues->owner_pid) : NULL;
 	eviction->paging.cause = HFK_CAUSE_BUFFER_MOVE;
-	eviction->paging.trigger = HFK_TRIGGER_TTM;
 	eviction->paging.detail = HFK_DIRECTION_TO_DEVICE;
 	eviction->paging.culprit = request ? hfk_get(request->task) : NULL;
 	free_request(request);
@@ -282,17 +317,30 @@ static void stop_owner(struct hfk_model *model, struct queues *queues)
 	begin_turn(queues, queues->since);
 }
 
+/* None for suspend or a checkpoint. amdgpu-dkms has a flag in place of the trigger, 0 for TTM. */
+static u8 trigger_of(const struct hfk_driver_event *event, const struct caller *caller)
+{
+	u64 old = HFK_UNKNOWN;
+
+	hfk_field_number(&event->fields, "trigger", &old);
+	if (caller->is_quiescing)
+		return caller->is_in_userptr_notifier || old == KFD_USERPTR ? HFK_TRIGGER_USERPTR :
+									      HFK_TRIGGER_SVM;
+	return caller->makes_room || old == KFD_TTM || (old == KFD_SVM && !is_program(event->raw)) ?
+		       HFK_TRIGGER_TTM :
+		       HFK_TRIGGER_NONE;
+}
+
 static int on_evict(const struct hfk_driver_event *event)
 {
 	const struct hfk_event *raw = event->raw;
 	struct caller *caller = caller_of(event);
 	struct eviction *eviction;
 	struct queues *queues;
-	u64 key, trigger;
+	u64 key;
 	size_t i;
 
-	if (!hfk_driver_event_number(event, "process", &key) ||
-	    !hfk_driver_event_number(event, "trigger", &trigger))
+	if (!hfk_driver_event_number(event, "process", &key))
 		return 0;
 	queues = caller ? queues_of(event, key) : NULL;
 	if (!queues)
@@ -302,18 +350,20 @@ static int on_evict(const struct hfk_driver_event *event)
 	if (!queues->count)
 		queues->since = raw->time;
 	eviction = &queues->evictions[queues->count++];
-	*eviction = (struct eviction){ .paging = { .calls = 1, .via = HFK_VIA_DEVICE },
+	*eviction = (struct eviction){ .paging = { .calls = 1,
+						   .via = HFK_VIA_DEVICE,
+						   .trigger = trigger_of(event, caller) },
 				       .tid = raw->task ? raw->task->host_tid : 0 };
-	if (trigger == KFD_SVM || trigger == KFD_USERPTR) {
-		eviction->paging.trigger =
-			trigger == KFD_SVM ? HFK_TRIGGER_SVM : HFK_TRIGGER_USERPTR;
+	if (caller->is_quiescing) {
 		evict_for_notifier(event, caller, queues, eviction);
 		caller->stopped_key = key;
 		caller->stopped_at = raw->time;
-	} else if (trigger == KFD_TTM) {
+	} else if (eviction->paging.trigger) {
 		evict_for_memory(event->state, queues, eviction);
 	}
 	caller->quiescing_pid = 0;
+	caller->is_quiescing = false;
+	caller->makes_room = false;
 	eviction->counts = true;
 	for (i = 0; i < queues->count; i++)
 		eviction->counts &= !!queues->evictions[i].paging.trigger;
@@ -352,6 +402,25 @@ static int on_evict_return(const struct hfk_driver_event *event)
 	return 0;
 }
 
+/* SVM's restore holds the mmap lock until after the restart, so a wait that it ends is the pause's. */
+static void claim_lock_wait(const struct hfk_model *model, const struct state *state,
+			    struct hfk_event *event)
+{
+	const struct hfk_thread *thread =
+		hfk_map_get(&model->threads.by_tid, event->task->host_tid);
+	const struct hfk_paging *pause;
+
+	if (!thread || !thread->last_waker || thread->last_woken < event->paging.begin)
+		return;
+	pause = hfk_map_get(&state->restores, thread->last_waker->host_tid);
+	if (!pause || pause->end < event->paging.begin)
+		return;
+	event->paging.cause = pause->cause;
+	event->paging.detail = pause->detail;
+	event->paging.trigger = pause->trigger;
+	event->paging.culprit = pause->culprit;
+}
+
 /* The notifier's own record follows the eviction inside it, and tells why and where. */
 static int observe(struct hfk_model *model, void *own_state, struct hfk_event *event)
 {
@@ -359,7 +428,10 @@ static int observe(struct hfk_model *model, void *own_state, struct hfk_event *e
 	struct eviction *eviction;
 	struct caller *caller;
 
-	(void)model;
+	if (event->type == HFK_RECORD_PAGING && event->paging.cause == HFK_CAUSE_MMAP_LOCK) {
+		claim_lock_wait(model, state, event);
+		return 0;
+	}
 	if (event->type != HFK_RECORD_PAGING || event->paging.cause != HFK_CAUSE_INVALIDATION)
 		return 0;
 	caller = event->task ? hfk_map_get(&state->callers, event->task->host_tid) : NULL;
@@ -400,6 +472,21 @@ static int on_move(const struct hfk_driver_event *event)
 	return 0;
 }
 
+static int note_restore(const struct hfk_driver_event *event, const struct hfk_paging *paging)
+{
+	struct hfk_map *restores = &((struct state *)event->state)->restores;
+	struct hfk_paging *kept =
+		hfk_map_get_or_add(restores, event->raw->task->host_tid, sizeof(*kept));
+
+	if (!kept)
+		return -1;
+	hfk_paging_hold(paging);
+	hfk_paging_drop(kept);
+	*kept = *paging;
+	kept->end = event->raw->time;
+	return 0;
+}
+
 static int end_turn(const struct hfk_driver_event *event, struct queues *queues, u64 bytes)
 {
 	struct hfk_paging paging = queues->evictions[0].paging;
@@ -414,15 +501,16 @@ static int end_turn(const struct hfk_driver_event *event, struct queues *queues,
 		return 0;
 	paging.begin = queues->since;
 	paging.bytes = paging.trigger == HFK_TRIGGER_TTM ? bytes : 0;
-	return hfk_workers_add_stop(event->model, queues->stopped, paging, queues->served_before_ns,
-				    event->raw);
+	return note_restore(event, &paging) ?:
+		       hfk_workers_add_stop(event->model, queues->stopped, paging,
+					    queues->served_before_ns, event->raw);
 }
 
 static int on_restore(const struct hfk_driver_event *event)
 {
 	struct caller *caller = caller_of(event);
 	struct queues *queues;
-	bool by_notifier;
+	bool by_notifier, is_matched;
 	size_t i = 0;
 	u64 key;
 
@@ -435,11 +523,14 @@ static int on_restore(const struct hfk_driver_event *event)
 		      (!queues->owner_pid || queues->owner_pid == caller->resuming_pid);
 	while (i < queues->count && queues->evictions[i].by_notifier != by_notifier)
 		i++;
-	if (i == queues->count) {
+	is_matched = i < queues->count;
+	if (!is_matched) {
 		hfk_driver_note_gap(
 			event->model,
 			"KFD restarted compute queues whose stop is not in the capture. That pause is left out.");
-	} else {
+		i = 0;
+	}
+	if (queues->count) {
 		stop_owner(event->model, queues);
 		if (!i && end_turn(event, queues, caller->restored_bytes))
 			return -1;
@@ -447,6 +538,9 @@ static int on_restore(const struct hfk_driver_event *event)
 			begin_turn(queues, event->raw->time);
 		remove_eviction(event->model, queues, i);
 	}
+	/* An eviction that was misread would otherwise keep the queues stopped for good. */
+	while (!is_matched && queues->count)
+		remove_eviction(event->model, queues, 0);
 	*caller = (struct caller){ 0 };
 	return 0;
 }
@@ -455,6 +549,9 @@ static const struct hfk_event_rule rules[] = {
 	{ "kfd_create_process_device_data__enter", on_create },
 	{ "kfd_bind_process_to_device__enter", on_bind },
 	{ "kgd2kfd_quiesce_mm__enter", on_quiesce },
+	{ "amdgpu_amdkfd_evict_userptr__enter", on_userptr_notifier },
+	{ "amdgpu_amdkfd_evict_userptr__return", on_userptr_notifier },
+	{ "evict_process_worker__enter", on_evict_worker },
 	{ "kgd2kfd_resume_mm__enter", on_resume },
 	{ "kgd2kfd_schedule_evict_and_restore_process__enter", on_request },
 	{ "kfd_process_evict_queues__enter", on_evict },

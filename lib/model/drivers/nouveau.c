@@ -27,23 +27,17 @@ static bool is_not_exec(u32 ioctl)
 }
 
 /* The kernel's channels hold only the driver's jobs, even inside the program's submit. */
-static bool always(u32 ioctl)
-{
-	(void)ioctl;
-	return true;
-}
-
 const struct hfk_fence_rules hfk_nouveau_copy_fences = {
 	.name = "nouveau",
 	.timeline = "copy engine channel",
 	.copy = true,
-	.is_own_job = always,
+	.is_own_job = hfk_always_own,
 };
 
 const struct hfk_fence_rules hfk_nouveau_kernel_fences = {
 	.name = "nouveau",
 	.timeline = "generic kernel channel",
-	.is_own_job = always,
+	.is_own_job = hfk_always_own,
 };
 
 const struct hfk_fence_rules hfk_nouveau_fences = {

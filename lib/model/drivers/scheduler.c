@@ -82,17 +82,22 @@ static void remove_key(struct hfk_scheduler *scheduler, const struct hfk_job *jo
 		hfk_map_remove(&scheduler->jobs, key);
 }
 
-int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_fence_rules *rules,
+int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, struct hfk_engine *engine,
 			     const struct hfk_event *event)
 {
+	const struct hfk_fence_rules *rules = engine->rules;
 	struct hfk_job *running;
 
 	if (rules->is_chain && scheduler->has_events)
 		return note_chain(scheduler, event);
 	if (rules->not_work)
 		return 0;
-	if (rules->is_scheduler)
+	if (rules->is_scheduler) {
+		if (!engine->hardware && scheduler->early_thread == thread_key(event))
+			engine->hardware = hfk_get(scheduler->early_engine->timeline);
+		scheduler->early_thread = 0;
 		return is_finished_fence(scheduler, event);
+	}
 	/*
 	 * A fence that the driver makes while it hands a job to the engine is the hardware's
 	 * fence.
@@ -100,6 +105,10 @@ int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_f
 	running = event->task ? hfk_map_get(&scheduler->jobs, thread_key(event)) : NULL;
 	if (running && !running->engine->hardware)
 		running->engine->hardware = hfk_get(event->fence.timeline);
+	if (!running && rules->behind_scheduler && !(event->flags & HFK_CONTEXT_KERNEL)) {
+		scheduler->early_thread = thread_key(event);
+		scheduler->early_engine = engine;
+	}
 	return !running && !hfk_recent_get(&scheduler->armed, thread_key(event)) &&
 	       !rules->behind_scheduler;
 }
@@ -218,6 +227,8 @@ static int on_queue(const struct hfk_driver_event *event)
 	if (hfk_field_text(&event->fields, "dev", device, sizeof(device)) &&
 	    hfk_model_find_engine(model, job->engine->timeline, device, &engine))
 		return -1;
+	if (engine && !engine->hardware)
+		engine->hardware = hfk_get(job->engine->hardware);
 	job->engine = engine ?: job->engine;
 	if (key && note_id(&model->scheduler, job, key))
 		return -1;

@@ -15,7 +15,7 @@ void hfk_scheduler_release(struct hfk_scheduler *scheduler);
  * Takes every new fence. Returns 1 if the fence is a job, and 0 if it is a part of a job or no
  * work.
  */
-int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, const struct hfk_fence_rules *rules,
+int hfk_scheduler_sort_fence(struct hfk_scheduler *scheduler, struct hfk_engine *engine,
 			     const struct hfk_event *event);
 int hfk_scheduler_adopt(struct hfk_scheduler *scheduler, struct hfk_job *job);
 /*

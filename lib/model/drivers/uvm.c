@@ -35,6 +35,17 @@ static int on_retained(const struct hfk_driver_event *event)
 	return hfk_fault_handler_name_owner(event->model, event->raw, host_pid);
 }
 
+/* It retains the address space of its victim, which has not faulted. */
+static int on_evict(const struct hfk_driver_event *event)
+{
+	return hfk_fault_handler_make_room(event->model, event->raw, true);
+}
+
+static int on_evicted(const struct hfk_driver_event *event)
+{
+	return hfk_fault_handler_make_room(event->model, event->raw, false);
+}
+
 static const struct hfk_event_rule rules[] = {
 	{ "uvm_parent_gpu_service_replayable_faults__enter", on_faults },
 	{ "uvm_parent_gpu_service_replayable_faults__return", on_return },
@@ -50,6 +61,8 @@ static const struct hfk_event_rule rules[] = {
 	{ "uvm_parent_gpu_service_access_counters__return", on_return },
 	{ "uvm_gpu_service_access_counters__enter", on_moves },
 	{ "uvm_gpu_service_access_counters__return", on_return },
+	{ "uvm_va_block_evict_chunks__enter", on_evict },
+	{ "uvm_va_block_evict_chunks__return", on_evicted },
 	{ "uvm_va_space_mm_retain__return", on_retained },
 };
 

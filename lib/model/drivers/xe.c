@@ -18,11 +18,13 @@
 #define QUEUE_OF_KERNEL 0x1
 #define QUEUE_FOR_BINDS 0x4
 #define MAX_SUBMITTERS 4096
+#define LONGEST_TLB_ARMING_NS (10 * NS_PER_MS)
 
 /* The job that a thread is putting together. */
 struct arming {
 	struct hfk_engine *engine;
 	unsigned int scheduler_fences;
+	u64 expires; /* xe also flushes a TLB without a job */
 	u64 finished_id;
 };
 
@@ -51,27 +53,41 @@ static void forget(struct hfk_model *model, void *own_state)
 	hfk_recent_clear(&state->jobs);
 }
 
-static int find_engine(struct hfk_model *model, const struct hfk_timeline *timeline,
+static int find_engine(struct hfk_model *model, const char *name, const char *device,
 		       struct hfk_engine **engine)
 {
-	if (hfk_model_find_named_engine(model, HFK_SCHEDULER_DRIVER, timeline->name,
-					timeline->driver, engine))
+	if (hfk_model_find_named_engine(model, HFK_SCHEDULER_DRIVER, name, device, engine))
 		return -1;
 	if (!*engine || (*engine)->hardware)
 		return 0;
-	(*engine)->copy = !strncmp(timeline->name, "bcs", strlen("bcs"));
-	(*engine)->hardware = hfk_timeline_new("xe", timeline->name);
+	(*engine)->copy = !strncmp(name, "bcs", strlen("bcs"));
+	(*engine)->hardware = hfk_timeline_new("xe", name);
 	return (*engine)->hardware ? 0 : -1;
+}
+
+static bool is_tlb_timeline(const struct hfk_timeline *timeline)
+{
+	return !strcmp(timeline->driver, "xe") &&
+	       !strncmp(timeline->name, "tlb_inval", strlen("tlb_inval"));
+}
+
+static bool knows(const struct hfk_timeline *timeline)
+{
+	return hfk_is_xe_timeline(timeline) || is_tlb_timeline(timeline);
 }
 
 static int begin_arming(const struct hfk_driver_event *event)
 {
+	const struct hfk_timeline *timeline = event->raw->fence.timeline;
 	struct arming *arming = hfk_zalloc(sizeof(*arming));
 	struct state *state = event->state;
 
 	if (!arming || hfk_recent_put(&state->armings, event->raw->task->host_tid, arming))
 		return -1;
-	return find_engine(event->model, event->raw->fence.timeline, &arming->engine);
+	if (!is_tlb_timeline(timeline))
+		return find_engine(event->model, timeline->name, timeline->driver, &arming->engine);
+	arming->expires = event->raw->time + LONGEST_TLB_ARMING_NS;
+	return find_engine(event->model, HFK_TLB_TIMELINE, "", &arming->engine);
 }
 
 static int sort_fence(const struct hfk_driver_event *event, struct hfk_engine **engine)
@@ -82,10 +98,11 @@ static int sort_fence(const struct hfk_driver_event *event, struct hfk_engine **
 
 	if (!raw->task)
 		return 0;
-	if (hfk_is_xe_timeline(raw->fence.timeline))
+	if (knows(raw->fence.timeline))
 		return begin_arming(event) ?: 1;
 	arming = hfk_recent_get(&state->armings, raw->task->host_tid);
 	if (!arming || arming->scheduler_fences == 2 ||
+	    (!arming->scheduler_fences && arming->expires && raw->time > arming->expires) ||
 	    strcmp(raw->fence.timeline->driver, HFK_SCHEDULER_DRIVER) != 0)
 		return 0;
 	arming->scheduler_fences++;
@@ -210,7 +227,7 @@ const struct hfk_driver_ops hfk_xe_ops = {
 	.state_size = sizeof(struct state),
 	.start = start,
 	.sort_fence = sort_fence,
-	.knows = hfk_is_xe_timeline,
+	.knows = knows,
 	.observe = observe,
 	.forget = forget,
 };

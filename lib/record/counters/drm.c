@@ -27,13 +27,15 @@ struct clients {
 	u64 next_search;
 };
 
-/* By the beginnings of their keys, after "drm-". */
+/* By the beginnings of their keys, after "drm-" or "amd-". */
 static const struct hfk_counter_field fields[] = {
 	{ .key = "engine-capacity-", .kind = HFK_READS_LEVEL },
 	{ .key = "engine-", .kind = HFK_READS_LAGGING_TOTAL, .unit = HFK_UNIT_NS },
 	{ .key = "cycles-", .kind = HFK_READS_LAGGING_TOTAL },
 	{ .key = "total-cycles-", .kind = HFK_READS_LAGGING_TOTAL },
 	{ .key = "resident-", .kind = HFK_READS_LEVEL, .unit = HFK_UNIT_BYTES },
+	{ .key = "evicted-", .kind = HFK_READS_LEVEL, .unit = HFK_UNIT_BYTES },
+	{ .key = "requested-", .kind = HFK_READS_LEVEL, .unit = HFK_UNIT_BYTES },
 	{ .key = "memory-", .kind = HFK_READS_LEVEL, .unit = HFK_UNIT_BYTES },
 };
 
@@ -110,7 +112,8 @@ static void add_line(struct hfk_round *round, char *line, const char *of)
 	size_t i;
 
 	unit = colon ? hfk_parse_count(colon + 1, &value) : NULL;
-	if (!unit || strncmp(line, "drm-", strlen("drm-")) != 0)
+	if (!unit || (strncmp(line, "drm-", strlen("drm-")) != 0 &&
+		      strncmp(line, "amd-", strlen("amd-")) != 0))
 		return;
 	*colon = '\0';
 	line += strlen("drm-");

@@ -68,7 +68,8 @@ static int start_calls(struct module *module, u32 flags)
 		return hfk_capture_note(module->capture, HFK_FACT_ABSENT "calls",
 					"the loaded hfkmod is older than this hfk; reload it");
 	module->call_probes = hfk_call_probes_new(&module->session, flags);
-	if (!module->call_probes)
+	if (!module->call_probes ||
+	    hfk_capture_note(module->capture, HFK_FACT_COMMUNICATORS, "traced"))
 		return -1;
 	hfk_ring_reader_use_call_probes(module->ring_reader, module->call_probes);
 	return flags & HFK_WITHOUT_RUNTIME_CALLS ? 0 : use_prober(module) ?: place_probes(module);

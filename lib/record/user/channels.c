@@ -187,7 +187,8 @@ static int note_entry(struct hfk_user_recording *recording, struct hfk_user_proc
 	if (entry->call.type == HFK_RECORD_CALL && choose_address(recording, process, &entry->call))
 		return -1;
 	result = hfk_read_call_message(&recording->messages, &entry->call, &event);
-	if (result <= 0 || event.call.kind == HFK_CALL_RELEASE)
+	if (result <= 0 || event.call.kind == HFK_CALL_RELEASE ||
+	    event.call.kind == HFK_CALL_COMMUNICATOR)
 		return result < 0 ? -1 : 0;
 	thread->has_called = true;
 	thread->call_begin = event.type == HFK_RECORD_CALL ? entry->time : 0;
@@ -282,7 +283,7 @@ static int tell_entry(struct hfk_user_recording *recording, struct hfk_user_proc
 		event.call.memory = HFK_MEMORY_PAGEABLE;
 	if (hfk_tell_until_message(recording, thread, event.time) ||
 	    (event.type == HFK_RECORD_CALL && !process->was_described &&
-	     describe(recording, process, &event)))
+	     event.call.kind != HFK_CALL_COMMUNICATOR && describe(recording, process, &event)))
 		return -1;
 	return hfk_user_queue(recording, event);
 }

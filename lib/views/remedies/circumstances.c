@@ -127,6 +127,17 @@ static u64 of_process(const struct hfk_finding *finding, const struct hfk_traits
 	       WHEN(traits && is_repeated(finding, traits, table->page_size), REPEATED);
 }
 
+static u64 of_other_findings(const struct hfk_finding *finding, const struct hfk_finding_list *list)
+{
+	size_t i;
+
+	for (i = 0; finding->worst.paging.via == HFK_VIA_DEVICE && i < list->count; i++)
+		if (list->items[i]->worst.paging.trigger == HFK_TRIGGER_OVERSUBSCRIPTION &&
+		    list->items[i]->worst.owner->host_pid == finding->worst.owner->host_pid)
+			return HFK_IF(OVERSUBSCRIBED);
+	return 0;
+}
+
 static u64 of_host(const struct hfk_capture *capture)
 {
 	const char *enabled = hfk_capture_fact(capture, HFK_FACT_THP) ?: "always";
@@ -194,7 +205,8 @@ static int fill_list(const struct hfk_finding_list *list, struct hfk_pressures *
 		if (!pressure)
 			return -1;
 		known->conditions = host | of_memory(finding, &analysis->capture) |
-				    of_paging(finding) | of_process(finding, &analysis->traits);
+				    of_paging(finding) | of_other_findings(finding, list) |
+				    of_process(finding, &analysis->traits);
 		known->cause = cause_behind(&finding->worst.paging, known->conditions);
 		add_pressure(known, &finding->worst.paging, pressure);
 	}

@@ -41,6 +41,7 @@ enum hfk_condition {
 	HFK_IF_CHILD,
 	HFK_IF_PARENT,
 	HFK_IF_CHILDREN_WROTE, /* to this mapping */
+	HFK_IF_OVERSUBSCRIBED, /* its GPU's faults have had to evict memory */
 	HFK_IF_FRAGMENTED, /* it has had to compact memory */
 	/* Of its cgroup and its host. */
 	HFK_IF_AT_LIMIT,

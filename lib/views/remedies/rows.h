@@ -10,7 +10,9 @@
 REMEDY("raise-limit", ADMIN, OF(MEMORY_LIMIT) | OF(SWAP_IN) | OF(FILE_READ),
 	IF(AT_LIMIT) | IF(EVICTED), 0, NULL,
 	"{raise-limit}")
-REMEDY("prefetch-to-device", DEVELOPER, ALL_CAUSES & ~OF(BUFFER_MOVE), IF(DEVICE_FAULT), 0, NULL,
+REMEDY("fit-the-gpu", DEVELOPER, OF(BUFFER_MOVE) | OF(FAULT_SERVICE) | OF(PINNING), IF(OVERSUBSCRIBED), 0, NULL,
+	"The managed memory in use does not fit the GPU, so each fault evicts other pages, and prefetching cannot help. Work on less at a time, or move other programs off this GPU.")
+REMEDY("prefetch-to-device", DEVELOPER, ALL_CAUSES & ~OF(BUFFER_MOVE), IF(DEVICE_FAULT), IF(OVERSUBSCRIBED), NULL,
 	"The device faulted, so prefetch {buffer} to it ahead of its use: with ibv_advise_mr() for RDMA, cudaMemPrefetchAsync() on CUDA, or hipMemPrefetchAsync() on ROCm.")
 
 /* PyTorch's DataLoader. */
@@ -132,7 +134,7 @@ REMEDY("copy-first", DEVELOPER, OF(PINNING), IF(RETRIED), 0, NULL,
 	"The driver kept retrying hmm_range_fault on {buffer}. Copy the data to the heap first, and look for a newer kernel or driver.")
 REMEDY("register-once", DEVELOPER, OF(PINNING), 0, IF(RETRIED) | IF(RUNTIME_OWNS) | IF(DEVICE_FAULT), NULL,
 	"Register {buffer} with the driver once, and reuse it. For direct I/O, io_uring can register buffers.")
-REMEDY("use-device-memory", DEVELOPER, OF(FAULT_SERVICE), 0, 0, NULL,
+REMEDY("use-device-memory", DEVELOPER, OF(FAULT_SERVICE), 0, IF(OVERSUBSCRIBED), NULL,
 	"Keep {buffer} where the device needs no fault to reach it, such as in its own memory.")
 REMEDY("stay-on-one-side", DEVELOPER, OF(DEVICE_MIGRATION), 0, 0, NULL,
 	"The CPU and the GPU take turns with {buffer}. Prefetch it to the side that uses it next, with cudaMemPrefetchAsync() or hipMemPrefetchAsync(), or give it a preferred location.")
@@ -148,7 +150,7 @@ REMEDY("own-gpu", ADMIN, OF(BUFFER_MOVE), IF(QUEUES_STOP), 0, NULL,
 	"Memory for the GPU ran out, and evicting any buffer of a compute process stops all of its queues. Give the process a GPU that no display or other program uses.")
 REMEDY("fewer-buffers", DEVELOPER, OF(BUFFER_MOVE) | OF(SWAP_OUT), 0, 0, NULL,
 	"The GPU's buffers do not fit the memory that the driver has for them. Keep fewer at a time, and free each after its use.")
-REMEDY("resizable-bar", ADMIN, OF(BUFFER_MOVE), 0, IF(QUEUES_STOP), NULL,
+REMEDY("resizable-bar", ADMIN, OF(BUFFER_MOVE), 0, IF(QUEUES_STOP) | IF(OVERSUBSCRIBED), NULL,
 	"Close other GPU programs. If the CPU can map only a part of the GPU's memory, enable Resizable BAR in the firmware.")
 REMEDY("use-the-module", ADMIN, OF(UNKNOWN), 0, 0, NULL,
 	"The capture does not tell why {buffer} faulted. Record with hfkmod, which reads the page tables.")

@@ -100,6 +100,21 @@ static void check_extent(struct hfk_blind_spots *spots, const struct hfk_analysi
 			hfk_plural(analysis->skipped_jobs));
 }
 
+static void check_driver(struct hfk_blind_spots *spots, const struct hfk_engine *engine)
+{
+	const struct hfk_timeline *timeline = engine->hardware ?: engine->timeline;
+	const struct hfk_fence_rules *rules =
+		hfk_fence_rules_find(timeline->driver, timeline->name);
+
+	if (rules->blind_spot)
+		hfk_add_blind_spot(spots, "%s", rules->blind_spot);
+	else if (!rules->name)
+		hfk_add_blind_spot(
+			spots,
+			"hfk has no rules for the driver %s. Its own work may count as jobs, and its moves of buffers may not show.",
+			timeline->driver);
+}
+
 static void check_engines(struct hfk_blind_spots *spots, const struct hfk_model *model)
 {
 	u64 unfinished = 0, inexact = 0;
@@ -110,6 +125,8 @@ static void check_engines(struct hfk_blind_spots *spots, const struct hfk_model 
 
 		if (engine->call)
 			continue;
+		if (engine->has_programs_fences)
+			check_driver(spots, engine);
 		unfinished += engine->unfinished;
 		inexact += engine->inexact - engine->untimed;
 	}
@@ -183,7 +200,7 @@ static void add_library_gap(struct hfk_blind_spots *spots, const struct hfk_libr
 		{ HFK_LIBRARY_SILENT,
 		  "was traced, but no call came. Either it did no such work, or it goes through other entry points, or it polls" },
 		{ HFK_LIBRARY_SPINS,
-		  "does collectives, which spin and are not traced: a wait for another rank's paging does not show" },
+		  "is for collectives, which spin and are not traced: a wait for another rank's paging does not show" },
 	};
 	char others[64] = "";
 	size_t i;

@@ -15,7 +15,7 @@ struct hfk_call_paging hfk_call_paging(const struct hfk_path *path)
 	for (i = 0; i < path->count; i++) {
 		const struct hfk_charge *charge = &path->charges[i];
 
-		if (!hfk_is_inside_call(charge))
+		if (!hfk_is_after_submit(charge))
 			continue;
 		sums.inside_ns += charge->paging.ns;
 		sums.faults_inside += charge->paging.faults;
@@ -44,8 +44,8 @@ bool hfk_is_staged_copy(const struct hfk_job *job, const struct hfk_path *path)
 	const struct hfk_call *call = &job->call;
 	u64 ns = job->done - job->submit;
 
-	return (call->kind == HFK_CALL_COPY || call->kind == HFK_CALL_ASYNC_COPY) &&
-	       call->memory == HFK_MEMORY_PAGEABLE && call->bytes != HFK_UNKNOWN &&
-	       call->bytes >= LEAST_STAGED_BYTES && ns >= LEAST_STAGED_NS && !path->cut_inside &&
+	return hfk_has_copied(call) && call->memory == HFK_MEMORY_PAGEABLE &&
+	       call->bytes != HFK_UNKNOWN && call->bytes >= LEAST_STAGED_BYTES &&
+	       ns >= LEAST_STAGED_NS && !path->cut_inside &&
 	       hfk_call_paging(path).inside_ns < mul_div(ns, MOST_PAGING_PERCENT, 100);
 }

@@ -13,8 +13,7 @@ void hfk_far_buffers_add(struct hfk_far_buffers *buffers, const struct hfk_job *
 	const struct hfk_call *call = &job->call;
 
 	if (call->memory != HFK_MEMORY_PINNED || !call->node_number || call->bytes == HFK_UNKNOWN ||
-	    call->bytes < LEAST_BYTES ||
-	    (call->kind != HFK_CALL_COPY && call->kind != HFK_CALL_ASYNC_COPY))
+	    call->bytes < LEAST_BYTES || !hfk_has_copied(call))
 		return;
 	while (buffer < end && (buffer->task->host_pid != job->task->host_pid ||
 				buffer->node != call->node_number - 1U))

@@ -29,7 +29,7 @@ static void set_worst(struct hfk_finding *finding, const struct hfk_charge *char
 	hfk_put(finding->range);
 	finding->range = job->range;
 	finding->is_in_allocator =
-		job->call.kind == HFK_CALL_ALLOCATE && hfk_is_inside_call(charge);
+		job->call.kind == HFK_CALL_ALLOCATE && hfk_is_after_submit(charge);
 	finding->is_passed = job->engine->call && job->call.kind != HFK_CALL_ALLOCATE &&
 			     job->call.bytes != HFK_UNKNOWN && hfk_has_address(paging) &&
 			     charge->owner->host_pid == job->task->host_pid &&
@@ -62,7 +62,7 @@ int hfk_findings_add(struct hfk_findings *findings, const struct hfk_charge *cha
 	if (hfk_has_offset(paging))
 		finding->first_offset = min_u64(finding->first_offset, hfk_paging_offset(paging));
 	finding->ns += paging->ns;
-	if (job->engine->call && hfk_is_inside_call(charge))
+	if (job->engine->call && hfk_is_after_submit(charge))
 		finding->inside_ns += paging->ns;
 	finding->faults += paging->faults;
 	finding->major += paging->major;

@@ -25,6 +25,7 @@ static void tell_driver_detail(struct hfk_long_text *text, const struct hfk_pagi
 		[HFK_TRIGGER_USERPTR] = "queues stopped for userptr",
 		[HFK_TRIGGER_TTM] = "queues stopped for TTM",
 		[HFK_TRIGGER_NOTIFIER_LOCK] = "behind its notifier",
+		[HFK_TRIGGER_OVERSUBSCRIPTION] = "as the GPU is oversubscribed",
 	};
 
 	if (hfk_direction_name(paging))

@@ -9,3 +9,10 @@ build/tests/bin/on_stand_ins: tests/guest/modules/stand_ins/ioctls.h
 
 gpu-stand-ins: headers
 	$(call kbuild,$(MODULE_DIR)-stand-ins,$(wildcard tests/guest/modules/stand_ins/*))
+
+# The other builds of amdgpu, for "make test-full".
+guest-modules: $(if $(HFK_FULL),$(if $(filter 6.%,$(KVER)),gpu-stand-ins-1 gpu-stand-ins-3))
+
+gpu-stand-ins-%: export EVICT_ARGUMENTS = $*
+gpu-stand-ins-%: headers
+	$(call kbuild,$(MODULE_DIR)-stand-ins-$*,$(wildcard tests/guest/modules/stand_ins/*))

@@ -32,13 +32,18 @@ reads_other_scheduler() {
 	in_folder dependency passes_on_once
 }
 
-# Of Debian 12's two kernels, they are built for one, since its source is a large download.
-if [[ ${series:?} != 6.1 ]]; then
-	lifecycle_scenario scheduler-reordered trace_other_scheduler reads_other_scheduler \
-		reordered 'vendor\[3\]; *.offset:8;'
-	lifecycle_scenario scheduler-renamed trace_other_scheduler reads_other_scheduler \
-		renamed 'name: drm_sched_job_add_dep .* name: drm_sched_job_queue '
-fi
+# The kernel finds the events of the module that was loaded last.
+trace_beside_twin() {
+	insmod "$TOP/build/schedulers/$(uname -r)/twin/amd-sched.ko"
+	defer rmmod amd_sched
+	trace_queues burst
+}
+
+trace_after_twin() {
+	insmod "$TOP/build/schedulers/$(uname -r)/twin/amd-sched.ko"
+	defer rmmod amd_sched
+	load_scheduler_while_recording
+}
 
 scheduler_is_pinned() {
 	[ "$(</sys/module/gpu_sched/refcnt)" -gt 0 ]
@@ -61,3 +66,13 @@ load_scheduler_while_recording() {
 	unload_test_driver
 }
 lifecycle_scenario scheduler-loaded-late load_scheduler_while_recording counts_and_times_jobs
+
+# Of Debian 12's two kernels, they are built for one, since its source is a large download.
+if [[ ${series:?} != 6.1 ]]; then
+	lifecycle_scenario scheduler-reordered trace_other_scheduler reads_other_scheduler \
+		reordered 'vendor\[3\]; *.offset:8;'
+	lifecycle_scenario scheduler-renamed trace_other_scheduler reads_other_scheduler \
+		renamed 'name: drm_sched_job_add_dep .* name: drm_sched_job_queue '
+	long lifecycle_scenario scheduler-twin trace_beside_twin counts_and_times_jobs
+	long lifecycle_scenario scheduler-twin-first trace_after_twin counts_and_times_jobs
+fi

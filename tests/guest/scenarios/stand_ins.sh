@@ -3,8 +3,9 @@
 # amdgpu's and nouveau's probed functions run only with hardware, so stand-ins with their names
 # drive them. This shows that hfk follows such calls, and not that the real drivers make them.
 
+# [ARGUMENTS], of kfd_process_evict_queues.
 trace_stand_ins() {
-	insmod "$MODULES-stand-ins/amdgpu.ko"
+	insmod "$MODULES-stand-ins${1:+-$1}/amdgpu.ko"
 	defer rmmod amdgpu
 	insmod "$MODULES-stand-ins/nouveau.ko"
 	defer rmmod nouveau
@@ -63,3 +64,5 @@ follows_stand_ins() {
 }
 
 lifecycle_scenario amdgpu-nouveau-stand-ins trace_stand_ins follows_stand_ins
+long lifecycle_scenario amdgpu-one-argument trace_stand_ins follows_compute 1
+long lifecycle_scenario amdgpu-dkms-arguments trace_stand_ins follows_compute 3

@@ -5,7 +5,7 @@
 # The module comes and goes while the recorder runs. doctor waits until its hooks are attached.
 trace_unified_memory() {
 	trace_jobs bash -ec 'insmod "$MODULES-uvm/nvidia_uvm.ko"; trap "rmmod nvidia_uvm" EXIT
-		hfkread doctor >/dev/null; unified'
+		hfkread doctor >/dev/null; unified "$@"' - "$@"
 }
 
 charges_fault_service() {
@@ -25,3 +25,32 @@ charges_fault_service() {
 			+ "\(charged("pageable"; "swap-in execution device")), ownerless \($admitted)"'
 }
 lifecycle_scenario uvm-service trace_unified_memory charges_fault_service
+
+reports_oversubscription() {
+	expect_jobs 'must(all(.capture.blind_spots[]; test("^nvidia_uvm spent") | not); "\(.capture.blind_spots)")
+		| advises("fault-service"; "does not fit")
+		| [.stalls[].causes[] | select(.trigger == "oversubscription")] | sum(.ns)
+		| "measured: \(measures(job("full").evict_ns))"'
+}
+long lifecycle_scenario uvm-oversubscribed trace_unified_memory reports_oversubscription full
+
+# NVIDIA's own driver, on a stub for nvidia.ko. With no GPU, it serves no GPU's faults.
+populate_with_real_uvm() {
+	insmod "$MODULES-real-uvm/stub/nvidia.ko"
+	defer rmmod nvidia
+	insmod "$MODULES-real-uvm/nvidia-uvm.ko"
+	defer rmmod nvidia_uvm
+	rm -f /dev/nvidia-uvm
+	mknod /dev/nvidia-uvm c "$(awk '$2 == "nvidia-uvm" { print $1 }' /proc/devices)" 0
+	defer rm /dev/nvidia-uvm
+	hfkread doctor >doctor.txt
+	trace_jobs populate
+}
+
+hooks_the_real_uvm() {
+	listed_as doctor.txt attaches | grep ^uvm_ | diff - <(printf 'uvm_%s\n' va_block_evict_chunks va_space_mm_retain \
+		gpu_service_{access_counters,non_replayable_fault_buffer,replayable_faults} | sort)
+	expect_jobs 'must(all(.capture.blind_spots[]; test("In nvidia_uvm") | not); "\(.capture.blind_spots)")
+		| only_stall | matches($truth; "swap-in"; "staging"; "gup"; 80)'
+}
+long lifecycle_scenario uvm-real populate_with_real_uvm hooks_the_real_uvm

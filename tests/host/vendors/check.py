@@ -11,12 +11,14 @@ import subprocess
 import sys
 
 WANTED = r"(cu|hip)(Drv)?(Memcpy|.*Synchronize|(Mem)?Host(Register|Unregister|[AM]a?lloc))"
-WANTED += r"|ibv_(re)?reg_.*mr"
-ON_THE_DEVICE = r"Peer|[AD]to[AD]"
-HOST_NAMES = r"(src|dst)(Host)?|p|((src|dst|host)_?)?ptr|hostPtr|addr|pixels|data|img"
+WANTED += r"|ibv_(re)?reg_.*mr|(cu|hip)Mem.*Prefetch"
+ON_THE_DEVICE = r"Peer|[AD]to[AD]|ArrayToArray"
+HOST_NAMES = r"(src|dst)(Host)?|p|((src|dst|host)_?)?ptr|hostPtr|dev_?[Pp]tr|addr|pixels|data|img"
 SIZE_NAMES = r"(?i)(byte|image)?(size|count)(Bytes)?|length|width|height"
 PIXEL_NAMES = ["format", "type", "width", "height", "depth"]
 FIELDS = {"addresses": ["dstHost", "srcHost"], "values": ["WidthInBytes", "Height", "Depth"]}
+VERBS_FIELDS = {"addresses": ["addr"], "values": ["length"]}
+DIRECTION_VALUE = 4
 
 
 def output(*command, text=""):
@@ -56,22 +58,26 @@ def is_field(pointer, field, offset, options):
 def fits(function, key, index, kind, name):
     if key == "addresses":
         has_two_ends = all(argument for argument, _ in function[key])
-        is_pointer = re.search(r"[vV]oid *\*$", kind) or (has_two_ends and kind == "CUdeviceptr")
+        may_be_managed = has_two_ends or "Prefetch" in function["symbol"]
+        is_pointer = re.search(r"[vV]oid *\*$", kind) or (may_be_managed and kind == "CUdeviceptr")
         return is_pointer and re.fullmatch(HOST_NAMES, name)
     if function["rule"] == "pixels":
         return name == PIXEL_NAMES[index]
+    if index == DIRECTION_VALUE:
+        return kind == "hipMemcpyKind"
     wide = re.fullmatch(r"size_t|GLsizeiptr(ARB)?", kind)
     return re.fullmatch(SIZE_NAMES, name) and bool(wide) == (function["rule"] == "product")
 
 
 def faults_of(function, parameters, options):
-    for key in FIELDS:
+    fields = VERBS_FIELDS if function["symbol"].startswith("ibv_") else FIELDS
+    for key in fields:
         for index, (argument, offset) in enumerate(function[key]):
             if not argument:
                 continue
             kind, name = parameters[argument - 1] if argument <= len(parameters) else ("", "")
-            if offset >= 0 and not is_field(kind, FIELDS[key][index], offset, options):
-                yield f"{FIELDS[key][index]} is not at {offset}"
+            if offset >= 0 and not is_field(kind, fields[key][index], offset, options):
+                yield f"{fields[key][index]} is not at {offset}"
             if offset < 0 and not fits(function, key, index, kind, name):
                 yield f"argument {argument} is {kind} {name}, which does not suit its {key}"
 

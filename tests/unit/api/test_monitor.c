@@ -213,7 +213,7 @@ static void test_rings_have_a_cap(void **state)
 
 	for (i = 0; i < 70; i++) {
 		snprintf(name, sizeof(name), "ring%d", i);
-		use_ring("gpu", name);
+		use_ring("msm", name);
 		job(APP, 2 * i, i + 1);
 	}
 	show_metrics(10);

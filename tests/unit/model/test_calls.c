@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Traced calls as jobs, and what is said of them. */
+#include "event/runtimes.h"
+
 #include "support/call_events.h"
 #include "support/devices.h"
 #include "support/explain_checks.h"
@@ -117,7 +119,7 @@ static void fences_inside_get_nothing(void **state)
 
 static void asynchronous_is_inexact(void **state)
 {
-	call(0, 10, "cuda cuMemcpyAsync", HFK_CALL_ASYNC_COPY);
+	call(0, 10, "cuda cuMemcpyAsync", HFK_CALL_ASYNC_COPY)->memory = HFK_MEMORY_DRIVER;
 	faults(APP, 1, 6);
 	report();
 	assert_true(true_at("/stalls/0/inexact"));
@@ -269,7 +271,7 @@ static void gaps_are_named(void **state)
 	assert_int_equal(count_at("/capture/blind_spots"), 4);
 	assert_true(has_blind_spot("libcuda.so.550, in other 104, was traced, but no call came"));
 	assert_true(has_blind_spot("libamdhip64.so, in child 105, lacks the symbols"));
-	assert_true(has_blind_spot("librccl.so.1, in child 105, does collectives"));
+	assert_true(has_blind_spot("librccl.so.1, in child 105, is for collectives"));
 	assert_true(has_blind_spot("past the limit of libraries"));
 }
 
@@ -283,6 +285,56 @@ static void gl_does_not_know_an_idle_device(void **state)
 	report();
 	assert_ms(number_at("/stalls/0/paging_ns"), 18);
 	assert_null(json_at("/stalls/0/starved_ns"));
+}
+
+static void collectives_only_with_a_communicator(void **state)
+{
+	assert_false(hfk_capture_note(&scene.capture, HFK_FACT_COMMUNICATORS, "traced"));
+	maps(APP, 0, "collectives libnccl.so.2", 0);
+	call(6, 7, COPY, HFK_CALL_COPY);
+	report();
+	assert_false(has_blind_spot("collectives"));
+	enters(APP, 8, "collectives ncclCommInitRank", HFK_CALL_COMMUNICATOR);
+	report();
+	assert_true(has_blind_spot("ncclCommInitRank, in app 101, is for collectives"));
+	assert_int_equal(number_at("/capture/watched_calls"), 1);
+}
+
+static void only_real_copies_are_staged(void **state)
+{
+	enters(APP, 0, COPY, HFK_CALL_COPY);
+	returns(APP, 20)->flags = HFK_RETURN_NONZERO;
+	call(30, 50, "cuda cuMemPrefetchAsync", HFK_CALL_PREFETCH);
+	report();
+	assert_int_equal(number_at("/capture/watched_calls"), 2);
+	assert_int_equal(count_at("/pageable_copies"), 0);
+}
+
+static void copy_within_the_device_is_no_job(void **state)
+{
+	const __u64 within[HFK_CALL_VALUES] = { MIB, [HFK_DIRECTION_VALUE] = 3 };
+	const __u64 upload[HFK_CALL_VALUES] = { MIB, [HFK_DIRECTION_VALUE] = 1 };
+	struct hfk_signature signature;
+
+	assert_non_null(hfk_find_function("hipMemcpyAsync", &signature));
+	assert_int_equal(hfk_call_bytes(&signature, upload), MIB);
+	faults(APP, 0, 5);
+	call(6, 7, "hip hipMemcpyAsync", hfk_call_kind(&signature, within));
+	call(8, 9, "hip hipMemcpyAsync", hfk_call_kind(&signature, upload));
+	report();
+	assert_int_equal(number_at("/capture/watched_calls"), 1);
+	assert_int_equal(number_at("/stalls/0/submit_ns"), AT(8));
+}
+
+static void asynchronous_copy_of_pageable_memory_is_exact(void **state)
+{
+	call(0, 20, "cuda cuMemcpyHtoDAsync_v2", HFK_CALL_ASYNC_COPY);
+	faults(APP, 1, 19);
+	faults(APP, 21, 29);
+	call(30, 31, "cuda cuMemcpyHtoDAsync_v2", HFK_CALL_ASYNC_COPY)->memory = HFK_MEMORY_PINNED;
+	report();
+	assert_false(true_at("/stalls/0/inexact"));
+	assert_true(true_at("/stalls/1/inexact"));
 }
 
 int main(void)
@@ -305,6 +357,10 @@ int main(void)
 		SCENE_TEST(long_symbols_stay_apart),
 		SCENE_TEST(gaps_are_named),
 		SCENE_TEST(gl_does_not_know_an_idle_device),
+		SCENE_TEST(collectives_only_with_a_communicator),
+		SCENE_TEST(only_real_copies_are_staged),
+		SCENE_TEST(copy_within_the_device_is_no_job),
+		SCENE_TEST(asynchronous_copy_of_pageable_memory_is_exact),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

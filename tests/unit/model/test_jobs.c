@@ -15,7 +15,7 @@ static void stall_describes_job_and_buffer(void **state)
 	assert_int_equal(count_at("/capture/blind_spots"), 0);
 	assert_int_equal(number_at("/stalls/0/pid"), scene.tasks[APP]->pid);
 	assert_string_equal(string_at("/stalls/0/comm"), "app");
-	assert_string_equal(string_at("/stalls/0/driver"), "gpu");
+	assert_string_equal(string_at("/stalls/0/driver"), "msm");
 	assert_string_equal(string_at("/stalls/0/ring"), "gfx");
 	assert_null(json_at("/stalls/0/call"));
 	assert_int_equal(number_at("/stalls/0/context"), 1);
@@ -118,7 +118,7 @@ static void starved_only_while_the_ring_is_idle(void **state)
 	/* Less paging, but all of it lost, since the other ring's work does not hide it. */
 	faults(APP, 40, 48);
 	job(APP, 49, 3);
-	use_ring("gpu", "copy");
+	use_ring("msm", "copy");
 	submits(UNWATCHED, 35, 4);
 	signals(IRQ, 60, 4);
 	report();

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KFD's evictions and restores of compute queues, with events in the order of its source. */
+#include "support/call_events.h"
 #include "support/devices.h"
 #include "support/explain_checks.h"
 #include "support/driver_events.h"
@@ -29,10 +30,24 @@ static void opens(enum actor actor, double at, int queues)
 	tells(actor, at, 0, "kfd_create_process_device_data__enter", "process=%d", queues);
 }
 
+/* What a capture has of an eviction. Older ones have its second argument, and not its callers. */
+static enum {
+	CALLERS,
+	MAINLINE_ARGUMENT,
+	DKMS_ARGUMENT,
+} recorded;
+
 static void evicts(enum actor actor, double at, int queues, enum trigger trigger, int result)
 {
-	tells(actor, at, 0, "kfd_process_evict_queues__enter", "process=%d trigger=%d", queues,
-	      trigger);
+	const char *name = "kfd_process_evict_queues__enter";
+
+	if (recorded == CALLERS && trigger == TTM)
+		tells(actor, at, 0, "evict_process_worker__enter", "none=0");
+	if (recorded == CALLERS)
+		tells(actor, at, 0, name, "process=%d", queues);
+	else
+		tells(actor, at, 0, name, "process=%d trigger=%d", queues,
+		      recorded == DKMS_ARGUMENT ? trigger != TTM : (int)trigger);
 	tells(actor, at + 0.1, 0, "kfd_process_evict_queues__return", "process=%d result=%d",
 	      queues, result);
 }
@@ -50,8 +65,14 @@ static void requests(enum actor actor, double at, enum actor owner)
 /* By a task whose own time is not recorded. */
 static void quiesces(double at, enum actor owner, enum trigger trigger)
 {
+	bool is_userptr = recorded == CALLERS && trigger == USERPTR;
+
+	if (is_userptr)
+		tells(UNWATCHED, at, 0, "amdgpu_amdkfd_evict_userptr__enter", "none=0");
 	about(UNWATCHED, at, "kgd2kfd_quiesce_mm__enter", owner);
 	evicts(UNWATCHED, at, QUEUES, trigger, 0);
+	if (is_userptr)
+		tells(UNWATCHED, at + 0.15, 0, "amdgpu_amdkfd_evict_userptr__return", "result=0");
 	invalidates(UNWATCHED, at - 0.2, at + 0.2, owner, HFK_REASON_MIGRATION, WORK);
 }
 
@@ -277,6 +298,84 @@ static void any_calls_are_survived(void **state)
 	assert_in_range(number_at("/capture/charged_ns"), 1, 3 * MS(at));
 }
 
+static void every_build_tells_its_triggers(void **state)
+{
+	for (recorded = DKMS_ARGUMENT;; recorded--) {
+		new_scene();
+		opens(APP, 0, QUEUES);
+		evicts(KWORKER, 5, QUEUES, TTM, 0);
+		restores(105, QUEUES);
+		quiesces(1100, APP, USERPTR);
+		resumes(1102, APP);
+		evicts(UNWATCHED, 2000, QUEUES, SUSPEND, 0);
+		restores(2500, QUEUES);
+		report_stalls(2, 102);
+		assert_string_equal(string_at("/stalls/0/causes/0/trigger"), "ttm");
+		assert_string_equal(string_at("/stalls/1/causes/0/trigger"), "userptr");
+		if (recorded == CALLERS)
+			break;
+	}
+}
+
+static void unmatched_restore_closes_what_is_open(void **state)
+{
+	quiesces(10, APP, SVM);
+	restores(20, QUEUES);
+	quiesces(1020, APP, USERPTR);
+	resumes(1022, APP);
+	report_stalls(2, 12);
+	assert_ms(number_at("/stalls/1/paging_ns"), 2);
+}
+
+static void call_and_pause_count_once(void **state)
+{
+	call(10, 30, "hip hipMemcpy", HFK_CALL_COPY);
+	quiesces(11, APP, USERPTR);
+	faults(APP, 12, 20);
+	resumes(21, APP);
+	scene.paging_ns = MS(18);
+	report();
+	assert_ms(charged_by(1, "call"), 8);
+	assert_ms(charged_by(1, "execution"), 2);
+}
+
+static void wait_for_the_restore_s_lock_is_the_pause(void **state)
+{
+	call(10, 20, "hip hipMemcpy", HFK_CALL_COPY);
+	quiesces(10.5, APP, SVM);
+	blocks(APP, 10.6, 19.55, KWORKER);
+	calls(APP, 10.6, 19.6, HFK_CAUSE_MMAP_LOCK);
+	resumes(19.5, APP);
+	scene.paging_ns = MS(18);
+	report();
+	assert_in_range(charged(1), MS(9), MS(9.2));
+	assert_string_equal(string_at("/stalls/0/causes/0/trigger"), "svm");
+	assert_string_equal(string_at("/stalls/0/causes/0/by/comm"), "stranger");
+	assert_silent_on("mmap-lock");
+}
+
+/* report() checks that no call is charged more than it lasted. */
+static void calls_among_any_pauses(void **state)
+{
+	u64 seed = 7;
+	int at;
+
+	opens(APP, 0, QUEUES);
+	for (at = 100; at < 30000; at += 100) {
+		double pause = at - 10 + (int)(next_random(&seed) % 40);
+		double fault = at + 1 + (int)(next_random(&seed) % 20);
+		double length = 1 + (int)(next_random(&seed) % 25);
+
+		call(at, at + 50, "hip hipMemcpy", HFK_CALL_COPY);
+		faults(APP, fault, fault + 28);
+		quiesces(pause, APP, next_random(&seed) % 2);
+		resumes(pause + length, APP);
+		scene.paging_ns += MS(28 + length);
+	}
+	report();
+	assert_in_range(count_at("/stalls"), 299, 600);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -294,6 +393,11 @@ int main(void)
 		SCENE_TEST(exit_leaves_its_queues_stopped),
 		SCENE_TEST(retry_fault_is_the_driver_s_job),
 		SCENE_TEST(any_calls_are_survived),
+		SCENE_TEST(every_build_tells_its_triggers),
+		SCENE_TEST(unmatched_restore_closes_what_is_open),
+		SCENE_TEST(call_and_pause_count_once),
+		SCENE_TEST(wait_for_the_restore_s_lock_is_the_pause),
+		SCENE_TEST(calls_among_any_pauses),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -19,7 +19,7 @@ static void check_three_fences(void)
 	scheduled_job(APP, 6, 9, 20, 1);
 	report();
 	assert_int_equal(count_at("/rings"), 1);
-	assert_string_equal(string_at("/rings/0/driver"), "gpu");
+	assert_string_equal(string_at("/rings/0/driver"), "msm");
 	assert_string_equal(string_at("/rings/0/ring"), "gfx");
 	assert_int_equal(number_at("/rings/0/jobs"), 1);
 	assert_ms(number_at("/rings/0/queue_ns/max"), 3);
@@ -145,7 +145,7 @@ static void hardware_may_make_two_fences(void **state)
 	use_scheduler(OLD_NAMES);
 	queues(APP, 1, 1);
 	hands_over(2, 1);
-	use_ring("gpu", "gfx");
+	use_ring("msm", "gfx");
 	job(KWORKER, 2.1, 70);
 	job(KWORKER, 2.2, 71);
 	completes(9, 1);
@@ -161,7 +161,7 @@ static void job_run_by_two_threads_leaves_nothing_behind(void **state)
 	hands_over(3, 1);
 	scene.events[scene.count - 1].task = scene.tasks[UNWATCHED];
 	kills(4, 1);
-	use_ring("gpu", "engine");
+	use_ring("msm", "engine");
 	job(KWORKER, 5, 9);
 	report();
 	assert_int_equal(number_at("/rings/0/jobs"), 1);

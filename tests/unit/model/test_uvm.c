@@ -171,6 +171,24 @@ static void lost_return_is_not_stretched(void **state)
 	}
 }
 
+static void victim_of_an_eviction_did_not_fault(void **state)
+{
+	enters(1);
+	retains(1.1, APP);
+	tells(KWORKER, 3, 0, "uvm_va_block_evict_chunks__enter", "ns=0");
+	retains(3.1, OTHER);
+	tells(KWORKER, 9, 0, "uvm_va_block_evict_chunks__return", "ns=0");
+	returns(11);
+	scene.paging_ns = MS(10);
+	report();
+	assert_ms(charged_to(APP, "nvidia_uvm"), 10);
+	assert_int_equal(count_at("/stalls"), 1);
+	assert_ms(number_at("/stalls/0/causes/0/ns"), 6);
+	assert_string_equal(string_at("/stalls/0/causes/0/trigger"), "oversubscription");
+	assert_string_equal(string_at("/findings/0/remedies/0/id"), "fit-the-gpu");
+	assert_silent_on("prefetch-to-device");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -184,6 +202,7 @@ int main(void)
 		SCENE_TEST(graphics_job_did_not_wait),
 		SCENE_TEST(access_counters_stop_nobody),
 		SCENE_TEST(lost_return_is_not_stretched),
+		SCENE_TEST(victim_of_an_eviction_did_not_fault),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

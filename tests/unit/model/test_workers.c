@@ -21,7 +21,7 @@ static void running_job_is_charged(void **state)
 {
 	runs_from(APP, 0, 25, 1);
 	burst(APP, 1, ANON);
-	use_ring("gpu", "copy");
+	use_ring("msm", "copy");
 	runs_from(OTHER, 0, 24, 2);
 	report();
 	assert_ms(charged_by(1, "execution"), 19);
@@ -42,7 +42,7 @@ static void job_on_another_ring_did_not_wait(void **state)
 		new_scene();
 		runs_from(APP, 0, 25, 1);
 		burst(APP, 1, ANON);
-		use_ring("gpu", "copy");
+		use_ring("msm", "copy");
 		runs_from(WORKER, others[i][0], others[i][1], 2);
 		report();
 		assert_ms(charged(2), 0);
@@ -54,7 +54,7 @@ static void two_jobs_that_could_have_waited(void **state)
 {
 	runs_from(APP, 0, 25, 1);
 	burst(APP, 1, ANON);
-	use_ring("gpu", "copy");
+	use_ring("msm", "copy");
 	runs_from(WORKER, 0, 30, 2);
 	report();
 	assert_ms(charged(1), 19);
@@ -183,7 +183,7 @@ static void pause_two_rings(double second_submit, double second_done)
 	invalidates(UNWATCHED, 5, 6, APP, HFK_REASON_MIGRATION, 1);
 	serves(APP, 299, 299.5, ANON);
 	ends_work(300, 1);
-	use_ring("gpu", "copy");
+	use_ring("msm", "copy");
 	runs_from(WORKER, second_submit, second_done, 2);
 	scene.paging_ns = MS(295);
 	report();

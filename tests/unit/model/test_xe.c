@@ -135,7 +135,7 @@ static void own_jobs_pass_the_pins_on(void **state)
 static void another_driver_keeps_its_ring(void **state)
 {
 	struct queue render = new_queue("rcs3", "rcs0", 31);
-	struct ring_job other = first_job("gpu", "gfx", 41);
+	struct ring_job other = first_job("msm", "gfx", 41);
 
 	executes(&render, APP, 10, 15, EXEC);
 	arm_job(other, APP, 20, IOCTL_SUBMIT);
@@ -143,7 +143,7 @@ static void another_driver_keeps_its_ring(void **state)
 	run_job(other, 21, 22, 1);
 	report();
 	assert_int_equal(ring_has("rcs0", "jobs"), 1);
-	assert_int_equal(number_at("/rings/%zu/jobs", ring_index("gpu", "gfx")), 1);
+	assert_int_equal(number_at("/rings/%zu/jobs", ring_index("msm", "gfx")), 1);
 }
 
 static void long_running_jobs_are_not_timed(void **state)
@@ -298,6 +298,25 @@ static void only_copies_to_and_from_vram_are_moves(void **state)
 	assert_string_equal(string_at("/stalls/0/causes/1/direction"), "to-device");
 }
 
+static void tlb_flush_is_the_driver_s_job(void **state)
+{
+	struct queue queue = new_queue("rcs3", "rcs0", 11);
+	struct ring_job flush = first_job("", "bcs12", 21);
+
+	faults(APP, 0, 5);
+	use_ring("xe", "tlb_inval_fence");
+	finished_fence(hardware(flush, 0), APP, HFK_RECORD_FENCE_INIT, 6)->ioctl = VM_BIND;
+	arm_job(flush, APP, 6, VM_BIND);
+	push_job(flush, APP, 6, VM_BIND);
+	run_job(flush, 6.1, 6.2, 0);
+	executes(&queue, APP, 8, 12, EXEC);
+	report();
+	assert_int_equal(number_at("/capture/watched_jobs"), 1);
+	assert_string_equal(string_at("/stalls/0/ring"), "rcs0");
+	assert_ms(number_at("/stalls/0/paging_ns"), 5);
+	assert_int_equal(number_at("/rings/%zu/jobs", ring_index("xe", "tlb-invalidation")), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -311,6 +330,7 @@ int main(void)
 		SCENE_TEST(rebind_is_a_pause),
 		SCENE_TEST(idle_queues_and_old_notifiers_make_no_pause),
 		SCENE_TEST(gpu_fault_is_charged_to_its_owner),
+		SCENE_TEST(tlb_flush_is_the_driver_s_job),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

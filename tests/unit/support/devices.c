@@ -66,7 +66,7 @@ void use_scheduler(enum generation generation)
 	assert_false(hfk_capture_note(&scene.capture, HFK_FACT_SOURCES, "fences modules"));
 	for (kind = 0; kind < KINDS; kind++)
 		formats[kind] = make_format(generation, kind);
-	use_ring("gpu", "engine");
+	use_ring("msm", "engine");
 	hardware = scene.ring;
 	use_ring("drm_sched", "gfx");
 }

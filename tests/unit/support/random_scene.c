@@ -277,8 +277,8 @@ static void step(void)
 void generate_scene(const struct random_plan *plan, u64 seed)
 {
 	static const char *const rings[RINGS][2] = {
-		{ "gpu", "gfx" },
-		{ "gpu", "copy" },
+		{ "msm", "gfx" },
+		{ "msm", "copy" },
 		{ "vgem", "unbound" },
 	};
 	struct thread *threads = generator.threads;

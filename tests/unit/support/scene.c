@@ -71,7 +71,7 @@ int scene_setup(void **state)
 	name_buffer(MODEL, "/data/model.bin", HFK_MAPPING_FILE);
 	name_buffer(LIBRARY, "/usr/lib/libGL.so.1", HFK_MAPPING_FILE);
 	scene.buffers[NOWHERE] = keep_name(hfk_mapping_new(HFK_NO_MAPPING, sizeof(HFK_NO_MAPPING)));
-	use_ring("gpu", "gfx");
+	use_ring("msm", "gfx");
 	return hfk_capture_note(&scene.capture, HFK_FACT_SOURCE, "module") ||
 	       hfk_capture_note(&scene.capture, HFK_FACT_PAGE_SIZE, "4096");
 }
@@ -356,6 +356,17 @@ static u64 sum_causes(size_t stall, const char *link)
 	return sum;
 }
 
+/* No nanosecond is charged twice, whichever driver or call a scene has. */
+static void check_that_it_lasted_so_long(size_t stall)
+{
+	u64 end = number_at("/stalls/%zu/end_ns", stall);
+
+	assert_in_range(number_at("/stalls/%zu/paging_ns", stall), 0,
+			end - number_at("/stalls/%zu/begin_ns", stall));
+	assert_in_range(sum_causes(stall, "call") + sum_causes(stall, "execution"), 0,
+			end - number_at("/stalls/%zu/submit_ns", stall));
+}
+
 void report(void)
 {
 	u64 paging = 0, stalls = 0, findings = 0, uncharged;
@@ -374,6 +385,7 @@ void report(void)
 		assert_int_equal(sum_causes(i, NULL) - sum_causes(i, "dependency"), ns);
 		assert_in_range(json_object_get_uint64(json_at("/stalls/%zu/starved_ns", i)), 0,
 				ns);
+		check_that_it_lasted_so_long(i);
 		stalls += ns;
 	}
 	for (i = 0; i < count_at("/findings"); i++)

@@ -29,7 +29,16 @@ static struct client *client_of(const struct mm_struct *mm)
 	return found;
 }
 
-static PROBED int kfd_process_evict_queues(struct client *process, u32 trigger)
+/* As in Linux 5.10, in later kernels, and in amdgpu-dkms. */
+#if EVICT_ARGUMENTS == 1
+#define EVICT(process, force, trigger) kfd_process_evict_queues(process)
+#elif EVICT_ARGUMENTS == 2
+#define EVICT(process, force, trigger) kfd_process_evict_queues(process, trigger)
+#else
+#define EVICT kfd_process_evict_queues
+#endif
+
+static PROBED int EVICT(struct client *process, bool force, u32 trigger)
 {
 	process->stopped_since = ktime_get_ns();
 	return 0;
@@ -44,12 +53,19 @@ static PROBED int kfd_process_restore_queues(struct client *process)
 
 static PROBED int kgd2kfd_quiesce_mm(struct mm_struct *mm, u32 trigger)
 {
-	return kfd_process_evict_queues(client_of(mm), trigger);
+	return EVICT(client_of(mm), true, trigger);
 }
 
 static PROBED int kgd2kfd_resume_mm(struct mm_struct *mm)
 {
 	return kfd_process_restore_queues(client_of(mm));
+}
+
+static PROBED int amdgpu_amdkfd_evict_userptr(struct client *client)
+{
+	kgd2kfd_quiesce_mm(client->mm, USERPTR);
+	schedule_delayed_work(&client->userptr_work, msecs_to_jiffies(RESTORE_DELAY_MS));
+	return 0;
 }
 
 static bool invalidate(struct mmu_interval_notifier *notifier,
@@ -60,10 +76,8 @@ static bool invalidate(struct mmu_interval_notifier *notifier,
 	if (!mmu_notifier_range_blockable(range))
 		return false;
 	mmu_interval_set_seq(notifier, sequence);
-	if (!client->stopped_since && atomic_read(&client->mm->mm_users)) {
-		kgd2kfd_quiesce_mm(client->mm, USERPTR);
-		schedule_delayed_work(&client->userptr_work, msecs_to_jiffies(RESTORE_DELAY_MS));
-	}
+	if (!client->stopped_since && atomic_read(&client->mm->mm_users))
+		amdgpu_amdkfd_evict_userptr(client);
 	return true;
 }
 
@@ -84,11 +98,11 @@ static PROBED int kgd2kfd_schedule_evict_and_restore_process(struct mm_struct *m
 	return 0;
 }
 
-static void evict_process(struct work_struct *work)
+static PROBED void evict_process_worker(struct work_struct *work)
 {
 	struct client *client = container_of(work, struct client, evict_work);
 
-	kfd_process_evict_queues(client, TTM);
+	EVICT(client, false, TTM);
 	schedule_delayed_work(&client->restore_work, msecs_to_jiffies(RESTORE_DELAY_MS));
 }
 
@@ -136,7 +150,7 @@ long compute_ioctl(struct client *client, unsigned int command, unsigned long ar
 		client->evicted_bytes = argument;
 		return kgd2kfd_schedule_evict_and_restore_process(client->mm, NULL);
 	case STAND_IN_SUSPEND:
-		kfd_process_evict_queues(client, SUSPEND);
+		EVICT(client, true, SUSPEND);
 		msleep(RESTORE_DELAY_MS);
 		return kfd_process_restore_queues(client);
 	case STAND_IN_RETRY_FAULT:
@@ -148,7 +162,7 @@ long compute_ioctl(struct client *client, unsigned int command, unsigned long ar
 
 void open_compute(struct client *client)
 {
-	INIT_WORK(&client->evict_work, evict_process);
+	INIT_WORK(&client->evict_work, evict_process_worker);
 	INIT_WORK(&client->fault_work, serve_fault);
 	INIT_DELAYED_WORK(&client->restore_work, restore_process_worker);
 	INIT_DELAYED_WORK(&client->userptr_work, restore_userptr);

@@ -77,11 +77,24 @@ static PROBED struct mm_struct *uvm_va_space_mm_retain(struct space *space)
 	return space->left.flags & UVM_STAND_IN_NO_MM ? NULL : space->mm;
 }
 
+/* The victim is a space that several processes share. */
+static PROBED void uvm_va_block_evict_chunks(struct space *space)
+{
+	static struct space victim = { .left.flags = UVM_STAND_IN_NO_MM };
+	u64 begin = ktime_get_ns();
+
+	uvm_va_space_mm_retain(&victim);
+	usleep_range(2 * MOVE_US, 2 * MOVE_US + 1);
+	space->result.evict_ns += ktime_get_ns() - begin;
+}
+
 static PROBED void uvm_parent_gpu_service_replayable_faults(struct space *space)
 {
 	u64 length = min_t(u64, space->left.length, BATCH_SIZE);
 	struct mm_struct *mm = uvm_va_space_mm_retain(space) ?: space->mm;
 
+	if (space->left.flags & UVM_STAND_IN_FULL)
+		uvm_va_block_evict_chunks(space);
 	mmap_read_lock(mm);
 	space->error = serve(mm, space->left.address, length);
 	mmap_read_unlock(mm);

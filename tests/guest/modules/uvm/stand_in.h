@@ -10,6 +10,8 @@
 
 /* The service retains no address space, as where processes share the driver's VA space. */
 #define UVM_STAND_IN_NO_MM 0x1
+/* Each batch first evicts another space's memory. */
+#define UVM_STAND_IN_FULL 0x2
 
 /* A GPU kernel that reads this range, of managed or of ordinary memory. */
 struct uvm_stand_in_launch {
@@ -21,6 +23,7 @@ struct uvm_stand_in_launch {
 struct uvm_stand_in_result {
 	__u64 begin_ns, end_ns;
 	__u64 service_ns; /* of that time, spent serving faults */
+	__u64 evict_ns; /* of the service */
 	__u64 batches;
 };
 
