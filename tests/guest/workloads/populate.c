@@ -19,7 +19,7 @@ int main(void)
 	struct {
 		uint64_t base, length;
 		uint32_t flags, status;
-	} range = { (uintptr_t)buffer.bytes, buffer.size };
+	} range = { .base = (uintptr_t)buffer.bytes, .length = buffer.size };
 	struct truth truth;
 
 	open_vgem();

@@ -176,7 +176,7 @@ static void test_metrics_by_cause_and_ring(void **state)
 	assert_says("ring=\"gfx\",device=\"\",le=\"0.1\"} 1");
 	assert_says("ring=\"gfx\",device=\"\",le=\"0.3\"} 2");
 	assert_says("ring=\"unbound\",device=\"\",le=\"0.003\"} 1");
-	assert_ms(metric("hfk_job_latency_seconds_sum{driver=\"gpu\""), 35 + 101);
+	assert_ms(metric("hfk_job_latency_seconds_sum{driver=\"msm\""), 35 + 101);
 	assert_says("hfk_stall_seconds_bucket{le=\"0.1\"} 2");
 	assert_says("# TYPE hfk_jobs counter");
 	show_monitor(HFK_VIEW_PROMETHEUS);

@@ -57,7 +57,7 @@ static void every_state_in_order(void **state)
 		    "1.150 s  app 101, before the submit\n"
 		    "        11 ms   6%  running\n"
 		    "         9 ms   5%  runnable, waiting for a CPU\n"
-		    "1.170 s  On gpu gfx\n"
+		    "1.170 s  On msm gfx\n"
 		    "        30 ms  15%  on the device\n"
 		    "1.200 s  Done\n");
 }
@@ -227,9 +227,9 @@ static void queue_dependency_and_device_faults(void **state)
 		scheduled(2),
 		"Job 11:2 of app 101 took 40 ms, of which 25 ms was host paging.\n"
 		"\n"
-		"0.001 s  In the queue for gpu gfx\n"
+		"0.001 s  In the queue for msm gfx\n"
 		"         2 ms   5%  queued\n"
-		"0.003 s  On gpu gfx\n"
+		"0.003 s  On msm gfx\n"
 		"        25 ms  63%  swap-in for the device, 25 faults in [anon] 0x7f0000000000,\n"
 		"                    100 KiB\n"
 		"         7 ms  18%  behind an earlier job\n"
