@@ -51,6 +51,6 @@ hooks_the_real_uvm() {
 	listed_as doctor.txt attaches | grep ^uvm_ | diff - <(printf 'uvm_%s\n' va_block_evict_chunks va_space_mm_retain \
 		gpu_service_{access_counters,non_replayable_fault_buffer,replayable_faults} | sort)
 	expect_jobs 'must(all(.capture.blind_spots[]; test("In nvidia_uvm") | not); "\(.capture.blind_spots)")
-		| only_stall | matches($truth; "swap-in"; "staging"; "gup"; 80)'
+		| only_stall | matches($truth; "swap-in"; "staging"; "pin"; 80)'
 }
 long lifecycle_scenario uvm-real populate_with_real_uvm hooks_the_real_uvm
