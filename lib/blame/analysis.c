@@ -10,7 +10,6 @@
 #include "verdict/replay.h"
 #include "blame/analysis.h"
 #include "blame/device.h"
-#include "blame/extent.h"
 
 static int begin_path(const struct hfk_analysis *analysis, const struct hfk_job *job,
 		      struct hfk_path *path)
@@ -198,33 +197,6 @@ void hfk_analysis_init(struct hfk_analysis *analysis, const struct hfk_listener 
 						.owner = listener->owner };
 	hfk_model_init(&analysis->model, &observer);
 	hfk_dependencies_init(&analysis->dependencies);
-}
-
-int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
-		      const struct hfk_listener *listener)
-{
-	int result;
-
-	hfk_analysis_init(analysis, listener);
-	if (hfk_input_begin(input, &analysis->capture))
-		return -1;
-	result = hfk_read_extent(analysis, input);
-	hfk_gains_sum_up(&analysis->replay);
-	return result;
-}
-
-int hfk_analyse(struct hfk_analysis *analysis, int fd, const char *name,
-		const struct hfk_listener *listener)
-{
-	struct hfk_input input;
-	int result;
-
-	hfk_analysis_init(analysis, listener);
-	if (hfk_input_start(&input, fd, name))
-		return -1;
-	result = hfk_analyse_input(analysis, &input, listener);
-	hfk_input_close(&input);
-	return result;
 }
 
 void hfk_analysis_release(struct hfk_analysis *analysis)

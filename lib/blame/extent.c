@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: LGPL-2.1
+/* Feeds an analysis the part of an input that its listener needs. */
 #include "model/selection.h"
-#include "blame/extent.h"
+#include "verdict/gains.h"
+#include "blame/analysis.h"
 
 #define EVENTS_BETWEEN_CHECKS 4096
 
@@ -93,7 +95,7 @@ static int end_early(struct hfk_analysis *analysis)
 	return result;
 }
 
-int hfk_read_extent(struct hfk_analysis *analysis, struct hfk_input *input)
+static int read_extent(struct hfk_analysis *analysis, struct hfk_input *input)
 {
 	const struct hfk_read_options *selection = analysis->listener.selection;
 	struct extent extent = { .analysis = analysis };
@@ -108,4 +110,31 @@ int hfk_read_extent(struct hfk_analysis *analysis, struct hfk_input *input)
 		analysis->model.unknown_signals = 0;
 	}
 	return result > 0 ? end_early(analysis) : hfk_model_end(&analysis->model) ?: result;
+}
+
+int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
+		      const struct hfk_listener *listener)
+{
+	int result;
+
+	hfk_analysis_init(analysis, listener);
+	if (hfk_input_begin(input, &analysis->capture))
+		return -1;
+	result = read_extent(analysis, input);
+	hfk_gains_sum_up(&analysis->replay);
+	return result;
+}
+
+int hfk_analyse(struct hfk_analysis *analysis, int fd, const char *name,
+		const struct hfk_listener *listener)
+{
+	struct hfk_input input;
+	int result;
+
+	hfk_analysis_init(analysis, listener);
+	if (hfk_input_start(&input, fd, name))
+		return -1;
+	result = hfk_analyse_input(analysis, &input, listener);
+	hfk_input_close(&input);
+	return result;
 }

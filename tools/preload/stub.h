@@ -11,6 +11,7 @@
 #include "uapi/hfk_calls.h"
 
 #include "event/runtimes.h"
+#include "symbols.h"
 
 #ifdef __x86_64__
 #define HFK_REGISTER_ARGUMENTS 6
@@ -84,11 +85,6 @@ static inline u64 hfk_argument(const struct hfk_frame *frame, unsigned int numbe
 {
 	return number <= HFK_REGISTER_ARGUMENTS ? frame->registers[number - 1] :
 						  frame->stack[number - 1 - HFK_REGISTER_ARGUMENTS];
-}
-
-static inline void *hfk_pointer(u64 address)
-{
-	return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* No function that is called this way has more arguments, and it ignores those that it lacks. */

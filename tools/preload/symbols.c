@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Reads the hash tables of the loaded objects, as the dynamic loader does. */
-#include "stub.h"
 #include "symbols.h"
 
 struct search {

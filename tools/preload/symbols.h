@@ -7,6 +7,11 @@
 
 #include "base/base.h"
 
+static inline void *hfk_pointer(u64 address)
+{
+	return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
 struct hfk_object {
 	u64 base;
 	const Elf64_Phdr *segments;

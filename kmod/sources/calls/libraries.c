@@ -30,8 +30,7 @@ static struct hfk_finder *new_finder(unsigned int session_number, wait_queue_hea
 		return NULL;
 	finder->readers = readers;
 	finder->may_probe = may_probe();
-	hfk_for_each_library(library, finder)
-	{
+	hfk_for_each_library(library, finder) {
 		library->probed.session_number = session_number;
 		library->probed.number = library - finder->libraries;
 		library->probed.is_stopping = &finder->is_stopping;
@@ -70,8 +69,7 @@ static struct hfk_library *take_work(struct hfk_finder *finder)
 	struct hfk_library *library, *found = NULL, *to_reapply = NULL;
 
 	spin_lock_irq(&hfk_finders_lock);
-	hfk_for_each_library(library, finder)
-	{
+	hfk_for_each_library(library, finder) {
 		library->is_reapplying = false;
 		if (library->state == HFK_STATE_HANDED)
 			library->state = HFK_STATE_PROBED;
@@ -160,10 +158,10 @@ static bool is_probed_with_old_contents(const struct inode *inode)
 
 		if (!finder)
 			continue;
-		hfk_for_each_library(library, finder) found |=
-			library->state >= HFK_STATE_HANDED &&
-			file_inode(library->probed.file) == inode &&
-			hfk_uprobed_file_changed(&library->probed);
+		hfk_for_each_library(library, finder)
+			found |= library->state >= HFK_STATE_HANDED &&
+				 file_inode(library->probed.file) == inode &&
+				 hfk_uprobed_file_changed(&library->probed);
 	}
 	spin_unlock_irq(&hfk_finders_lock);
 	return found;
@@ -209,8 +207,7 @@ static struct hfk_library *take_unmapped(struct hfk_finder *finder)
 	unsigned int used = 0;
 
 	spin_lock_irq(&hfk_finders_lock);
-	hfk_for_each_library(library, finder)
-	{
+	hfk_for_each_library(library, finder) {
 		used += library->state != HFK_STATE_FREE;
 		if (library->state != HFK_STATE_PROBED)
 			continue;
@@ -285,14 +282,16 @@ void hfk_libraries_forget(unsigned int session_number)
 	leaving[session_number] = finder;
 	spin_unlock_irq(&hfk_finders_lock);
 	wake_up_all(&hfk_held_processes);
-	hfk_for_each_library(library, finder) if (library->state != HFK_STATE_FREE)
-		hfk_calls_remove(&library->probed, &removed);
+	hfk_for_each_library(library, finder)
+		if (library->state != HFK_STATE_FREE)
+			hfk_calls_remove(&library->probed, &removed);
 	hfk_calls_free(&removed);
 	spin_lock_irq(&hfk_finders_lock);
 	leaving[session_number] = NULL;
 	spin_unlock_irq(&hfk_finders_lock);
 	hfk_returns_forget(session_number, true);
-	hfk_for_each_library(library, finder) if (library->state != HFK_STATE_FREE)
-		fput(library->probed.file);
+	hfk_for_each_library(library, finder)
+		if (library->state != HFK_STATE_FREE)
+			fput(library->probed.file);
 	kvfree(finder);
 }

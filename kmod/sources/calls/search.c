@@ -58,10 +58,10 @@ static struct hfk_library *find_library(struct hfk_finder *finder, const struct 
 {
 	struct hfk_library *library;
 
-	hfk_for_each_library(library, finder) if (library->state != HFK_STATE_FREE &&
-						  library->state != HFK_STATE_LEAVING &&
-						  file_inode(library->probed.file) ==
-							  file_inode(file)) return library;
+	hfk_for_each_library(library, finder)
+		if (library->state != HFK_STATE_FREE && library->state != HFK_STATE_LEAVING &&
+		    file_inode(library->probed.file) == file_inode(file))
+			return library;
 	return NULL;
 }
 
@@ -69,8 +69,7 @@ static struct hfk_library *add_library(struct hfk_finder *finder, struct file *f
 {
 	struct hfk_library *library;
 
-	hfk_for_each_library(library, finder)
-	{
+	hfk_for_each_library(library, finder) {
 		if (library->state != HFK_STATE_FREE)
 			continue;
 		hfk_uprobed_file_init(&library->probed, file);

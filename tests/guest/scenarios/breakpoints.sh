@@ -28,7 +28,7 @@ fork_beside_pin() {
 
 fork_with_and_without_calls() {
 	in_folder control fork_beside_pin --no-calls
-	fork_beside_pin
+	fork_beside_pin --calls auto
 }
 
 forks_go_on() {

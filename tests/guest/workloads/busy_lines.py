@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Between two calls, computes on one line in Python and on another in zlib. Prints each one's time."""
+"""Between two calls, computes on one line in Python and on one in zlib. Prints their times."""
 
 import ctypes
 import sys

@@ -2,8 +2,8 @@
 """Usage: lines.py RUNTIME [MIB]
 
 Touches new memory and then copies it: in the main thread, in another thread, and in a forked child,
-with the GIL and without. Prints the interpreter's own stack for each. With MIB, it first waits for a
-line on stdin.
+with the GIL and without. Prints the interpreter's own stack for each. With MIB, it first waits for
+a line on stdin.
 """
 
 import ctypes

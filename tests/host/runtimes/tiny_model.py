@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Writes a GGUF file of a small llama model to stdout. Its weights are zero, and it has no words."""
+"""Writes a GGUF file of a small llama model to stdout. It has zero weights and no words."""
 
 import math
 import struct

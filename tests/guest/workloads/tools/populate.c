@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 
-#include "common/gpu.h"
+#include "../common/gpu.h"
 
 #define UVM_INITIALIZE 0x30000001
 #define UVM_POPULATE_PAGEABLE 71
