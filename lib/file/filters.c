@@ -8,8 +8,11 @@
 #include <zstd_errors.h>
 
 #include "file/filters.h"
+#include "file/import/systrace.h"
 
-#define GZIP_ONLY (16 + MAX_WBITS)
+#define GZIP_OR_ZLIB (32 + MAX_WBITS)
+/* "atrace -z" writes this, perhaps after some chatter. The last byte begins zlib's stream. */
+#define ATRACE_MARK "TRACE:\nx"
 /* A byte-order mark and a surrogate pair. */
 #define UTF16_LOOKAHEAD 6
 
@@ -34,7 +37,7 @@ static void *start_gzip(void)
 {
 	struct decompressor *state = hfk_zalloc(sizeof(*state));
 
-	if (state && inflateInit2(&state->gzip, GZIP_ONLY) == Z_OK)
+	if (state && inflateInit2(&state->gzip, GZIP_OR_ZLIB) == Z_OK)
 		return state;
 	free(state);
 	return NULL;
@@ -65,6 +68,17 @@ static ssize_t read_gzip(void *own_state, struct hfk_stream *source, u8 *buffer,
 			return stop(state, source, size - gzip->avail_out);
 	}
 	return (ssize_t)(size - gzip->avail_out);
+}
+
+static ssize_t read_atrace(void *state, struct hfk_stream *source, u8 *buffer, size_t size)
+{
+	const u8 *bytes, *mark;
+	ssize_t length = hfk_stream_position(source) ? 0 : hfk_stream_peek_all(source, 1, &bytes);
+
+	mark = length > 0 ? memmem(bytes, length, ATRACE_MARK, strlen(ATRACE_MARK)) : NULL;
+	if (mark)
+		hfk_stream_skip(source, mark - bytes + strlen(ATRACE_MARK) - 1);
+	return length < 0 ? -1 : read_gzip(state, source, buffer, size);
 }
 
 static void end_gzip(void *state)
@@ -164,11 +178,14 @@ const struct hfk_filter *hfk_filter_for(const u8 *start, size_t length)
 		{ "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18", { start_zstd, read_zstd, end_zstd } },
 		{ "\xff\xfe", "\xfe\xff", { start_utf16, read_utf16, end_utf16 } },
 	};
+	static const struct hfk_filter atrace = { start_gzip, read_atrace, end_gzip };
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(wrappings); i++)
 		if (begins_with(start, length, wrappings[i].signature) ||
 		    begins_with(start, length, wrappings[i].other_signature))
 			return &wrappings[i].filter;
-	return NULL;
+	if (begins_with(start, length, "<!DOCTYPE html") || begins_with(start, length, "<html"))
+		return &hfk_systrace_filter;
+	return memmem(start, length, ATRACE_MARK "\x9c", strlen(ATRACE_MARK) + 1) ? &atrace : NULL;
 }

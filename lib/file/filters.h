@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* The wrappings that a capture may come in: gzip, zstd and UTF-16. */
+/* The wrappings that a capture may come in: gzip, zstd, UTF-16, and those of Android's tools. */
 #ifndef HFK_FILE_FILTERS_H
 #define HFK_FILE_FILTERS_H
 

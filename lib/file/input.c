@@ -70,6 +70,17 @@ static int unwrap(struct hfk_stream *stream)
 	}
 }
 
+/* Its first byte is a newline, as a text's may be. But protobuf's small numbers are in no text. */
+static bool is_perfetto(const u8 *start, size_t length)
+{
+	size_t i;
+
+	for (i = 1; *start == '\n' && i < min_u64(length, 32); i++)
+		if (start[i] && start[i] < '\t')
+			return true;
+	return false;
+}
+
 static int open_kind(struct hfk_input *input)
 {
 	const char *name = input->stream.name;
@@ -90,6 +101,10 @@ static int open_kind(struct hfk_input *input)
 		    !memcmp(start + unsupported[i].offset, unsupported[i].signature, size))
 			return hfk_fail("%s %s", name, unsupported[i].message);
 	}
+	if (is_perfetto(start, length))
+		return hfk_fail(
+			"%s is a Perfetto trace; convert it with 'traceconv systrace FILE | hfkread report -'",
+			name);
 	input->kind = &hfk_trace_text;
 	for (i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (kinds[i]->recognises(start, length))

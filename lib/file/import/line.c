@@ -130,6 +130,19 @@ static bool take_time(const char **text, u64 *time, bool *is_counted)
 	return take(text, ":") || take(text, ")");
 }
 
+/* perf leaves the CPU out unless it is asked for. The time then has to be in seconds. */
+static bool take_cpu_and_time(const char **text, struct hfk_trace_event *event,
+			      struct hfk_trace_line *line)
+{
+	bool has_cpu =
+		(*text)[strspn(*text, DIGITS)] != '.' || (*text)[strspn(*text, DIGITS ".")] != ':';
+
+	event->cpu = 0;
+	event->context = HFK_TRACE_UNSURE;
+	return (!has_cpu || take_cpu(text, event)) &&
+	       take_time(text, &event->time, &line->is_counted);
+}
+
 /*
  * perf puts the system before the event's name, and the kernel prints a system call like a call in
  * C.
@@ -168,8 +181,7 @@ static bool read_columns(const char *text, struct hfk_trace_event *event,
 	if (*text != ' ')
 		return false;
 	text = skip_spaces(text);
-	if (!take_process(&text, &event->pid) || !take_cpu(&text, event) ||
-	    !take_time(&text, &event->time, &line->is_counted))
+	if (!take_process(&text, &event->pid) || !take_cpu_and_time(&text, event, line))
 		return false;
 	read_name(text, line);
 	return true;

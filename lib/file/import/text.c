@@ -13,6 +13,8 @@
 #define ESCAPE 0x1b
 #define SHOWN_BYTES 80
 #define MAX_KINDS 8192
+/* Perfetto's converter writes these into every header. */
+#define PERFETTO_COUNTS " 30624/30624 "
 
 /* What the importer remembers for each name of an event. */
 struct kind {
@@ -141,6 +143,8 @@ static void read_comment(struct text_reader *reader, const char *text)
 	u64 kept, written;
 
 	reader->has_header |= counts || !strncmp(text, "# tracer:", strlen("# tracer:"));
+	if (counts && strstr(counts, PERFETTO_COUNTS))
+		return;
 	if (counts) {
 		kept = number_in(counts);
 		written = number_in(strchrnul(counts, '/'));
