@@ -112,7 +112,9 @@ come_after_service() {
 	rmmod timergpu gpu_sched
 	mkdir /etc/systemd/system/hfk-monitor.service.d
 	defer rm -r /etc/systemd/system/hfk-monitor.service.d
-	printf '[Service]\nEnvironment="HFK_OPTIONS=--before 1min --after 0"\n' \
+	# The manual's step that brings breakpoints back.
+	printf '%s\n' '[Service]' {AmbientCapabilities,CapabilityBoundingSet}=CAP_SYS_ADMIN \
+		'Environment="HFK_OPTIONS=--before 1min --after 0 --calls auto"' \
 		>/etc/systemd/system/hfk-monitor.service.d/override.conf
 	systemctl daemon-reload
 	start_service start
