@@ -7,6 +7,7 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 
+#include "compat/compat.h"
 #include "core/emit.h"
 #include "core/source.h"
 #include "core/watch.h"
