@@ -40,7 +40,7 @@ long scenario calls-cold-unfiltered copy_from_disk has_paging_inside file-read
 
 has_no_faults_inside() {
 	expect_calls 'sees_all | has_calls({cuMemcpyHtoD_v2: 4, cuMemcpyHtoDAsync_v2_ptsz: 1, cuMemHostRegister_v2: 1})
-		| must(.rings | map(select(.inexact > 0).ring) == ["cuMemcpyHtoDAsync_v2_ptsz"]; "\(.rings)")
+		| must(all(.rings[]; .inexact == 0); "a copy of pageable memory ends with its call: \(.rings)")
 		| (.pageable_copies | must(length == 2 and all(.calls == 1); "pinned memory is listed: \(.)")
 			| INDEX(.slowest.call)) as $copies
 		| ($copies.cuMemcpyHtoDAsync_v2_ptsz.slowest | is_call(role("async"))) as $_
