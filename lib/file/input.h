@@ -6,9 +6,6 @@
 #include "event/capture.h"
 #include "file/hfk/merged.h"
 
-#define HFK_NO_CAPTURE \
-	"is not a .hfk capture, a trace.dat or ftrace's text; make one with 'hfkread record'"
-
 #define HFK_PROGRESS_EVENTS 16384
 
 /* Of a capture's part that is asked for, this much on either side is read too. */

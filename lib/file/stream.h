@@ -8,6 +8,9 @@
 
 #include "base/base.h"
 
+#define HFK_NO_CAPTURE \
+	"is not a .hfk capture, a trace.dat or ftrace's text; make one with 'hfkread record'"
+
 struct hfk_stream;
 
 /* Turns one stream into another, by decompressing it or changing its encoding. */

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "file/import/systrace.h"
-#include "file/input.h"
 
 #define OPENING "class=\"trace-data\""
 #define CLOSING "</script>"

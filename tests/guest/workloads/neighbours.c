@@ -111,7 +111,7 @@ static void call_beside_pin(void)
 }
 
 /* For as long as the file "pinning" is there. */
-static void forks(void)
+static void keep_forking(void)
 {
 	uint64_t slowest_ns = 0, begin;
 	long count;
@@ -168,8 +168,10 @@ static void images(void)
 int main(int argc, char **argv)
 {
 	static const struct shape shapes[] = {
-		{ "pin", pin },	      { "call-beside-pin", call_beside_pin },
-		{ "forks", forks },   { "start", start },
+		{ "pin", pin },
+		{ "call-beside-pin", call_beside_pin },
+		{ "forks", keep_forking },
+		{ "start", start },
 		{ "images", images },
 	};
 	size_t i;

@@ -5,14 +5,16 @@
 #include <stdio.h>
 #include <string.h>
 
-int cuCtxSynchronize(void);
-__attribute__((weak)) int clFinish(void *queue);
+typedef int call_fn(void);
 
-int (*in_table)(void) = cuCtxSynchronize;
+call_fn cuCtxSynchronize, clFinish;
+#pragma weak clFinish
+
+call_fn *in_table = cuCtxSynchronize;
 
 int main(void)
 {
-	int (*looked_up)(void) = dlsym(RTLD_DEFAULT, "cuCtxSynchronize");
+	call_fn *looked_up = dlsym(RTLD_DEFAULT, "cuCtxSynchronize");
 	Dl_info place = { 0 };
 
 	printf("glibc %s\n", gnu_get_libc_version());

@@ -7,6 +7,7 @@
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -15,7 +16,12 @@
 #define MAX_QUEUES 64
 #define MAX_HANDLERS 1024
 #define MEMORY_SIZE (8UL << 30)
-#define GIVE(type, ...) (memcpy(value, &(type){ __VA_ARGS__ }, sizeof(type)), HSA_STATUS_SUCCESS)
+#define GIVE(type, ...)                                   \
+	({                                                \
+		__typeof__(type) given = { __VA_ARGS__ }; \
+		memcpy(value, &given, sizeof(given));     \
+		HSA_STATUS_SUCCESS;                       \
+	})
 
 enum agent {
 	CPU = 1,
@@ -33,7 +39,8 @@ enum pool {
 struct queue {
 	hsa_queue_t public;
 	char read_by_hip[256];
-	_Atomic uint64_t read_index, write_index;
+	atomic_ulong read_index;
+	atomic_ulong write_index;
 };
 
 struct handler {
