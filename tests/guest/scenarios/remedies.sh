@@ -5,8 +5,9 @@
 
 THP=/sys/kernel/mm/transparent_hugepage
 
-# The remedy ID of the fix that gives back the most of CAUSE, with that finding.
-FIND_REMEDY='[.findings[] | select(.cause == $cause)][0] as $finding
+# The remedy ID of the fix that gives back the most of CAUSE, with that finding. The first read of
+# a file that is then evicted takes about as long as the second, and has other remedies.
+FIND_REMEDY='[.findings[] | select(.cause == $cause and (.refault or $shape != "evicted-file"))][0] as $finding
 	| first($finding.remedies[]? | select(.id == $id)) // error("no \($id) in \($finding)")'
 
 # STATE SHAPE [REMEDY], under the words in $prefix.
@@ -31,7 +32,7 @@ follow_remedy() {
 	for_shape set_up "$3"
 	for_shape reset "$3"
 	run_patient sick "$3"
-	text=$(hfkread report --json sick.hfk | jq -r --arg id "$1" --arg cause "$2" "$FIND_REMEDY | .text")
+	text=$(hfkread report --json sick.hfk | jq -r --arg id "$1" --arg cause "$2" --arg shape "$3" "$FIND_REMEDY | .text")
 	for_shape reset "$3"
 	if [[ $text != *'`'* ]]; then
 		run_patient cured "$3" "$1"
