@@ -337,6 +337,19 @@ static bool creates_process(const struct hfk_event *event)
 	return event->type == HFK_RECORD_FORK && event->target->host_tid == event->target->host_pid;
 }
 
+/* A later child has its own, so that new code in the parent excuses none of its paging. */
+static int inherit_startup(struct hfk_process *child, struct hfk_startup *startup)
+{
+	if (startup && startup->over) {
+		startup = hfk_zalloc(sizeof(*startup));
+		if (!startup)
+			return -1;
+		startup->over = true;
+	}
+	set_startup(child, startup);
+	return 0;
+}
+
 static int on_fork(struct hfk_threads *threads, const struct hfk_thread *creator,
 		   struct hfk_thread *thread, const struct hfk_event *event)
 {
@@ -344,8 +357,8 @@ static int on_fork(struct hfk_threads *threads, const struct hfk_thread *creator
 
 	if (!creator)
 		return 0;
-	if (creates_process(event))
-		set_startup(thread->process, creator->process->startup);
+	if (creates_process(event) && inherit_startup(thread->process, creator->process->startup))
+		return -1;
 	thread->paging_ns = creator->paging_ns;
 	thread->last_paging_on_path = creator->last_paging_on_path;
 	thread->last_wake_up = (struct hfk_wake_up){ creator->serial, event->time };

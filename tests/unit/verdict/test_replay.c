@@ -368,6 +368,18 @@ static void compiler_in_an_early_copy_is_startup(void **state)
 	assert_string_equal(string_at("/findings/0/cause"), "swap-in");
 }
 
+static void new_code_in_a_parent_excuses_no_later_child(void **state)
+{
+	name_buffer(LIBRARY, "/usr/lib/libc.so.6", HFK_MAPPING_FILE | HFK_MAPPING_EXEC);
+	happens(APP, HFK_RECORD_EXEC, 0);
+	call(1, 2, "hip hipMemcpy", HFK_CALL_COPY);
+	forks(APP, 3, CHILD);
+	faults_in(APP, 4, 404, HFK_CAUSE_FILE_READ, LIBRARY);
+	faults_in(CHILD, 410, 460, HFK_CAUSE_FIRST_TOUCH, ANON);
+	report();
+	assert_ms(number_at("/capture/startup_ns"), 400);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -393,6 +405,7 @@ int main(void)
 		SCENE_TEST(more_fixes_than_slots),
 		SCENE_TEST(what_is_missing_only_widens),
 		SCENE_TEST(compiler_in_an_early_copy_is_startup),
+		SCENE_TEST(new_code_in_a_parent_excuses_no_later_child),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
