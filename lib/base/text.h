@@ -4,6 +4,7 @@
 #define HFK_BASE_TEXT_H
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/base.h"
 
@@ -25,6 +26,11 @@ struct hfk_text hfk_format_seconds(u64 ns, int decimals); /* 1.26 */
 struct hfk_long_text hfk_printable(const char *name);
 /* The same, but control characters stay, for a format that escapes them itself. */
 struct hfk_long_text hfk_valid_utf8(const char *name);
+
+static inline bool hfk_begins_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
 
 /* How many bytes at the start are printable ASCII. */
 size_t hfk_plain_length(const char *text);

@@ -8,11 +8,6 @@
 #include "event/survey_facts.h"
 #include "file/redaction.h"
 
-static bool begins_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 static size_t number_of(struct hfk_redaction *redaction, const char *path)
 {
 	size_t *number =
@@ -45,7 +40,7 @@ static const char *public_start_of(const char *folder)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(starts); i++)
-		if (begins_with(folder, starts[i]))
+		if (hfk_begins_with(folder, starts[i]))
 			return starts[i];
 	return "";
 }
@@ -191,9 +186,9 @@ int hfk_redact_fact(struct hfk_redaction *redaction, const struct hfk_capture *f
 
 	if (!strcmp(key, HFK_FACT_HOST) || !strcmp(key, HFK_FACT_BOOT))
 		return 0;
-	if (begins_with(key, HFK_FACT_CGROUP))
+	if (hfk_begins_with(key, HFK_FACT_CGROUP))
 		return redact_cgroup_fact(redaction, from, key + strlen(HFK_FACT_CGROUP), to);
-	if (begins_with(key, HFK_FACT_LABELS))
+	if (hfk_begins_with(key, HFK_FACT_LABELS))
 		return keep_rank(from, strtoul(key + strlen(HFK_FACT_LABELS), NULL, 10), to);
 	/* A folder's name may have a space, and the first word then ends in the middle of it. */
 	if (!strcmp(key, HFK_FACT_COMMAND))

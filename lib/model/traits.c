@@ -3,31 +3,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "model/traits.h"
 
 #define INHERITED (HFK_USES_CUDA | HFK_USES_ROCM | HFK_USES_TORCH)
 /* For a capture that does not say. */
 #define USUAL_PAGE_SIZE 4096
 
-static bool begins_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 bool hfk_is_torch_batch(const struct hfk_mapping *mapping)
 {
-	return begins_with(mapping->name, "/dev/shm/torch_");
+	return hfk_begins_with(mapping->name, "/dev/shm/torch_");
 }
 
 static u32 runtime_of_file(const char *file)
 {
-	if (!begins_with(file, "lib"))
+	if (!hfk_begins_with(file, "lib"))
 		return 0;
-	if (begins_with(file, "libtorch"))
+	if (hfk_begins_with(file, "libtorch"))
 		return HFK_USES_TORCH;
-	if (begins_with(file, "libamdhip64") || begins_with(file, "libhsa-runtime"))
+	if (hfk_begins_with(file, "libamdhip64") || hfk_begins_with(file, "libhsa-runtime"))
 		return HFK_USES_ROCM;
-	return begins_with(file, "libcuda.so") ? HFK_USES_CUDA : 0;
+	return hfk_begins_with(file, "libcuda.so") ? HFK_USES_CUDA : 0;
 }
 
 static bool is_checkpoint(const char *file)
@@ -35,7 +31,7 @@ static bool is_checkpoint(const char *file)
 	const char *suffix = strrchr(file, '.') ?: "";
 
 	return !strcmp(suffix, ".pt") || !strcmp(suffix, ".pth") || !strcmp(suffix, ".ckpt") ||
-	       begins_with(file, "pytorch_model");
+	       hfk_begins_with(file, "pytorch_model");
 }
 
 static u32 flags_of_file(const struct hfk_paging *paging)

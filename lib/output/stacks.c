@@ -230,8 +230,7 @@ static bool is_programs_own(const struct frame *frame)
 		frame->resolution ? &frame->resolution->functions[frame->index] : NULL;
 
 	return function && function->name && !is_of_system(frame->line.name) &&
-	       (!function->file ||
-		strncmp(function->file, "/usr/include/", strlen("/usr/include/")) != 0);
+	       (!function->file || !hfk_begins_with(function->file, "/usr/include/"));
 }
 
 static bool find_own_python(struct frame *frame)

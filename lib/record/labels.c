@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/thread.h"
 #include "record/labels.h"
 
@@ -40,8 +41,7 @@ static void keep_if_wanted(const char *setting, char values[VARIABLES][HFK_LABEL
 		const char *allowed =
 			i < POD_NAME ? DIGITS : DIGITS "abcdefghijklmnopqrstuvwxyz.-:";
 
-		if (!strncmp(setting, names[i], strlen(names[i])) &&
-		    !value[strspn(value, allowed)] &&
+		if (hfk_begins_with(setting, names[i]) && !value[strspn(value, allowed)] &&
 		    strlen(value) < (i < POD_NAME ? 19 : HFK_LABEL_SIZE))
 			snprintf(values[i], HFK_LABEL_SIZE, "%s", value);
 	}

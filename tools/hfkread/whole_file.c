@@ -29,7 +29,7 @@ static void catch_signals(void (*handler)(int number))
 			signal(numbers[i], SIG_IGN);
 }
 
-bool is_standard_output(const char *path)
+static bool is_standard_output(const char *path)
 {
 	return !strcmp(path, "-") || !strcmp(path, "/dev/stdout") || !strcmp(path, "/dev/fd/1") ||
 	       !strcmp(path, "/proc/self/fd/1");

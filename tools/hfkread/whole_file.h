@@ -11,6 +11,5 @@ typedef int (*file_writer)(void *context, FILE *out);
 int write_whole_file(const char *path, file_writer writer, void *context);
 /* Whether writing @path would replace @capture, which may be - for standard input. */
 bool is_same_file(const char *capture, const char *path);
-bool is_standard_output(const char *path);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Fence rules for the drivers whose events hfk does not take, and for fences that any may make. */
-#include <string.h>
-
+#include "base/text.h"
 #include "model/drivers/drivers.h"
 
 #define PANTHOR_QUEUE "panthor-queue"
@@ -20,7 +19,7 @@ const struct hfk_fence_rules hfk_page_table_fences = {
 
 static bool is_panthor_queue(const char *name)
 {
-	return !strncmp(name, PANTHOR_QUEUE, strlen(PANTHOR_QUEUE));
+	return hfk_begins_with(name, PANTHOR_QUEUE);
 }
 
 /* Each queue of each client has a name of its own, and all share one GPU. */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "model/device/fault_handlers.h"
 #include "model/device/moves.h"
 #include "model/drivers/driver_events.h"
@@ -60,15 +61,14 @@ static int find_engine(struct hfk_model *model, const char *name, const char *de
 		return -1;
 	if (!*engine || (*engine)->hardware)
 		return 0;
-	(*engine)->copy = !strncmp(name, "bcs", strlen("bcs"));
+	(*engine)->copy = hfk_begins_with(name, "bcs");
 	(*engine)->hardware = hfk_timeline_new("xe", name);
 	return (*engine)->hardware ? 0 : -1;
 }
 
 static bool is_tlb_timeline(const struct hfk_timeline *timeline)
 {
-	return !strcmp(timeline->driver, "xe") &&
-	       !strncmp(timeline->name, "tlb_inval", strlen("tlb_inval"));
+	return !strcmp(timeline->driver, "xe") && hfk_begins_with(timeline->name, "tlb_inval");
 }
 
 static bool knows(const struct hfk_timeline *timeline)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/map.h"
+#include "base/text.h"
 #include "record/counters/source.h"
 #include "record/host.h"
 
@@ -112,8 +113,7 @@ static void add_line(struct hfk_round *round, char *line, const char *of)
 	size_t i;
 
 	unit = colon ? hfk_parse_count(colon + 1, &value) : NULL;
-	if (!unit || (strncmp(line, "drm-", strlen("drm-")) != 0 &&
-		      strncmp(line, "amd-", strlen("amd-")) != 0))
+	if (!unit || (!hfk_begins_with(line, "drm-") && !hfk_begins_with(line, "amd-")))
 		return;
 	*colon = '\0';
 	line += strlen("drm-");

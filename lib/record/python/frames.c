@@ -61,13 +61,9 @@ const struct hfk_python_layout *hfk_python_layout_of(const char *path)
 
 int hfk_note_unknown_python(struct hfk_capture *capture)
 {
-	static const char key[] = HFK_FACT_UNSEEN "python";
-
-	return hfk_capture_fact(capture, key) ?
-		       0 :
-		       hfk_capture_note(
-			       capture, key,
-			       "A Python's lines are not shown. hfk knows the ordinary builds of CPython 3.10 to 3.14.");
+	return hfk_capture_note(
+		capture, HFK_FACT_UNSEEN "python",
+		"A Python's lines are not shown. hfk knows the ordinary builds of CPython 3.10 to 3.14.");
 }
 
 static void find_symbols(struct hfk_python *python, Elf *elf, u64 start)

@@ -88,6 +88,7 @@ static int read_annotations(struct hfk_explanation *explanation, const struct hf
 	const struct hfk_job_lookup *lookup = &explanation->lookup;
 	const char *interval =
 		hfk_capture_fact(&lookup->analysis.capture, HFK_FACT_COUNTER_INTERVAL);
+	u64 interval_ns = interval ? strtoull(interval, NULL, 10) : 0;
 	u64 until = max_u64(lookup->analysis.capture.end, lookup->gap.end);
 	struct hfk_capture capture = { 0 };
 	struct hfk_input input;
@@ -100,7 +101,7 @@ static int read_annotations(struct hfk_explanation *explanation, const struct hf
 	result = hfk_rewind(file) ?: hfk_input_open(&input, file->fd, file->name, &capture);
 	if (!result) {
 		while (!result && (result = hfk_input_next(&input, &event)) > 0 &&
-		       sub_sat(event.time, until) / 2 <= strtoull(interval ?: "", NULL, 10))
+		       sub_sat(event.time, until) / 2 <= interval_ns)
 			result = add_event(explanation, &event);
 		hfk_input_close(&input);
 	}

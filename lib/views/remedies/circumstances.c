@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <string.h>
 
+#include "base/text.h"
 #include "event/survey_facts.h"
 #include "views/remedies/circumstances.h"
 #include "views/remedies/pressure.h"
@@ -9,11 +10,6 @@
 #define WHEN(holds, condition) ((holds) ? HFK_IF(condition) : 0)
 #define LARGE_BYTES (4 << 20)
 
-static bool begins_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static bool is_remote(const char *type)
 {
 	static const char *const types[] = { "fuse",   "nfs", "cifs", "smb",	  "ceph",  "lustre",
@@ -21,7 +17,7 @@ static bool is_remote(const char *type)
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(types); i++)
-		if (begins_with(type, types[i]))
+		if (hfk_begins_with(type, types[i]))
 			return true;
 	return false;
 }
@@ -51,7 +47,7 @@ static u64 of_memory(const struct hfk_finding *finding, const struct hfk_capture
 	if (hfk_is_placeless(mapping) || mapping->mode & HFK_MAPPING_SHARED)
 		return conditions;
 	return conditions | HFK_IF(PRIVATE) |
-	       WHEN(begins_with(mapping->name, "[anon"), OWN_MAPPING);
+	       WHEN(hfk_begins_with(mapping->name, "[anon"), OWN_MAPPING);
 }
 
 static u64 of_holder(const struct hfk_finding *finding)
@@ -62,7 +58,8 @@ static u64 of_holder(const struct hfk_finding *finding)
 		return 0;
 	if (!strcmp(holder->comm, "khugepaged"))
 		return HFK_IF(KHUGEPAGED);
-	return begins_with(holder->comm, "kworker/") || !strcmp(holder->process_comm, "hfkread") ?
+	return hfk_begins_with(holder->comm, "kworker/") ||
+			       !strcmp(holder->process_comm, "hfkread") ?
 		       HFK_IF(KERNEL_WORKER) :
 		       HFK_IF(OTHER_PROCESS);
 }

@@ -12,7 +12,6 @@ struct hfk_call_paging {
 	u64 faults_inside;
 };
 
-/* Whether a charge of a traced call lies inside the call. */
 struct hfk_call_paging hfk_call_paging(const struct hfk_path *path);
 /* "cuMemcpyHtoD_v2 of 16 MiB took 1,020 ms; paging: 988 ms inside, none before" */
 struct hfk_long_text hfk_call_text(const struct hfk_engine *engine, const struct hfk_call *call,
