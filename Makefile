@@ -89,6 +89,7 @@ help:
 	echo 'make test-kernel       KUnit, on a debug kernel that it builds'
 	echo 'make test-fuzz         run each fuzzer briefly'
 	echo 'make test-field        compare the verdict with the clocks of real programs, in a guest'
+	echo 'make test-amdgpu       the real amdgpu, ROCr and HIP, on a model of a GPU'
 	echo 'make test-full         all of those, and the tests that take long'
 	echo 'make bench             measure the cost beside other tracers, in an emulated guest'
 	echo 'make fuzz              run each fuzzer for 10 minutes'

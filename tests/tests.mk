@@ -7,7 +7,7 @@ WORKLOAD_COMMON := $(WORKLOADS)/common/common.c $(WORKLOADS)/common/buffers.c
 SCHEDULED_PROGRAMS := $(addprefix build/tests/bin/, queues driver_cases mixed neighbours)
 GUEST_PROGRAMS := $(addprefix build/tests/bin/, upload workload device_checks) $(SCHEDULED_PROGRAMS)
 
-.PHONY: demo demo-native check test lint test-kernel test-fuzz test-field test-full format
+.PHONY: demo demo-native check test lint test-kernel test-fuzz test-field test-amdgpu test-full format
 .PHONY: guest-programs guest-modules test-driver other-schedulers
 
 demo:
@@ -19,7 +19,7 @@ demo-native:
 check test lint:
 	tests/run $@
 
-test-kernel test-fuzz test-field test-full:
+test-kernel test-fuzz test-field test-amdgpu test-full:
 	tests/run $(@:test-%=%)
 
 format:

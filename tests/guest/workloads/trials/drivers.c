@@ -4,16 +4,13 @@
 #include <libdrm/drm.h>
 #include <libdrm/qxl_drm.h>
 #include <linux/udmabuf.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "counters.h"
 #include "trial.h"
 
-#define TTM_LIMIT "/sys/module/ttm/parameters/pages_limit"
 /* As tests/rig/boot gives it. */
 #define QXL_VRAM (32 * MIB)
 
@@ -90,14 +87,6 @@ static void allocate_vram(size_t size)
 		REQUIRE(!ioctl(device, DRM_IOCTL_QXL_ALLOC, &create));
 }
 
-static void limit_ttm(size_t size)
-{
-	int fd = open(TTM_LIMIT, O_WRONLY | O_CLOEXEC);
-
-	REQUIRE(dprintf(fd, "%zu", size / getpagesize()) > 0);
-	close(fd);
-}
-
 static void fill_vram(struct sample *sample, size_t size)
 {
 	reopen("qxl", sample, size);
@@ -136,18 +125,6 @@ static void fill_ttm(struct sample *sample, size_t size)
 	touch_first_page(sample);
 	limit_ttm(size + size / 2);
 	map_new_on_qxl(sample);
-}
-
-/* Nothing maps TTM's copy, so only the cgroup's count shows where that is. */
-static void reclaim_to_disk(size_t size)
-{
-	int attempts = 30;
-
-	while (read_number(cgroup_file("memory.swap.current"), "") < (long)size / 10 * 9 ||
-	       read_number(cgroup_file("memory.stat"), "\nswapcached ") > (long)size / 20) {
-		REQUIRE(attempts--);
-		reclaim_once(size);
-	}
 }
 
 static void push_out_of_ttm(struct sample *sample, size_t size)

@@ -21,6 +21,7 @@
 /* The guest's small node, which nothing else uses. */
 #define NODE 2
 #define NODE_MEMINFO "/sys/devices/system/node/node2/meminfo"
+#define TTM_LIMIT "/sys/module/ttm/parameters/pages_limit"
 #define NODE_RESERVE (8 * MIB)
 #define FRAGMENT (256UL << 10)
 /* The kernel looks at the limit once in 64 pages. */
@@ -149,6 +150,26 @@ void reclaim_once(size_t size)
 	REQUIRE(dprintf(fd, "%zu", size) > 0 || errno == EAGAIN);
 	close(fd);
 	sleep_ms(20);
+}
+
+/* Nothing maps TTM's copy, so only the cgroup's count shows where that is. */
+void reclaim_to_disk(size_t size)
+{
+	int attempts = 30;
+
+	while (read_number(cgroup_file("memory.swap.current"), "") < (long)size / 10 * 9 ||
+	       read_number(cgroup_file("memory.stat"), "\nswapcached ") > (long)size / 20) {
+		REQUIRE(attempts--);
+		reclaim_once(size);
+	}
+}
+
+void limit_ttm(size_t size)
+{
+	int fd = open(TTM_LIMIT, O_WRONLY | O_CLOEXEC);
+
+	REQUIRE(dprintf(fd, "%zu", size / getpagesize()) > 0);
+	close(fd);
 }
 
 void reclaim(const struct buffer *buffer)

@@ -32,6 +32,9 @@ extern const struct trial address_space_trials[], driver_trials[];
 /* These have this process's cgroup reclaim: once, and until few of the buffer's pages are left. */
 void reclaim_once(size_t size);
 void reclaim(const struct buffer *buffer);
+/* The same until that much of what TTM has swapped out is on the disk. */
+void reclaim_to_disk(size_t size);
+void limit_ttm(size_t size);
 /* A file in memory whose pages are on the swap disk. @buffer maps it, and is untouched. */
 int swapped_memfd(struct buffer *buffer, size_t size);
 
