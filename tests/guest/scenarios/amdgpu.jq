@@ -14,14 +14,12 @@ def causes_during($truth): [stalls_during($truth)[].causes[]];
 # every copy. That is no fault of a control, which must be charged too little else to be a stall.
 def routine: .cause == "pinning" or (.cause == "unmap" and .link == "call");
 
-def spares_controls: . as $report
-	| reduce jobs("control")[] as $control (.; ($report | causes_during($control)) as $causes
-		| must($causes | map(select(routine | not)) | sum(.ns) < 1e6;
-			"a control was blamed: \($causes)"));
+def is_healthy($role): reduce jobs($role)[] as $truth (.; causes_during($truth) as $causes
+	| must($causes | map(select(routine | not)) | sum(.ns) < 1e6; "\($role) was blamed: \($causes)"));
 
 # Yields the figures, as a line for the log. What the control costs too is no part of the delay.
 def explains_delay($cause):
-	spares_controls
+	is_healthy("control")
 	| causes_during(sick) as $causes
 	| (causes_during(control) | sum(.ns)) as $routine_ns
 	| must($causes != [] and ($causes | main_cause) == $cause; "not \($cause): \($causes)")
@@ -30,14 +28,19 @@ def explains_delay($cause):
 	| "measured: \($causes | sum(.ns) - $routine_ns | measures(true_delay)), "
 		+ "control \($routine_ns | ms) ms";
 
-# Of a truth: the spans from each of KFD's events $open to the next $close, with the first's last word.
+# Of a truth: the spans during which one or more of KFD's events $open have had no $close, each with
+# the last words of those events. A restore that ends in R has only been put off.
 def spans($open; $close):
-	[.events | splits(";") | select(. != "") | split(" ") | select(.[0] | IN($open, $close))]
-	| [range(0; length; 2) as $i | .[$i:$i + 2]
-		| must(map(.[0]) == [$open, $close]; "KFD's events are not in pairs: \(.)")
-		| {ns: ((.[1][1] | tonumber) - (.[0][1] | tonumber)), detail: .[0][-1]}];
+	[.events | splits(";") | split(" ") | map(select(. != "")) | select(.[0] | IN($open, $close))]
+	| reduce .[] as $event ({depth: 0, spans: []}; ($event[1] | tonumber) as $time
+		| if $event[0] == $open then
+			if .depth == 0 then .spans += [{begin_ns: $time}] else . end
+			| .depth += 1 | .spans[-1].details += [$event[-1]]
+		elif $event[0] == "a" and $event[-1] == "R" then .
+		else .depth -= 1 | .spans[-1] |= (.ns = $time - .begin_ns) end)
+	| must(.depth == 0; "KFD's events are not in pairs: \(.)") | .spans;
 
-def evictions: spans("9"; "a") | map(.detail |= {"0": "svm", "1": "userptr", "2": "ttm"}[.]);
+def evictions: spans("9"; "a") | map(.details[] |= {"0": "svm", "1": "userptr", "2": "ttm"}[.]);
 def gpu_faults: spans("7"; "8");
 def migrations: spans("5"; "6");
 
@@ -47,14 +50,17 @@ def agrees($kfd_ns; $slack_ns; $what):
 	| "\($what) \($kfd_ns | ms) ms";
 
 # evicted_ms counts ticks of the kernel, and also the time that it takes to start the queues.
-def follows_evictions($trigger):
-	given(all(jobs("control")[]; evictions == []) and (sick | evictions | map(.detail)) == [$trigger];
+def follows_evictions($triggers):
+	(sick | evictions) as $stops
+	| given(all(jobs("control")[]; evictions == []) and ([$stops[].details[]] | unique) == $triggers;
 		"KFD's events are \($truths)")
 	| causes_during(sick)
-	| must(map(select(.trigger) | [.trigger, .calls]) == [[$trigger, 1]]; "not \($trigger): \(.)")
+	| must([.[] | select(.trigger) | .trigger] | unique == $triggers; "not \($triggers): \(.)")
+	| must(map(select(.trigger)) | sum(.calls) | . >= ($stops | length)
+		and . <= ($stops | sum(.details | length)); "KFD's stops are \($stops): \(.)")
 	| sum(.ns)
-	| "measured: \(agrees(sick | evictions | sum(.ns); 1e6; "KFD's events")), "
-		+ agrees(sick.evicted_ms * 1e6; 8e6; "evicted_ms");
+	| "measured: \(agrees($stops | sum(.ns); 1e6; "KFD's events")), "
+		+ agrees(sick.evicted_ms * 1e6; 8e6 * ($stops | length); "evicted_ms");
 
 def follows_gpu_faults:
 	given(all(jobs("control")[]; gpu_faults == []); "KFD's events are \($truths)")

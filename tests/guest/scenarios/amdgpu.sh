@@ -20,14 +20,24 @@ passes_ring_tests() {
 	echo "measured: a job on each of $(wc -l <rings.txt) rings"
 }
 
-# CASE [BACKEND]
+# CASE [OPTION...]
 trace_case() {
-	hfkread record --backend "${2:-module}" -o capture.hfk -- on_amdgpu "$1" >truth.json
+	hfkread record "${@:2}" -o capture.hfk -- on_amdgpu "$1" >truth.json
 }
 
 trace_through_tracefs() {
 	mount_tracefs
-	trace_case "$1" tracefs
+	trace_case "$1" --backend tracefs
+}
+
+# With no part of hfk, as a user would who sends in ftrace's text. A capture's name does not matter.
+trace_with_ftrace() {
+	mount_tracefs
+	change_setting $TRACEFS/trace_clock mono
+	defer write_setting $TRACEFS/set_event ''
+	printf '%s\n' 'dma_fence:*' 'gpu_scheduler:*' amdgpu:amdgpu_{cs_ioctl,sched_run_job} >$TRACEFS/set_event
+	on_amdgpu "$1" >truth.json
+	cat $TRACEFS/trace >capture.hfk
 }
 
 trace_with_model() {
@@ -48,11 +58,11 @@ trace_with_ttm_limit() {
 	trace_in_cgroup on_amdgpu "$1"
 }
 
-# CASE XNACK [BACKEND]. With an XNACK of 1, the GPU waits at a fault.
+# CASE XNACK [OPTION...]. With an XNACK of 1, the GPU waits at a fault.
 trace_hip() {
 	mount --bind "$HFK_CONDA/hip-runtime-amd-6.3.3" /opt
 	defer umount /opt
-	HIP_LIBRARY=/opt/lib/libamdhip64.so.6 HSA_XNACK=$2 trace_case "$1" "${3:-}"
+	HIP_LIBRARY=/opt/lib/libamdhip64.so.6 HSA_XNACK=$2 trace_case "$1" "${@:3}"
 }
 
 # CAUSE [FILTER]
@@ -68,8 +78,7 @@ sees_all() {
 
 equals_the_log() {
 	sees_all
-	expect_of_amdgpu 'must(all(.stalls[]; .paging_ns < 1e6 or .submit_ns < $first); "\(.stalls)") | true' \
-		--argjson first "$(jq -s 'map(select(.role == "submit"))[0] | .begin_ns' truth.json)"
+	expect_of_amdgpu 'is_healthy("submit") | true'
 	hfkread export --format sqlite -o jobs.db capture.hfk
 	sqlite3 -json jobs.db 'select * from jobs' >jobs.json
 	expect_json jobs.json "$(cat "$TOP"/tests/guest/scenarios/{jobs,amdgpu}.jq)"' equal_the_log($log)' \
@@ -133,7 +142,7 @@ stops_queues() {
 	sees_all
 	delays "$1 execution device" 'causes_during(sick) | map(select(.trigger))[0]
 		| must(.by.tid == job("'"$3"'").tid; "\(.)")'
-	expect_of_amdgpu 'follows_evictions($trigger)' --arg trigger "$2"
+	expect_of_amdgpu 'follows_evictions([$trigger])' --arg trigger "$2"
 }
 
 stops_for_a_discard() {
@@ -147,6 +156,13 @@ stops_for_swap() {
 stops_for_room() {
 	stops_queues buffer-move ttm rival
 	expect_of_amdgpu 'causes_during(sick)[0] | must(.bytes == sick.length; "\(.)") | true'
+}
+
+stops_for_both() {
+	sees_all
+	expect_of_amdgpu 'given(sick | evictions | any(.details | length > 1); "no evictions overlapped")'
+	delays 'buffer-move execution device'
+	expect_of_amdgpu 'follows_evictions(["ttm", "userptr"])'
 }
 
 stops_for_shared_memory() {
@@ -173,11 +189,15 @@ migrates_back() {
 }
 
 IS_THE_COPY='stalls_during(sick)
-	| must(map([.call, .bytes]) == [["hipMemcpy", sick.length]]; "\(.)")'
+	| must(map([.call, (.host_address // "" | number), .bytes]) == [["hipMemcpy", sick.address, sick.length]]; "\(.)")'
 
 swaps_in_the_copy() {
 	sees_all
 	delays 'swap-in call hmm' "($IS_THE_COPY), ($IN_THE_BUFFER)"
+}
+
+estimates_the_copy() {
+	delays 'swap-in call cpu' "($IS_THE_COPY), ($IN_THE_BUFFER)"
 }
 
 faults_in_the_copy() {
@@ -211,6 +231,7 @@ amdgpu_case submit-again keeps_the_first_attempt
 amdgpu_case kfd-userptr-discarded stops_for_a_discard
 amdgpu_case kfd-userptr-swapped stops_for_swap
 amdgpu_case kfd-vram-full stops_for_room
+amdgpu_case kfd-overlapping stops_for_both
 vega_scenario vega-hip-pageable trace_hip swaps_in_the_copy hip-pageable 0
 vega_scenario vega-hip-registered trace_hip stops_the_copy hip-registered 0
 
@@ -222,4 +243,6 @@ vega_scenario vega-svm-hip-pageable trace_hip faults_in_the_copy hip-pageable 1
 
 vega_scenario vega-tracefs-bursts trace_through_tracefs equals_the_log bursts
 vega_scenario vega-tracefs-userptr trace_through_tracefs swaps_in_the_submit userptr-swapped
-vega_scenario vega-user-hip-pageable trace_hip nothing_more hip-pageable 0 user
+vega_scenario vega-ftrace-bursts trace_with_ftrace equals_the_log bursts
+vega_scenario vega-breakpoints-hip-pageable trace_hip swaps_in_the_copy hip-pageable 0 --calls breakpoints
+vega_scenario vega-user-hip-pageable trace_hip estimates_the_copy hip-pageable 0 --backend user

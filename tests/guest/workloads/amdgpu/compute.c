@@ -7,10 +7,10 @@
 #include "render.h"
 
 #define GTT KFD_IOC_ALLOC_MEM_FLAGS_GTT
-/* Half a second of copies, so that the queue has work whenever it is stopped. */
-#define STREAM_ROUNDS 64
 
 static struct buffer source, target;
+/* Half a second of copies, so that the queue has work whenever it is stopped. */
+static unsigned int stream_rounds = 64;
 
 static void open_stream(bool retries)
 {
@@ -29,7 +29,7 @@ static void time_stream(const char *role, void (*meanwhile)(const struct buffer 
 
 	memset(target.bytes, 0, MIB);
 	kfd_begin_role(&truth);
-	kfd_submit(&target, &source, MIB, STREAM_ROUNDS);
+	kfd_submit(&target, &source, MIB, stream_rounds);
 	sleep_ms(50);
 	meanwhile(buffer);
 	kfd_wait();
@@ -117,10 +117,9 @@ static void let_rival_allocate(const struct buffer *buffer)
 	meet(&rival);
 }
 
-static void evicted_for_room(void)
+static struct buffer open_stream_from_vram(void)
 {
 	struct buffer vram;
-	unsigned int i;
 
 	rival = start_partner(take_vram);
 	meet(&rival);
@@ -128,8 +127,45 @@ static void evicted_for_room(void)
 	vram = kfd_allocate(KFD_IOC_ALLOC_MEM_FLAGS_VRAM, 64 * MIB);
 	source.bytes = vram.bytes;
 	write_pattern(&source);
+	return vram;
+}
+
+static void evicted_for_room(void)
+{
+	struct buffer vram = open_stream_from_vram();
+	unsigned int i;
+
 	for (i = 0; i <= CONTROLS; i++)
 		time_stream(role_in(i), let_rival_allocate, &vram);
+	meet(&rival);
+	join_partner(&rival);
+}
+
+/* Some of the discards come while the queue is stopped already. */
+static void discard_around_rival(const struct buffer *buffer)
+{
+	unsigned int i;
+
+	for (i = 0; i < 6; i++) {
+		if (i == 3)
+			meet(&rival);
+		sleep_ms(150);
+		discard(buffer);
+	}
+}
+
+static void evicted_for_both(void)
+{
+	struct buffer unknown, known;
+	unsigned int i;
+
+	open_stream_from_vram();
+	stream_rounds *= 3;
+	unknown = make_buffer("warm", 8 * MIB);
+	known = make_buffer("warm", unknown.size);
+	kfd_register(&known);
+	for (i = 0; i <= CONTROLS; i++)
+		time_stream(role_in(i), discard_around_rival, i < CONTROLS ? &unknown : &known);
 	meet(&rival);
 	join_partner(&rival);
 }
@@ -199,8 +235,13 @@ static void migrated_back(void)
 }
 
 const struct test_case compute_cases[] = {
-	{ "kfd-userptr-discarded", userptr_discarded }, { "kfd-userptr-swapped", userptr_swapped },
-	{ "kfd-vram-full", evicted_for_room },		{ "svm-discarded", svm_discarded },
-	{ "svm-retry-swapped", retry_swapped },		{ "svm-retry-migrates", retry_migrates },
-	{ "svm-migrated-back", migrated_back },		{ 0 },
+	{ "kfd-userptr-discarded", userptr_discarded },
+	{ "kfd-userptr-swapped", userptr_swapped },
+	{ "kfd-vram-full", evicted_for_room },
+	{ "kfd-overlapping", evicted_for_both },
+	{ "svm-discarded", svm_discarded },
+	{ "svm-retry-swapped", retry_swapped },
+	{ "svm-retry-migrates", retry_migrates },
+	{ "svm-migrated-back", migrated_back },
+	{ 0 },
 };
