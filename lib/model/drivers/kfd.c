@@ -10,6 +10,7 @@
 #include "model/device/workers.h"
 #include "model/drivers/amdgpu.h"
 #include "model/drivers/driver_events.h"
+#include "model/job.h"
 
 #define MAX_ENTRIES 4096
 #define MAX_EVICTIONS 16
@@ -56,7 +57,7 @@ struct caller {
 /* Something needs the memory of a process's buffers, and a worker is about to stop its queues. */
 struct request {
 	u32 owner_pid;
-	struct hfk_task *task; /* NULL for a kernel thread, which acts for some other task */
+	struct hfk_task *task; /* NULL where a kernel thread acts for a task that is not known */
 };
 
 struct state {
@@ -230,6 +231,23 @@ static int on_resume(const struct hfk_driver_event *event)
 	return caller ? 0 : -1;
 }
 
+/*
+ * A move queues a copy that depends on the victim's eviction fence, and the scheduler's thread makes
+ * the request as it comes to that copy. So the mover is that of the oldest such copy yet to run.
+ */
+static struct hfk_task *waiting_mover(const struct hfk_model *model)
+{
+	const struct hfk_job *job, *oldest = NULL;
+	size_t cursor = 0;
+
+	while ((job = hfk_map_next(&model->scheduler.jobs, &cursor)))
+		if (job->move.id && job->move.direction == HFK_DIRECTION_TO_HOST && !job->run &&
+		    (!oldest || job->submit < oldest->submit))
+			oldest = job;
+	/* A mover outside any ioctl may be a kernel thread itself. */
+	return oldest && oldest->ioctl ? oldest->task : NULL;
+}
+
 static int on_request(const struct hfk_driver_event *event)
 {
 	struct state *state = event->state;
@@ -242,7 +260,8 @@ static int on_request(const struct hfk_driver_event *event)
 		return -1;
 	request->owner_pid = owner_pid;
 	hfk_put(request->task);
-	request->task = is_program(event->raw) ? hfk_get(event->raw->task) : NULL;
+	request->task =
+		hfk_get(is_program(event->raw) ? event->raw->task : waiting_mover(event->model));
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "support/driver_events.h"
 
 #define MAP_MEMORY 0xc0184b18
+#define GEM_CREATE 0xc0206440
 #define QUEUES 0xabc /* a kfd_process */
 #define OTHER_QUEUES 0xdef
 #define WORK 9
@@ -150,6 +151,35 @@ static void ttm_pause_is_a_buffer_move(void **state)
 	assert_null(json_at("/stalls/0/causes/0/reason"));
 	assert_int_equal(number_at("/stalls/0/causes/0/bytes"), 8192);
 	assert_true(contains(string_at("/findings/0/advice"), "stops all of its queues"));
+}
+
+/* The copy stays on its queue, since it depends on the eviction fence. */
+static void moves_out(enum actor actor, double at, struct ring_job copy)
+{
+	tells(actor, at, GEM_CREATE, "amdgpu_bo_move__enter", "none=0");
+	tells(actor, at, GEM_CREATE, "amdgpu_bo_move",
+	      "old_placement=2 new_placement=1 bo_size=512");
+	arm_job(copy, actor, at + 0.1, GEM_CREATE);
+	push_job(copy, actor, at + 0.1, GEM_CREATE);
+	tells(actor, at + 0.2, GEM_CREATE, "amdgpu_bo_move__return", "result=0");
+}
+
+static void scheduler_s_request_is_the_waiting_mover_s(void **state)
+{
+	struct ring_job copy = first_job("amdgpu", "page0", 11);
+
+	opens(APP, 0, QUEUES);
+	moves_out(CHILD, 1, copy);
+	run_job(copy, 2, 20, 1);
+	copy.seqno++;
+	moves_out(UNWATCHED, 3, copy);
+	copy.seqno++;
+	moves_out(OTHER, 4, copy);
+	requests(KWORKER, 9, APP);
+	evicts(KWORKER, 10, QUEUES, TTM, 0);
+	restores(130, QUEUES);
+	report_stalls(1, 120);
+	assert_string_equal(string_at("/stalls/0/causes/0/by/comm"), "stranger");
 }
 
 static void overlapping_evictions_take_turns(void **state)
@@ -383,6 +413,7 @@ int main(void)
 		SCENE_TEST(pause_needs_no_fault),
 		SCENE_TEST(job_with_a_fence_is_spared),
 		SCENE_TEST(ttm_pause_is_a_buffer_move),
+		SCENE_TEST(scheduler_s_request_is_the_waiting_mover_s),
 		SCENE_TEST(overlapping_evictions_take_turns),
 		SCENE_TEST(suspend_is_not_paging),
 		SCENE_TEST(failed_eviction_stops_nothing),
