@@ -427,7 +427,7 @@ static int on_submit(void *owner, struct hfk_job *job, struct hfk_thread *thread
 	own = thread->replayed;
 	hfk_sleeps_settle(replay, thread, job->submit);
 	if (!job->in_call) {
-		hfk_allow_for_unseen_waits(replay, thread, job->submit);
+		hfk_allow_for_unseen_waits(replay, thread, job);
 		if (end_gap(replay, thread, job->submit))
 			return -1;
 		own->jobs++;

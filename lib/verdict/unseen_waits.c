@@ -13,17 +13,43 @@
 /* It would be a rare chance if a spin that hid some paging was this much shorter than it. */
 #define PAGING_TO_SPIN 4
 
+struct submit {
+	struct hfk_thread *thread;
+	u64 time;
+	u64 entry; /* by then the thread had all that it needed from others */
+};
+
+/* When the thread began the paging inside the job's own ioctl, or else the time of the submit. */
+static u64 entry_of_submit(const struct hfk_thread *thread, const struct hfk_job *job)
+{
+	const struct hfk_history *history = &thread->history;
+	size_t left = job->ioctl ? hfk_history_before(history, job->submit) : 0;
+	u64 entry = job->submit;
+
+	while (left--) {
+		const struct hfk_step *step = &history->steps[left];
+
+		if (step->kind == HFK_STEP_SLEEP)
+			continue;
+		if (step->kind != HFK_STEP_PAGING || step->paging.faults.ioctl != job->ioctl)
+			break;
+		entry = step->begin;
+	}
+	return entry;
+}
+
 /* The submitter loses at most @limit, and nothing that its earlier jobs have counted. */
-static void hold_back(const struct hfk_replay *replay, struct hfk_thread *thread,
+static void hold_back(const struct hfk_replay *replay, const struct submit *submit,
 		      const struct hfk_replayed_thread *other, u64 limit, enum hfk_doubt doubt)
 {
+	struct hfk_thread *thread = submit->thread;
 	struct hfk_replayed_thread *own = thread->replayed;
+	u64 done = min_u64(other->state == HFK_ASLEEP ? other->since : UINT64_MAX, submit->entry);
 	u64 since_done[HFK_SLOTS];
 	unsigned int slot;
 
 	/* What the submitter paged after the other thread was done hides behind nothing. */
-	hfk_growth_since(replay, own, other->state == HFK_ASLEEP ? other->since : UINT64_MAX,
-			 since_done);
+	hfk_growth_since(replay, own, done, since_done);
 	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &own->lead[slot];
 		u64 reach =
@@ -36,9 +62,9 @@ static void hold_back(const struct hfk_replay *replay, struct hfk_thread *thread
 	}
 }
 
-static void allow_for_partners(const struct hfk_replay *replay, struct hfk_thread *thread)
+static void allow_for_partners(const struct hfk_replay *replay, const struct submit *submit)
 {
-	const struct hfk_replayed_thread *own = thread->replayed;
+	const struct hfk_replayed_thread *own = submit->thread->replayed;
 	const struct hfk_partner *partner;
 	const struct hfk_thread *other;
 
@@ -51,21 +77,21 @@ static void allow_for_partners(const struct hfk_replay *replay, struct hfk_threa
 		if (other && !other->exited_at &&
 		    (other->replayed->state != HFK_ASLEEP ||
 		     other->replayed->since > own->last_job))
-			hold_back(replay, thread, other->replayed, UINT64_MAX, HFK_DOUBT_QUEUE);
+			hold_back(replay, submit, other->replayed, UINT64_MAX, HFK_DOUBT_QUEUE);
 	}
 }
 
 /* The work that it handed out has ended in time, and may have been joined. */
-static void allow_for_helper(const struct hfk_replay *replay, struct hfk_thread *thread)
+static void allow_for_helper(const struct hfk_replay *replay, const struct submit *submit)
 {
-	struct hfk_replayed_thread *own = thread->replayed;
+	struct hfk_replayed_thread *own = submit->thread->replayed;
 	const struct hfk_thread *helper =
 		own->helper ? hfk_thread_find(&replay->model->threads, own->helper) : NULL;
 
 	own->helper = 0;
 	if (helper && helper->replayed->state == HFK_ASLEEP &&
-	    helper->replayed->giver == thread->serial)
-		hold_back(replay, thread, helper->replayed, UINT64_MAX, HFK_DOUBT_QUEUE);
+	    helper->replayed->giver == submit->thread->serial)
+		hold_back(replay, submit, helper->replayed, UINT64_MAX, HFK_DOUBT_QUEUE);
 }
 
 static void allow_for_spin(const struct hfk_replay *replay, struct hfk_replayed_thread *own,
@@ -83,8 +109,9 @@ static void allow_for_spin(const struct hfk_replay *replay, struct hfk_replayed_
 	}
 }
 
-static void allow_for_spins(const struct hfk_replay *replay, struct hfk_thread *thread, u64 time)
+static void allow_for_spins(const struct hfk_replay *replay, const struct submit *submit)
 {
+	struct hfk_thread *thread = submit->thread;
 	struct hfk_replayed_thread *own = thread->replayed;
 	u64 growth[HFK_SLOTS], ns = HFK_UNKNOWN, before = own->lead[HFK_ALL_PAGING].most;
 	const struct hfk_thread *other;
@@ -102,12 +129,12 @@ static void allow_for_spins(const struct hfk_replay *replay, struct hfk_thread *
 			continue;
 		if (ns == HFK_UNKNOWN) {
 			hfk_growth_since(replay, own, own->free_since, growth);
-			ns = sub_sat(time, own->free_since + growth[HFK_ALL_PAGING]);
+			ns = sub_sat(submit->time, own->free_since + growth[HFK_ALL_PAGING]);
 		}
 		allow_for_spin(replay, own, target,
 			       sub_sat(ns + before, own->lead[HFK_ALL_PAGING].most));
 		if (own->giver != other->serial)
-			hold_back(replay, thread, target, PAGING_TO_SPIN * ns, HFK_DOUBT_SPIN);
+			hold_back(replay, submit, target, PAGING_TO_SPIN * ns, HFK_DOUBT_SPIN);
 	}
 }
 
@@ -136,9 +163,11 @@ void hfk_allow_for_polls(const struct hfk_replay *replay, struct hfk_thread *thr
 }
 
 void hfk_allow_for_unseen_waits(const struct hfk_replay *replay, struct hfk_thread *thread,
-				u64 time)
+				const struct hfk_job *job)
 {
-	allow_for_partners(replay, thread);
-	allow_for_helper(replay, thread);
-	allow_for_spins(replay, thread, time);
+	const struct submit submit = { thread, job->submit, entry_of_submit(thread, job) };
+
+	allow_for_partners(replay, &submit);
+	allow_for_helper(replay, &submit);
+	allow_for_spins(replay, &submit);
 }

@@ -7,7 +7,7 @@
 
 /* Widens the thread's lead, just before it submits. */
 void hfk_allow_for_unseen_waits(const struct hfk_replay *replay, struct hfk_thread *thread,
-				u64 time);
+				const struct hfk_job *job);
 /* Widens the lead of a thread that slept on timers from @begin to @end. */
 void hfk_allow_for_polls(const struct hfk_replay *replay, struct hfk_thread *thread, u64 begin,
 			 u64 end);

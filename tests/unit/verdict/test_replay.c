@@ -50,6 +50,22 @@ static void five_states(void **state)
 	assert_verdict("delayed", 50, 150);
 }
 
+/* The submitter may have spun for the other thread, but not once it was inside its ioctl. */
+static void paging_inside_the_submit_hides_behind_no_spin(void **state)
+{
+	int is_inside;
+
+	for (is_inside = 0; is_inside < 2; is_inside++) {
+		new_scene();
+		job(APP, 0, 1);
+		reads(WORKER, 400, 410);
+		reads(APP, 300, 800)->ioctl = is_inside ? IOCTL_SUBMIT : 0;
+		submits(APP, 800, 2)->ioctl = IOCTL_SUBMIT;
+		signals(IRQ, 801, 2);
+		assert_verdict(is_inside ? "delayed" : "possible", is_inside ? 500 : 10, 510);
+	}
+}
+
 static void one_late_job_in_a_long_run(void **state)
 {
 	job(APP, 0, 1);
@@ -384,6 +400,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(five_states),
+		SCENE_TEST(paging_inside_the_submit_hides_behind_no_spin),
 		SCENE_TEST(one_late_job_in_a_long_run),
 		SCENE_TEST(producer_that_never_rests),
 		SCENE_TEST(fix_gives_back_only_until_another_limit),
