@@ -10,6 +10,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "event/range_text.h"
 #include "event/runtimes.h"
 #include "record/presence.h"
@@ -135,9 +136,23 @@ int hfk_channels_accept(struct hfk_user_recording *recording, int socket)
 	return result < 0 ? -1 : 0;
 }
 
-static bool is_host_memory(const struct hfk_mapping *mapping)
+/* A driver's mapping may be either end: ROCm maps the GPU's memory, and CUDA its pinned buffers. */
+enum likeness_to_host {
+	UNREADABLE,
+	OF_DRIVER,
+	OF_HOST,
+};
+
+static enum likeness_to_host likeness_at(const struct hfk_address_space *space, u64 address)
 {
-	return mapping && mapping->mode & HFK_MAPPING_READ;
+	const struct hfk_mapping *mapping = hfk_mapping_at(space, address);
+
+	if (!mapping || !(mapping->mode & HFK_MAPPING_READ))
+		return UNREADABLE;
+	return hfk_begins_with(mapping->name, "/dev/dri/") ||
+			       hfk_begins_with(mapping->name, "/dev/nvidia") ?
+		       OF_DRIVER :
+		       OF_HOST;
 }
 
 static bool are_mapped(const struct hfk_address_space *space, const struct hfk_call_message *call)
@@ -151,7 +166,7 @@ static int choose_address(struct hfk_user_recording *recording, struct hfk_user_
 			  struct hfk_call_message *call)
 {
 	struct hfk_address_space *space = &process->space;
-	bool is_first, is_second;
+	enum likeness_to_host first, second;
 
 	if (!call->addresses[1] || !call->addresses[0]) {
 		call->addresses[0] |= call->addresses[1];
@@ -162,12 +177,12 @@ static int choose_address(struct hfk_user_recording *recording, struct hfk_user_
 			return -1;
 		process->unmapped_at = are_mapped(space, call) ? 0 : recording->now;
 	}
-	is_first = is_host_memory(hfk_mapping_at(space, call->addresses[0]));
-	is_second = is_host_memory(hfk_mapping_at(space, call->addresses[1]));
-	if (is_first && !is_second)
+	first = likeness_at(space, call->addresses[0]);
+	second = likeness_at(space, call->addresses[1]);
+	if (first > second)
 		call->flags |= HFK_CALL_TO_HOST;
 	else
-		call->addresses[0] = is_second && !is_first ? call->addresses[1] : 0;
+		call->addresses[0] = second > first ? call->addresses[1] : 0;
 	return 0;
 }
 
