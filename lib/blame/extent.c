@@ -91,7 +91,7 @@ static int end_early(struct hfk_analysis *analysis)
 	analysis->unfinished_paging_ns = unfinished_ns;
 	analysis->model.calls.unreturned = unreturned;
 	for (i = 0; !analysis->listener.selection && i < analysis->model.engine_count; i++)
-		analysis->model.engines[i]->unfinished = 0;
+		hfk_engine_forget_unfinished(analysis->model.engines[i]);
 	return result;
 }
 

@@ -34,6 +34,7 @@ struct hfk_engine {
 	u64 untimed; /* the inexact jobs whose fences signal as they begin */
 	bool has_untimed; /* an untimed job has been seen, and may be running still */
 	u64 unfinished;
+	u64 unfinished_own; /* those of them that are the driver's, and so never judged */
 	struct hfk_quantiles queue_times;
 	struct hfk_quantiles run_times;
 	struct hfk_percentiles queue; /* this and @run are set once the capture has ended */
@@ -53,6 +54,12 @@ int hfk_engine_change_load(struct hfk_engine *engine, u64 time, int change);
 /* How much of a window had no more than @jobs in flight. @jobs is 0 or 1. */
 u64 hfk_engine_time_with_at_most(const struct hfk_engine *engine, unsigned int jobs, u64 begin,
 				 u64 end);
+
+static inline void hfk_engine_forget_unfinished(struct hfk_engine *engine)
+{
+	engine->unfinished = 0;
+	engine->unfinished_own = 0;
+}
 
 static inline const char *hfk_engine_driver_name(const struct hfk_engine *engine)
 {

@@ -89,7 +89,7 @@ void hfk_jobs_check_coverage(struct hfk_model *model)
 	model->covered_since = model->capture->covered_since;
 	for (i = 0; i < model->engine_count; i++) {
 		model->uncovered_jobs += model->engines[i]->unfinished;
-		model->engines[i]->unfinished = 0;
+		hfk_engine_forget_unfinished(model->engines[i]);
 	}
 }
 
@@ -119,10 +119,12 @@ static int count_job(struct hfk_model *model, const struct hfk_job *job)
 
 	if (!job->done) {
 		hfk_jobs_check_coverage(model);
-		if (job->submit < model->covered_since)
+		if (job->submit < model->covered_since) {
 			model->uncovered_jobs++;
-		else
-			engine->unfinished++;
+			return 0;
+		}
+		engine->unfinished++;
+		engine->unfinished_own += job->own;
 		return 0;
 	}
 	engine->jobs++;

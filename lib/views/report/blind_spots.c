@@ -127,7 +127,7 @@ static void check_engines(struct hfk_blind_spots *spots, const struct hfk_model 
 			continue;
 		if (engine->has_programs_fences)
 			check_driver(spots, engine);
-		unfinished += engine->unfinished;
+		unfinished += engine->unfinished - engine->unfinished_own;
 		inexact += engine->inexact - engine->untimed;
 	}
 	if (unfinished)

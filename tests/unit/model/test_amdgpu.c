@@ -101,6 +101,22 @@ static void first_submit_keeps_its_faults(void **state)
 	assert_int_equal(count_at("/capture/blind_spots"), 0);
 }
 
+/* amdgpu clears a program's VRAM as it exits, which may outlast the recording. */
+static void own_job_that_does_not_finish_is_no_blind_spot(void **state)
+{
+	use_amdgpu(true);
+	submit(draw, APP, 1);
+	run_job(draw, 2, 3, 1);
+	own_job(update, APP, 4, GEM_VA);
+	report();
+	assert_int_equal(number_at("/rings/%zu/unfinished", ring_index("drm_sched", "page0")), 1);
+	assert_int_equal(count_at("/capture/blind_spots"), 0);
+	draw.seqno++;
+	submit(draw, APP, 5);
+	report();
+	assert_true(has_blind_spot("1 job did not finish"));
+}
+
 static void program_may_use_the_copy_ring(void **state)
 {
 	use_amdgpu(true);
@@ -445,6 +461,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(first_submit_keeps_its_faults),
+		SCENE_TEST(own_job_that_does_not_finish_is_no_blind_spot),
 		SCENE_TEST(program_may_use_the_copy_ring),
 		SCENE_TEST(without_the_event_only_the_ioctl_tells),
 		SCENE_TEST(job_whose_event_is_lost_stays_the_program_s),
