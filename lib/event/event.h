@@ -15,6 +15,7 @@
 #include "event/sample_event.h"
 
 #define HFK_MAX_NOTE 12000
+#define HFK_RING_NAME_SIZE 128 /* an imported file may have longer names than hfkmod records */
 #define HFK_PYTHON_MARK 'p' /* begins a Python frame's line in a stack's note */
 #define HFK_NO_MAPPING "[none]"
 
@@ -66,7 +67,7 @@ struct hfk_mapping {
 struct hfk_timeline {
 	struct hfk_name head;
 	char driver[HFK_FENCE_NAME_SIZE];
-	char name[HFK_FENCE_NAME_SIZE];
+	char name[HFK_RING_NAME_SIZE];
 };
 
 /* A memory cgroup's limits, in bytes or HFK_UNKNOWN for none. */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Translates the events of the GPU scheduler and of drivers. The model pairs them into jobs. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "ftrace/fence_events.h"
@@ -245,6 +246,49 @@ static int on_request(struct hfk_translator *translator, void *state,
 				      &whole);
 }
 
+enum {
+	MSM_RING,
+	MSM_SEQNO,
+	MSM_PID
+};
+
+static const struct hfk_trace_field msm_fields[] = {
+	[MSM_RING] = { "ringid", HFK_TRACE_FIRST, "ring" },
+	[MSM_SEQNO] = { "seqno", HFK_TRACE_SECOND, "ring" },
+	[MSM_PID] = NUMBER("pid"),
+	{ 0 },
+};
+
+static struct hfk_fence_numbers msm_numbers(const struct hfk_trace_event *event)
+{
+	return (struct hfk_fence_numbers){ INVENTED_CONTEXTS + 2 +
+						   (u8)event->values[MSM_RING].number,
+					   event->values[MSM_SEQNO].number };
+}
+
+/* The scheduler's thread may flush the job, so the submitter is the one that the event names. */
+static int on_msm_flush(struct hfk_translator *translator, void *state,
+			const struct hfk_trace_event *event)
+{
+	char ring[16];
+
+	(void)state;
+	snprintf(ring, sizeof(ring), "%u", (u8)event->values[MSM_RING].number);
+	return hfk_has_seen_fences(translator) ?
+		       0 :
+		       hfk_imply_job(translator, event->values[MSM_PID].number, "msm", ring,
+				     msm_numbers(event));
+}
+
+static int on_msm_retire(struct hfk_translator *translator, void *state,
+			 const struct hfk_trace_event *event)
+{
+	(void)state;
+	if (!hfk_has_seen_fences(translator))
+		hfk_imply_signal(translator, msm_numbers(event), true);
+	return 0;
+}
+
 #define RULE(system, event, function, fields, needs)            \
 	{                                                       \
 		system, event, function, fields, needs, 0, NULL \
@@ -279,6 +323,9 @@ static const struct hfk_trace_rule rules[] = {
 	REQUEST(NULL, "i915_gem_request_in", IN),
 	REQUEST(NULL, "i915_gem_request_out", OUT),
 	REQUEST(NULL, "i915_gem_request_retire", RETIRE),
+
+	RULE(NULL, "msm_gpu_submit_flush", on_msm_flush, msm_fields, 3),
+	RULE(NULL, "msm_gpu_submit_retired", on_msm_retire, msm_fields, 2),
 
 	RULE("xe", "xe_sched_job_exec", forward, xe_job_fields, 0),
 	RULE("xe", "xe_sched_job_set_error", forward, xe_job_fields, 0),

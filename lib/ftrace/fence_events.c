@@ -26,6 +26,7 @@ struct state {
 	struct hfk_recent submitters;
 	bool has_inits;
 	bool has_signals;
+	bool has_scheduler;
 };
 
 enum {
@@ -121,6 +122,7 @@ static int note_scheduler_fence(struct state *state, u32 tid, const struct hfk_t
 
 	if (!submitter)
 		return -1;
+	state->has_scheduler = true;
 	if (fence.context != (u32)hfk_finished_fence_context(submitter->last_made.context) ||
 	    fence.seqno != submitter->last_made.seqno) {
 		submitter->last_made = fence;
@@ -157,7 +159,7 @@ bool hfk_take_armed_job(struct hfk_translator *translator, u32 tid,
 	struct hfk_trace_value cut = *ring;
 	size_t i;
 
-	cut.length = min_u64(cut.length, HFK_FENCE_NAME_SIZE - 1);
+	cut.length = min_u64(cut.length, HFK_RING_NAME_SIZE - 1);
 	for (i = 0; submitter && i < GANG_SIZE; i++) {
 		if (submitter->jobs[i].ring != hfk_value_hash(0, &cut))
 			continue;
@@ -193,6 +195,30 @@ void hfk_imply_signal(struct hfk_translator *translator, struct hfk_fence_number
 
 	if (is_invented || !state->has_signals)
 		describe(hfk_translator_emit_as(translator, HFK_RECORD_FENCE_SIGNAL, NULL), fence);
+}
+
+int hfk_imply_job(struct hfk_translator *translator, u32 tid, const char *driver, const char *ring,
+		  struct hfk_fence_numbers fence)
+{
+	struct state *state = hfk_translator_state(translator, &hfk_fence_rule_set);
+	struct hfk_trace_value names[] = { hfk_text_value(driver), hfk_text_value(ring) };
+	struct hfk_timeline *timeline = timeline_of(state, &names[0], &names[1]);
+	struct hfk_traced_task *submitter = tid ? hfk_translator_task(translator, tid) : NULL;
+	struct hfk_event *event;
+
+	if (!timeline || (tid && !submitter))
+		return -1;
+	event = hfk_translator_emit_as(translator, HFK_RECORD_FENCE_INIT, submitter);
+	describe(event, fence);
+	event->fence.timeline = hfk_translator_hold(translator, timeline);
+	return 0;
+}
+
+bool hfk_has_seen_fences(const struct hfk_translator *translator)
+{
+	const struct state *state = hfk_translator_state(translator, &hfk_fence_rule_set);
+
+	return state->has_inits || state->has_scheduler;
 }
 
 static struct hfk_fence_numbers numbers_of(const struct hfk_trace_event *event)

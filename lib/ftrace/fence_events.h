@@ -20,5 +20,10 @@ int hfk_arm_job(struct hfk_translator *translator, u32 tid, const struct hfk_tra
 /* Emits the signal of @fence, unless the trace has signal events that can name that fence. */
 void hfk_imply_signal(struct hfk_translator *translator, struct hfk_fence_numbers fence,
 		      bool is_invented);
+/* For a job that only a driver's own events show. The thread @tid submitted it, unless that is 0. */
+int hfk_imply_job(struct hfk_translator *translator, u32 tid, const char *driver, const char *ring,
+		  struct hfk_fence_numbers fence);
+/* Whether the trace has shown the making of a fence, and so tells of every driver's jobs. */
+bool hfk_has_seen_fences(const struct hfk_translator *translator);
 
 #endif

@@ -229,10 +229,16 @@ struct hfk_event *hfk_translator_emit(struct hfk_translator *translator, u8 type
 
 struct hfk_event *hfk_translator_emit_if_sure(struct hfk_translator *translator, u8 type)
 {
+	struct hfk_event *event;
+
 	if (translator->context != HFK_TRACE_UNSURE)
 		return hfk_translator_emit(translator, type);
 	translator->was_unsure = true;
-	return hfk_translator_emit_as(translator, type, NULL);
+	event = hfk_translator_emit_as(translator, type, NULL);
+	/* A wake-up keeps the flag, so that it may pass for a timer's. */
+	if (type != HFK_RECORD_WAKE)
+		event->flags = 0;
+	return event;
 }
 
 u32 hfk_translator_ioctl(const struct hfk_translator *translator)

@@ -34,7 +34,7 @@ struct hfk_trace_field {
 };
 
 struct hfk_trace_rule {
-	const char *system; /* NULL for an old name, which is read and never recorded */
+	const char *system; /* NULL for an event that is read and never recorded */
 	const char *event;
 	int (*translate)(struct hfk_translator *translator, void *state,
 			 const struct hfk_trace_event *event);

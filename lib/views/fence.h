@@ -29,7 +29,8 @@ struct hfk_fence {
 	u64 seqno;
 	struct hfk_timeline *timeline;
 	struct hfk_task *creator;
-	struct hfk_task *signaller; /* NULL for an interrupt */
+	struct hfk_task *signaller; /* NULL for an interrupt, or if it is unknown */
+	bool is_signaller_known;
 	u64 init;
 	u64 emit;
 	u64 signal;

@@ -175,6 +175,7 @@ static int update(struct fence_list *list, struct hfk_fence *fence, const struct
 			break;
 		fence->signal = event->time;
 		fence->signaller = hfk_get(event->task);
+		fence->is_signaller_known = event->task || event->flags & HFK_CONTEXT_INTERRUPT;
 		return end_lifetime(list, fence, event->time);
 	case HFK_RECORD_FENCE_DESTROY:
 		fence->destroy = event->time;

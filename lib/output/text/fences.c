@@ -13,6 +13,13 @@ struct printer {
 	u64 count;
 };
 
+static struct hfk_task_text signaller_text(const struct hfk_fence *fence)
+{
+	return fence->is_signaller_known ?
+		       hfk_thread_text(fence->signaller) :
+		       (struct hfk_task_text){ "an unknown thread or interrupt" };
+}
+
 static void print_lifetime(FILE *out, const struct hfk_fence *fence, u64 origin)
 {
 	if (fence->timeline)
@@ -30,11 +37,11 @@ static void print_lifetime(FILE *out, const struct hfk_fence *fence, u64 origin)
 	if (fence->signal && fence->init)
 		hfk_print_wrapped(out, 2, INDENT, "signalled    after %s, by %s",
 				  hfk_format_duration(fence->signal - fence->init).s,
-				  hfk_thread_text(fence->signaller).s);
+				  signaller_text(fence).s);
 	else if (fence->signal)
 		hfk_print_wrapped(out, 2, INDENT, "signalled    at %s s, by %s",
 				  hfk_format_seconds(sub_sat(fence->signal, origin), 6).s,
-				  hfk_thread_text(fence->signaller).s);
+				  signaller_text(fence).s);
 	else if (fence->destroy)
 		fprintf(out, "  destroyed    at %s s, with no signal\n",
 			hfk_format_seconds(sub_sat(fence->destroy, origin), 6).s);

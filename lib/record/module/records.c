@@ -167,7 +167,7 @@ static struct hfk_timeline *define_timeline(struct hfk_records *records,
 	if (!timeline)
 		return NULL;
 	copy_string(timeline->driver, record->driver, sizeof(timeline->driver));
-	copy_string(timeline->name, record->name, sizeof(timeline->name));
+	copy_string(timeline->name, record->name, sizeof(record->name));
 	return cache_timeline(
 		records, record->id,
 		define(&records->names[TIMELINES], record->id, timeline, sizeof(*timeline)));
