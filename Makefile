@@ -44,11 +44,22 @@ ifeq ($(LIBDW),yes)
 HFK_CPPFLAGS += -DHFK_HAVE_LIBDW
 LIB_LIBS += -ldw
 endif
-# Only export --format sqlite needs SQLite. SQLITE=no leaves it out.
+# Only export --format sqlite and Nsight Systems' files need SQLite. SQLITE=no leaves it out.
 SQLITE ?= $(shell $(call has_headers,sqlite3.h) && echo yes)
 ifeq ($(SQLITE),yes)
 HFK_CPPFLAGS += -DHFK_HAVE_SQLITE
 LIB_LIBS += -lsqlite3
+endif
+# Only Kineto's traces need YAJL, and only rocprofv3's libcsv. YAJL=no and LIBCSV=no leave them out.
+YAJL ?= $(shell $(call has_headers,yajl/yajl_parse.h) && echo yes)
+ifeq ($(YAJL),yes)
+HFK_CPPFLAGS += -DHFK_HAVE_YAJL
+LIB_LIBS += -lyajl
+endif
+LIBCSV ?= $(shell $(call has_headers,csv.h) && echo yes)
+ifeq ($(LIBCSV),yes)
+HFK_CPPFLAGS += -DHFK_HAVE_CSV
+LIB_LIBS += -lcsv
 endif
 # Only top's screen needs ncurses, and only monitor libmicrohttpd, which it loads as it starts.
 NCURSES ?= $(shell $(call has_headers,curses.h) && pkg-config ncursesw && echo yes)
@@ -60,7 +71,8 @@ MICROHTTPD ?= $(shell $(call has_headers,microhttpd.h) && echo yes)
 ifeq ($(MICROHTTPD),yes)
 HFK_CPPFLAGS += -DHFK_HAVE_MICROHTTPD
 endif
-OPTIONS := $(RELEASE) $(LIBTRACECMD) $(LIBTRACEFS) $(LIBDW) $(SQLITE) $(NCURSES) $(MICROHTTPD)
+OPTIONS := $(RELEASE) $(LIBTRACECMD) $(LIBTRACEFS) $(LIBDW) $(SQLITE) $(YAJL) $(LIBCSV) $(NCURSES) \
+	$(MICROHTTPD)
 COMPILE = $(CC) $(HFK_CPPFLAGS) $(CPPFLAGS) $(HFK_CFLAGS) $(CFLAGS) -MMD -MP
 
 LIB_SOURCES := $(filter-out $(LEFT_OUT),$(wildcard lib/*/*.c lib/*/*/*.c))
@@ -102,7 +114,7 @@ libraries:
 		echo 'hfk needs a C compiler, libzstd, zlib, json-c, libelf and libtraceevent. On Debian: apt' \
 		     'install gcc pkgconf libzstd-dev zlib1g-dev libjson-c-dev libtracecmd-dev' \
 		     'libtracefs-dev libtraceevent-dev libbpf-dev libelf-dev libdw-dev libsqlite3-dev' \
-		     'libncurses-dev libmicrohttpd-dev' >&2; \
+		     'libyajl-dev libcsv-dev libncurses-dev libmicrohttpd-dev' >&2; \
 		exit 1; }
 
 # So that objects are built again when the options change, as when libdw is installed.

@@ -18,6 +18,7 @@
 extern "C" {
 #endif
 
+struct hfk_profiler_files;
 struct hfk_recorder;
 struct hfk_report;
 
@@ -126,6 +127,17 @@ struct hfk_report *hfk_report_read(int fd, const char *name, uint64_t min_stall_
 int hfk_print_fences(int fd, const char *name, enum hfk_format format, FILE *out);
 int hfk_print_events(int fd, const char *name, FILE *out);
 
+#define HFK_MAX_PROFILER_FILES 256
+
+/*
+ * The files that profilers wrote during one capture: Kineto traces, SQLite exports of Nsight
+ * Systems, or rocprofv3's CSV. Add them all, and then read that capture with them, as often as
+ * needed. For HFK_EXPORT_KINETO, @fd must be seekable and stay open.
+ */
+struct hfk_profiler_files *hfk_profiler_files_new(void);
+int hfk_profiler_files_add(struct hfk_profiler_files *files, int fd, const char *name);
+void hfk_profiler_files_free(struct hfk_profiler_files *files);
+
 /* hfk_read_options.flags */
 #define HFK_WITH_ARGUMENTS 0x1 /* an export shows the recorded command's arguments */
 #define HFK_WITHOUT_SOURCE_FOLDERS 0x2 /* an export names source files without their folders */
@@ -143,6 +155,7 @@ struct hfk_read_options {
 	uint64_t from_ns; /* both from the start of the capture */
 	uint64_t to_ns;
 	uint64_t flags;
+	struct hfk_profiler_files *with; /* for a report or an export; @fd must then be seekable */
 };
 
 struct hfk_report *hfk_report_read_with(int fd, const char *name,
@@ -161,6 +174,7 @@ enum hfk_export_format {
 	HFK_EXPORT_HTML,
 	HFK_EXPORT_CSV,
 	HFK_EXPORT_COUNTERS, /* their samples, as CSV */
+	HFK_EXPORT_KINETO, /* the one Kineto trace of the options, with hfk's slices */
 };
 
 /* As hfk_report_read_with(), and writes the export to @out. A failure leaves it incomplete. */
@@ -178,6 +192,7 @@ struct hfk_job_choice {
 	uint64_t time_ns; /* from the start of the capture, or on its CLOCK_MONOTONIC */
 	uint32_t by_time;
 	uint32_t reserved;
+	struct hfk_profiler_files *with;
 };
 
 /* One job's critical path. This reads the capture twice, so @fd must be seekable. */

@@ -13,7 +13,8 @@
 	X(SQLITE, sqlite, 2)		\
 	X(HTML, html, 1)		\
 	X(CSV, csv, 1)			\
-	X(COUNTERS, counters, 1)
+	X(COUNTERS, counters, 1)	\
+	X(KINETO, kineto, 2)
 /* clang-format on */
 
 #endif

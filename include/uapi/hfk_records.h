@@ -102,6 +102,14 @@ struct hfk_record_task {
 	/* Its cgroup2 path may follow: at most HFK_CGROUP_SIZE bytes that end in NUL. */
 };
 
+/* The whole of that record, for a task in another pid namespace than the opener. */
+struct hfk_record_contained_task {
+	struct hfk_record_task task;
+	char cgroup[HFK_CGROUP_SIZE];
+	__u32 inner_tid; /* in the task's own pid namespace */
+	__u32 reserved;
+};
+
 /* hfk_record_mapping.mode */
 #define HFK_MAPPING_READ 0x1
 #define HFK_MAPPING_WRITE 0x2

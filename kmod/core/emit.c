@@ -13,10 +13,7 @@ DEFINE_PER_CPU(struct hfk_cpu, hfk_cpus);
 
 void hfk_write_task(struct hfk_writer *writer, struct task_struct *task, u64 now)
 {
-	struct {
-		struct hfk_record_task task;
-		char cgroup[HFK_CGROUP_SIZE];
-	} whole = { .task.header.type = HFK_RECORD_TASK };
+	struct hfk_record_contained_task whole = { .task.header.type = HFK_RECORD_TASK };
 	struct hfk_record_task *record = &whole.task;
 	u64 key = hfk_task_key(task);
 	struct pid_namespace *own_ns;
@@ -34,12 +31,16 @@ void hfk_write_task(struct hfk_writer *writer, struct task_struct *task, u64 now
 		record->reader_tid = task_pid_nr_ns(task, writer->reader_ns);
 		record->reader_tgid = task_tgid_nr_ns(task, writer->reader_ns);
 		record->inner_tgid = task_tgid_nr_ns(task, own_ns);
+		if (own_ns != writer->reader_ns)
+			whole.inner_tid = task_pid_nr_ns(task, own_ns);
 		strscpy_pad(record->process_comm, task->group_leader->comm,
 			    sizeof(record->process_comm));
 	}
 	path_size = hfk_cgroup_path(task, whole.cgroup);
 	rcu_read_unlock();
-	record->header.size = sizeof(*record) + ALIGN(path_size, HFK_RECORD_ALIGN);
+	record->header.size = whole.inner_tid ?
+				      sizeof(whole) :
+				      sizeof(*record) + ALIGN(path_size, HFK_RECORD_ALIGN);
 	if (!hfk_ring_write(&writer->ring, &record->header))
 		return;
 	writer->named_tasks[hfk_task_slot(task)] = key;

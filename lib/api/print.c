@@ -57,7 +57,8 @@ int hfk_print_explanation(int fd, const char *name, const struct hfk_job_choice 
 
 	if ((unsigned int)format >= ARRAY_SIZE(formats))
 		return unknown_format(format);
-	if (hfk_check_options(choice, sizeof(*choice), sizeof(*choice), invalid))
+	if (hfk_check_options(choice, offsetof(struct hfk_job_choice, with), sizeof(*choice),
+			      invalid))
 		return -1;
 	if (choice->reserved)
 		return hfk_fail("%s", invalid);

@@ -29,11 +29,15 @@ struct hfk_listener {
 	bool (*wants_detail)(void *owner, const struct hfk_job *job);
 	/* Gets each gap of HFK_SHORTEST_GAP_NS or more, as it ends. May be NULL. */
 	int (*on_gap)(void *owner, const struct hfk_gap *gap);
+	/* Gets each idle gap and slow copy of a profiler's file, with its reasons. May be NULL. */
+	int (*on_delay)(void *owner, const struct hfk_device_delay *delay,
+			const struct hfk_gap *reasons);
 	/* The last time that matters, as far as is known yet. May be NULL. */
 	u64 (*needed_until)(void *owner);
 	bool wants_fixes; /* the replay is to tell what each fix gives back */
 	bool wants_every_job; /* on_job gets the drivers' own jobs too */
 	const struct hfk_read_options *selection; /* the jobs that count; NULL for all */
+	struct hfk_profiler_files *with; /* may be NULL */
 };
 
 struct hfk_analysis {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* Feeds an analysis the part of an input that its listener needs. */
+#include "file/profiler/join.h"
+#include "model/calls.h"
 #include "model/selection.h"
 #include "verdict/gains.h"
 #include "blame/analysis.h"
@@ -112,13 +114,31 @@ static int read_extent(struct hfk_analysis *analysis, struct hfk_input *input)
 	return result > 0 ? end_early(analysis) : hfk_model_end(&analysis->model) ?: result;
 }
 
+static int on_work(void *analysis, const struct hfk_device_work *work)
+{
+	return hfk_calls_add_work(&((struct hfk_analysis *)analysis)->model, work);
+}
+
+static int on_delay(void *owner, const struct hfk_device_delay *delay)
+{
+	const struct hfk_analysis *analysis = owner;
+	struct hfk_gap reasons;
+
+	if (!analysis->listener.on_delay)
+		return 0;
+	hfk_gap_trace_delay(&reasons, &analysis->model, delay);
+	return analysis->listener.on_delay(analysis->listener.owner, delay, &reasons);
+}
+
 int hfk_analyse_input(struct hfk_analysis *analysis, struct hfk_input *input,
 		      const struct hfk_listener *listener)
 {
 	int result;
 
 	hfk_analysis_init(analysis, listener);
-	if (hfk_input_begin(input, &analysis->capture))
+	input->with = listener->with;
+	input->devices = (struct hfk_device_listener){ on_work, on_delay, analysis };
+	if (hfk_input_begin_joined(input, &analysis->capture))
 		return -1;
 	result = read_extent(analysis, input);
 	hfk_gains_sum_up(&analysis->replay);

@@ -154,6 +154,8 @@ bool hfk_shows_idleness(const struct hfk_job *job, const struct hfk_path *path)
 	const struct hfk_engine *engine = job->engine;
 	size_t i;
 
+	if (job->call.device_idle_since)
+		return true;
 	/* After a launch, only a wait shows for how long the device was at work. */
 	if (hfk_starved_until(&job->call))
 		return job->call.only_waits || !job->call.first_launch;

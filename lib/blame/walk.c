@@ -31,12 +31,15 @@ struct walk {
 static u64 starved_part(const struct walk *walk, const struct hfk_paging *part)
 {
 	const struct hfk_job *job = walk->job;
-	/* After its submit, the job itself is in flight. */
-	u64 idle = hfk_starved_until(&job->call) ?
-			   sub_sat(min_u64(part->end, hfk_starved_until(&job->call)), part->begin) :
-			   hfk_engine_time_with_at_most(job->engine, walk->after_submit,
-							part->begin, part->end);
+	u64 idle;
 
+	if (job->call.device_idle_since)
+		idle = sub_sat(part->end, max_u64(part->begin, job->call.device_idle_since));
+	else if (hfk_starved_until(&job->call))
+		idle = sub_sat(min_u64(part->end, hfk_starved_until(&job->call)), part->begin);
+	else /* After its submit, the job itself is in flight. */
+		idle = hfk_engine_time_with_at_most(job->engine, walk->after_submit, part->begin,
+						    part->end);
 	return mul_div(part->ns, idle, part->end - part->begin);
 }
 
@@ -271,13 +274,22 @@ static u64 walk_thread(struct walk *walk, struct walk_range range)
 	return end;
 }
 
+/* Before a call that only waits, the device was at work from a launch on, or perhaps all along. */
+static u64 start_of_walk(const struct hfk_job *job)
+{
+	if (!job->call.only_waits)
+		return job->submit;
+	if (job->call.device_idle_since)
+		return job->call.device_idle_since < job->submit ? job->submit : 0;
+	return hfk_starved_until(&job->call);
+}
+
 int hfk_walk_from_submit(struct hfk_walker *walker, const struct hfk_job *job,
 			 struct hfk_path *path)
 {
 	struct hfk_thread *submitter = hfk_thread_find(&walker->model->threads, job->submitter);
 	struct walk walk = { .walker = walker, .job = job, .path = path, .in_ioctl = job->ioctl };
-	/* Before a call that only waits, the device was at work from a launch on, or perhaps all along. */
-	u64 from = job->call.only_waits ? hfk_starved_until(&job->call) : job->submit, end;
+	u64 from = start_of_walk(job), end;
 
 	if (job->in_call || !from)
 		return 0;

@@ -33,7 +33,13 @@ enum hfk_call_kind {
 	HFK_CALL_DEVICE_COPY = 12, /* within the device, and so no job */
 };
 
-/* A call or its return, which has only an address, a serial and flags. */
+/* Among the flags of a call or a return: a profiler's file told of it. */
+#define HFK_CALL_PROFILED 0x80
+
+/*
+ * A call or its return, which has only an address, a serial and flags. A profiled return may also
+ * have the bytes and the memory.
+ */
 struct hfk_call_event {
 	struct hfk_note *name; /* the runtime, a space, and the symbol */
 	u64 address;

@@ -51,6 +51,8 @@ bool hfk_capture_has_source(const struct hfk_capture *capture, const char *name)
 
 void hfk_capture_release(struct hfk_capture *capture)
 {
+	free(capture->profiled);
+	capture->profiled = NULL;
 	while (capture->fact_count) {
 		capture->fact_count--;
 		free(capture->facts[capture->fact_count].key);

@@ -4,7 +4,7 @@
 #define HFK_EVENT_CAPTURE_H
 
 #include "event/clock_pairs.h"
-#include "event/event.h"
+#include "event/profiled.h"
 
 #define HFK_MAX_FACTS 256
 
@@ -20,6 +20,7 @@
 #define HFK_FACT_LABELS "labels." /* and a pid */
 #define HFK_FACT_HOST "host"
 #define HFK_FACT_BOOT "boot_id"
+#define HFK_FACT_SUSPENDED "suspended_ns" /* CLOCK_BOOTTIME less CLOCK_MONOTONIC, unless 0 */
 #define HFK_FACT_REPLAYED "replayed" /* if set, the clock pairs are not the events' own */
 #define HFK_FACT_WATCH "watch" /* gpu-users, chosen or all */
 #define HFK_FACT_SOURCES "sources" /* the names of the attached sources */
@@ -60,6 +61,7 @@ struct hfk_capture {
 	u64 read_from; /* where reading began, if it skipped ahead; or 0 */
 	bool was_left_early; /* @end is only where reading stopped */
 	struct hfk_clock_pairs clock;
+	struct hfk_profiled *profiled; /* NULL without profilers' files */
 	u64 events;
 	u64 lost; /* missed calls included */
 	u64 missed;

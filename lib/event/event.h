@@ -47,6 +47,7 @@ struct hfk_task {
 	u32 tid; /* as the recorder saw it, or the host's if it could not */
 	u32 pid;
 	u32 inner_pid; /* as the process sees itself */
+	u32 inner_tid; /* the same of a thread in a container, or 0 */
 	char comm[HFK_COMM_SIZE];
 	char process_comm[HFK_COMM_SIZE];
 	char cgroup[HFK_CGROUP_SIZE]; /* empty if unknown */
@@ -189,6 +190,20 @@ struct hfk_event {
 static inline bool hfk_is_annotation(const struct hfk_event *event)
 {
 	return event->type == HFK_RECORD_RANGE || event->type >= HFK_EVENT_COUNTER;
+}
+
+/* Whether a call or a library is CUDA's or HIP's. */
+static inline bool hfk_is_compute_call(const struct hfk_note *name)
+{
+	return hfk_is_of_runtime(name->text, HFK_RUNTIME_CUDA) ||
+	       hfk_is_of_runtime(name->text, HFK_RUNTIME_HIP);
+}
+
+/* Its time is the profiler's, so it does not show that its thread was running just then. */
+static inline bool hfk_is_profiled(const struct hfk_event *event)
+{
+	return (event->type == HFK_RECORD_CALL || event->type == HFK_RECORD_RETURN) &&
+	       event->call.flags & HFK_CALL_PROFILED;
 }
 
 const char *hfk_cause_name(unsigned int cause);

@@ -5,6 +5,8 @@
 
 #include "base/base.h"
 
+#define HFK_RANGE_SEPARATOR " > " /* between the names of a label */
+
 /* Captures hold these numbers. */
 enum hfk_range_edge {
 	HFK_RANGE_END,

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "hfk/hfk.h"
 
@@ -15,6 +15,7 @@
 static const struct hfk_input_kind *const kinds[] = {
 	&hfk_capture_file,
 	&hfk_trace_dat,
+	&hfk_profiler_input,
 };
 
 static const struct {
@@ -24,33 +25,21 @@ static const struct {
 } unsupported[] = {
 	{ 0, "PERFILE2",
 	  "is a perf.data file; convert it with 'perf script --ns -i FILE | hfkread report -'" },
+	{ 0, "NVIDIA Tegra Profiler Report",
+	  "is a report of Nsight Systems; export it with 'nsys export --type sqlite FILE', and give the .sqlite" },
 	{ 0, "PK\3\4", "is a zip archive; unpack it, or use 'unzip -p FILE | hfkread report -'" },
 	{ 0, "\3757zXZ", "is compressed with xz; use 'xzcat FILE | hfkread report -'" },
 	{ 0, "BZh9", "is compressed with bzip2; use 'bzcat FILE | hfkread report -'" },
 	{ 257, "ustar", "is a tar archive; unpack it, or use 'tar -xOf FILE | hfkread report -'" },
 };
 
-static __thread struct {
-	void (*tell)(void *context, uint64_t events, int percent);
-	void *context;
-} progress;
-
-void hfk_set_progress(void (*tell)(void *context, uint64_t events, int percent), void *context)
-{
-	progress.tell = tell;
-	progress.context = context;
-}
-
 /* A trace.dat is not read in order, so its position gives no percentage. */
 void hfk_input_tell_progress(const struct hfk_input *input)
 {
-	int percent = HFK_PERCENT_UNKNOWN;
-
-	if (input->size && input->kind != &hfk_trace_dat)
-		percent = (int)min_u64(mul_div(hfk_stream_taken(&input->stream), 100, input->size),
-				       100);
-	if (progress.tell)
-		progress.tell(progress.context, input->capture->events, percent);
+	if (input->kind == &hfk_trace_dat)
+		hfk_tell_progress(input->capture->events, HFK_PERCENT_UNKNOWN);
+	else
+		hfk_stream_tell_progress(&input->stream, input->capture->events);
 }
 
 static int unwrap(struct hfk_stream *stream)
@@ -81,11 +70,10 @@ static bool is_perfetto(const u8 *start, size_t length)
 	return false;
 }
 
-static int open_kind(struct hfk_input *input)
+ssize_t hfk_input_peek(struct hfk_input *input, const u8 **start)
 {
+	ssize_t length = hfk_stream_peek(&input->stream, RECOGNITION_SIZE, start);
 	const char *name = input->stream.name;
-	const u8 *start;
-	ssize_t length = hfk_stream_peek(&input->stream, RECOGNITION_SIZE, &start);
 	size_t i, size;
 
 	if (length < 0)
@@ -98,13 +86,24 @@ static int open_kind(struct hfk_input *input)
 	for (i = 0; i < ARRAY_SIZE(unsupported); i++) {
 		size = strlen(unsupported[i].signature);
 		if (unsupported[i].offset + size <= (size_t)length &&
-		    !memcmp(start + unsupported[i].offset, unsupported[i].signature, size))
+		    !memcmp(*start + unsupported[i].offset, unsupported[i].signature, size))
 			return hfk_fail("%s %s", name, unsupported[i].message);
 	}
-	if (is_perfetto(start, length))
+	if (is_perfetto(*start, length))
 		return hfk_fail(
 			"%s is a Perfetto trace; convert it with 'traceconv systrace FILE | hfkread report -'",
 			name);
+	return length;
+}
+
+static int open_kind(struct hfk_input *input)
+{
+	const u8 *start;
+	ssize_t length = hfk_input_peek(input, &start);
+	size_t i;
+
+	if (length < 0)
+		return -1;
 	input->kind = &hfk_trace_text;
 	for (i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (kinds[i]->recognises(start, length))
@@ -143,11 +142,7 @@ static int open_member(struct hfk_input *input)
 
 int hfk_input_start(struct hfk_input *input, int fd, const char *name)
 {
-	struct stat status;
-
-	*input = (struct hfk_input){ 0 };
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
-		input->size = status.st_size;
+	*input = (struct hfk_input){ .fd = fd, .start = lseek(fd, 0, SEEK_CUR) };
 	if (hfk_stream_open(&input->stream, fd, name))
 		return -1;
 	if (!unwrap(&input->stream) && !hfk_merged_read(&input->stream, &input->merged))
@@ -194,6 +189,6 @@ void hfk_input_close(struct hfk_input *input)
 	hfk_input_end(input);
 	hfk_stream_close(&input->stream);
 	free(input->merged);
-	if (progress.tell && input->capture)
-		progress.tell(progress.context, input->capture->events, HFK_READING_ENDS);
+	if (input->capture)
+		hfk_tell_progress(input->capture->events, HFK_READING_ENDS);
 }

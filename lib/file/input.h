@@ -23,16 +23,20 @@ struct hfk_input_kind {
 
 struct hfk_input {
 	const struct hfk_input_kind *kind;
+	int fd;
+	off_t start; /* in @fd, or -1 for a pipe */
 	struct hfk_stream stream;
 	struct hfk_capture *capture;
 	struct hfk_merged *merged; /* or NULL */
 	const struct hfk_member *member; /* the host to read next; hosts must come in order */
-	u64 size; /* of the file, or 0 if that is unknown */
 	u64 from_ns; /* the events long before may be skipped; set it before the first event */
+	struct hfk_profiler_files *with; /* this and the next may be set before the beginning */
+	struct hfk_device_listener devices;
 	void *state; /* the kind's */
 };
 
-extern const struct hfk_input_kind hfk_capture_file, hfk_trace_dat, hfk_trace_text;
+extern const struct hfk_input_kind hfk_capture_file, hfk_trace_dat, hfk_profiler_input,
+	hfk_trace_text;
 
 /* Recognises the kind of file by its content. Reading fills in @capture, which must be zeroed. */
 int hfk_input_open(struct hfk_input *input, int fd, const char *name, struct hfk_capture *capture);
@@ -41,6 +45,8 @@ int hfk_input_open(struct hfk_input *input, int fd, const char *name, struct hfk
  * caller sets input->member to each host in turn, and begins. A started input must be closed.
  */
 int hfk_input_start(struct hfk_input *input, int fd, const char *name);
+/* Shows the first bytes. Fails for an empty file, and for one that must be converted first. */
+ssize_t hfk_input_peek(struct hfk_input *input, const u8 **start);
 int hfk_input_begin(struct hfk_input *input, struct hfk_capture *capture);
 void hfk_input_end(struct hfk_input *input);
 void hfk_input_close(struct hfk_input *input);

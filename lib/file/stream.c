@@ -2,7 +2,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "hfk/hfk.h"
 
 #include "base/text.h"
 #include "file/stream.h"
@@ -14,11 +17,39 @@
 #define FREE_EXPANSION (8 << 20)
 #define MAX_EXPANSION 200
 
+static __thread struct {
+	void (*tell)(void *context, uint64_t events, int percent);
+	void *context;
+} progress;
+
+void hfk_set_progress(void (*tell)(void *context, uint64_t events, int percent), void *context)
+{
+	progress.tell = tell;
+	progress.context = context;
+}
+
+void hfk_tell_progress(u64 events, int percent)
+{
+	if (progress.tell)
+		progress.tell(progress.context, events, percent);
+}
+
+void hfk_stream_tell_progress(const struct hfk_stream *stream, u64 events)
+{
+	u64 percent = mul_div(hfk_stream_taken(stream), 100, stream->size);
+
+	hfk_tell_progress(events, stream->size ? (int)min_u64(percent, 100) : HFK_PERCENT_UNKNOWN);
+}
+
 int hfk_stream_open(struct hfk_stream *stream, int fd, const char *name)
 {
+	struct stat status;
+
 	*stream = (struct hfk_stream){ .fd = fd,
 				       .limit = UINT64_MAX,
 				       .name = strdup(hfk_printable(name).s) };
+	if (!fstat(fd, &status) && S_ISREG(status.st_mode))
+		stream->size = status.st_size;
 	return stream->name ? 0 : hfk_out_of_memory();
 }
 
@@ -49,6 +80,7 @@ int hfk_stream_filter(struct hfk_stream *stream, const struct hfk_filter *filter
 	*source = *stream;
 	*stream = (struct hfk_stream){ .fd = -1,
 				       .limit = UINT64_MAX,
+				       .size = source->size,
 				       .source = source,
 				       .filter = filter,
 				       .filter_state = state,

@@ -9,7 +9,7 @@
 #include "base/base.h"
 
 #define HFK_NO_CAPTURE \
-	"is not a .hfk capture, a trace.dat or ftrace's text; make one with 'hfkread record'"
+	"is not a .hfk capture, a trace.dat, ftrace's text or a profiler's file; make one with 'hfkread record'"
 
 struct hfk_stream;
 
@@ -26,6 +26,7 @@ struct hfk_stream {
 	struct hfk_stream *source; /* with a filter, in place of the descriptor */
 	const struct hfk_filter *filter;
 	void *filter_state;
+	u64 size; /* of the file, or 0 if that is unknown */
 	u64 total; /* bytes so far */
 	u64 limit; /* the position at which reading stops, as if at the end */
 	u64 wasted; /* bytes that were unpacked from it, and turned out to be damaged */
@@ -43,6 +44,9 @@ void hfk_stream_close(struct hfk_stream *stream);
 int hfk_stream_filter(struct hfk_stream *stream, const struct hfk_filter *filter);
 /* Bytes of the file itself, below any filters, and without those that were only read ahead. */
 u64 hfk_stream_taken(const struct hfk_stream *stream);
+/* These two call what hfk_set_progress() has set, if anything. */
+void hfk_tell_progress(u64 events, int percent);
+void hfk_stream_tell_progress(const struct hfk_stream *stream, u64 events);
 int hfk_check_expansion(const char *name, u64 packed, u64 unpacked);
 /* Shows the next bytes without taking them. Returns fewer than @wanted only at the end. */
 ssize_t hfk_stream_peek(struct hfk_stream *stream, size_t wanted, const u8 **bytes);

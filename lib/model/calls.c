@@ -91,12 +91,6 @@ static struct user *user_of(struct hfk_calls *calls, struct hfk_task *task)
 	return user;
 }
 
-static bool computes(const struct hfk_note *name)
-{
-	return hfk_is_of_runtime(name->text, HFK_RUNTIME_CUDA) ||
-	       hfk_is_of_runtime(name->text, HFK_RUNTIME_HIP);
-}
-
 static bool shows_communicators(const struct hfk_model *model, const struct hfk_note *library)
 {
 	const struct hfk_runtime *runtime = hfk_runtime_of(hfk_without_runtime(library->text));
@@ -117,14 +111,14 @@ static int on_library(struct hfk_model *model, const struct hfk_library_event *e
 	/* A scan of all processes reports again the libraries that were seen being mapped. */
 	if (hfk_map_get(&user->libraries, key))
 		flags &= ~HFK_LIBRARY_IN_USE;
-	else if (event->name && computes(event->name))
+	else if (event->name && hfk_is_compute_call(event->name))
 		user->knows_pinned = true;
 	/* An older capture has no communicators, and nor has a library that went untraced. */
 	if (event->name && hfk_is_of_runtime(event->name->text, HFK_RUNTIME_COLLECTIVES))
 		flags = flags || !shows_communicators(model, event->name) ? HFK_LIBRARY_SPINS : 0;
 	if (flags & (UNPROBED | HFK_LIBRARY_REWRITTEN))
 		flags &= UNPROBED | HFK_LIBRARY_REWRITTEN;
-	if (event->name && computes(event->name)) {
+	if (event->name && hfk_is_compute_call(event->name)) {
 		user->knows_pinned &= !flags;
 		if (!user->compute_library && !(flags & UNPROBED))
 			user->compute_library = hfk_get(event->name);
@@ -167,7 +161,7 @@ static struct range *pinned_at(const struct user *user, u64 address)
 static u8 memory_of(const struct hfk_model *model, const struct user *user,
 		    const struct hfk_call_event *call)
 {
-	if (call->memory != HFK_MEMORY_PAGEABLE || !computes(call->name))
+	if (call->memory != HFK_MEMORY_PAGEABLE || !hfk_is_compute_call(call->name))
 		return call->memory;
 	if (pinned_at(user, call->address))
 		return HFK_MEMORY_PINNED;
@@ -270,7 +264,7 @@ static bool returns_early(const struct hfk_call *call, const struct hfk_note *na
 {
 	return call->kind == HFK_CALL_PREFETCH ||
 	       (call->kind == HFK_CALL_ASYNC_COPY &&
-		!(computes(name) && call->memory == HFK_MEMORY_PAGEABLE));
+		!(hfk_is_compute_call(name) && call->memory == HFK_MEMORY_PAGEABLE));
 }
 
 static int begin_call(struct hfk_model *model, const struct hfk_event *event,
@@ -324,7 +318,7 @@ static int on_call(struct hfk_model *model, const struct hfk_event *event,
 
 	if (!user)
 		return -1;
-	user->has_computed |= computes(call->name);
+	user->has_computed |= hfk_is_compute_call(call->name);
 	if (call->kind == HFK_CALL_RELEASE) {
 		range = pinned_at(user, call->address);
 		if (range)
@@ -372,6 +366,42 @@ static bool drains_device(const struct hfk_job *job)
 	       !strstr(hfk_engine_symbol(job->engine), "Enqueue");
 }
 
+/* The capture's own call, which the profiler's has replaced, knew the buffer. */
+static void take_buffer(const struct hfk_model *model, const struct user *user, struct hfk_job *job,
+			struct hfk_call_event exit)
+{
+	exit.name = job->engine->call;
+	job->call.address = exit.address;
+	job->call.memory = job->call.memory ?: memory_of(model, user, &exit);
+	if (job->call.bytes == HFK_UNKNOWN)
+		job->call.bytes = exit.bytes;
+}
+
+static void note_device(struct hfk_job *job, const struct hfk_process *process)
+{
+	if (job->done > process->device_known_until || !hfk_is_compute_call(job->engine->call))
+		job->call.device_idle_since = 0;
+	else if (!job->call.device_idle_since)
+		job->call.device_idle_since = process->device_busy_until;
+}
+
+int hfk_calls_add_work(struct hfk_model *model, const struct hfk_device_work *work)
+{
+	struct hfk_thread *thread = hfk_map_get(&model->threads.by_tid, work->task->host_tid);
+	struct hfk_process *process = thread ? thread->process : NULL;
+	struct hfk_call *call;
+
+	if (!thread)
+		return 0;
+	call = thread->call ? &thread->call->call : NULL;
+	if (call && !call->device_idle_since &&
+	    (hfk_has_copied(call) || call->kind == HFK_CALL_LAUNCH))
+		call->device_idle_since = process->device_busy_until ?: 1;
+	process->device_busy_until = max_u64(process->device_busy_until, work->end);
+	process->device_known_until = work->known_until;
+	return model->threads.follower->on_work(model->threads.follower_owner, thread, work);
+}
+
 static int on_return(struct hfk_model *model, const struct hfk_event *event,
 		     struct hfk_thread *thread)
 {
@@ -394,10 +424,13 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 		model->calls.doubtful++;
 	}
 	job->call.has_failed = exit->flags & HFK_RETURN_NONZERO;
+	if (user && exit->flags & HFK_CALL_PROFILED)
+		take_buffer(model, user, job, *exit);
+	note_device(job, thread->process);
 	if (kind == HFK_CALL_ALLOCATE)
 		job->call.address = exit->flags & HFK_RETURN_NONZERO ? 0 : exit->address;
 	job->call.leaves_wait = kind == HFK_CALL_ASYNC_COPY && job->call.only_waits &&
-				job->call.first_launch &&
+				job->call.first_launch && !job->call.device_idle_since &&
 				job->done - job->submit < HFK_DEVICE_WAIT_NS;
 	if (user && job->call.leaves_wait)
 		user->queued_download = job->call;
@@ -406,7 +439,7 @@ static int on_return(struct hfk_model *model, const struct hfk_event *event,
 	if (kind == HFK_CALL_SYNCHRONISE_ALL && job->process)
 		end_bursts(&job->process->device_paging);
 	if ((kind == HFK_CALL_REGISTER || kind == HFK_CALL_ALLOCATE) && user &&
-	    computes(job->engine->call) && !(exit->flags & HFK_RETURN_NONZERO) &&
+	    hfk_is_compute_call(job->engine->call) && !(exit->flags & HFK_RETURN_NONZERO) &&
 	    add_pinned(user, job->call.address, job->call.bytes))
 		return -1;
 	/* The next job's walk stops at the return. */

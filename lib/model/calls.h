@@ -9,6 +9,7 @@ void hfk_calls_init(struct hfk_calls *calls);
 /* Takes every event. @thread is the watched thread that it happened on, or NULL. */
 int hfk_calls_add(struct hfk_model *model, const struct hfk_event *event,
 		  struct hfk_thread *thread);
+int hfk_calls_add_work(struct hfk_model *model, const struct hfk_device_work *work);
 int hfk_calls_end(struct hfk_model *model);
 void hfk_calls_release(struct hfk_calls *calls);
 

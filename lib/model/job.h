@@ -24,6 +24,8 @@ struct hfk_call {
 	/* These two are of the launches since the process's previous call, or 0. */
 	u64 first_launch;
 	u64 last_launch;
+	/* When the device was done with the work from before the call. 0 unless a profiler tells. */
+	u64 device_idle_since;
 	u8 kind;
 	u8 memory;
 	u8 node_number; /* the NUMA node of the address plus 1, or 0 */

@@ -41,20 +41,34 @@ void hfk_job_join_process(struct hfk_job *job, struct hfk_process *process)
 	process->device_paging.epoch++;
 }
 
+/* A profiler's operators stand in place of the capture's ranges, which may be the same ones. */
+static int label(const struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event)
+{
+	const struct hfk_profiled *profiled = model->capture->profiled;
+	u64 time = sub_sat(event->time,
+			   profiled && hfk_is_profiled(event) ? profiled->lateness_ns : 0);
+
+	if (profiled &&
+	    hfk_operators_label(&profiled->operators, event->task, time, time, &job->range, NULL))
+		return -1;
+	job->range = job->range ?: hfk_get(hfk_ranges_label(&model->ranges, event->task));
+	return 0;
+}
+
 int hfk_job_submit(struct hfk_model *model, struct hfk_job *job, const struct hfk_event *event,
 		   struct hfk_thread *thread)
 {
 	const struct hfk_fence_rules *rules = job->engine->rules;
 
 	job->task = hfk_get(event->task);
-	job->range = hfk_get(hfk_ranges_label(&model->ranges, event->task));
 	job->submit = max_u64(event->time, 1);
 	job->worker_paging_before_ns = model->worker_paging_ns;
 	job->own |= !event->task || event->flags & HFK_CONTEXT_KERNEL ||
 		    (rules->is_own_job && rules->is_own_job(job->ioctl)) ||
 		    (rules->is_own && rules->is_own(model, job));
 	hfk_moves_note_submit(model, job, event);
-	if (!job->scheduled && hfk_job_load_engine(model, job, event->time))
+	if (label(model, job, event) ||
+	    (!job->scheduled && hfk_job_load_engine(model, job, event->time)))
 		return -1;
 	if (job->own || !thread)
 		return 0;

@@ -8,7 +8,6 @@
 
 #define HFK_MAX_RANGE_DEPTH 16
 #define HFK_MAX_RANGED_THREADS 16384
-#define HFK_RANGE_SEPARATOR " > "
 
 struct hfk_range {
 	const struct hfk_task *task;

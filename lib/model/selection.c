@@ -18,7 +18,12 @@ int hfk_check_read_options(const struct hfk_read_options *options)
 
 u64 hfk_read_flags(const struct hfk_read_options *options)
 {
-	return options->size >= sizeof(*options) ? options->flags : 0;
+	return options->size >= offsetof(struct hfk_read_options, with) ? options->flags : 0;
+}
+
+struct hfk_profiler_files *hfk_read_with(const struct hfk_read_options *options)
+{
+	return options->size >= sizeof(*options) ? options->with : NULL;
 }
 
 u64 hfk_selected_until(const struct hfk_read_options *options, const struct hfk_capture *capture)

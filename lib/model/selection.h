@@ -10,8 +10,9 @@
 #include "model/job.h"
 
 int hfk_check_read_options(const struct hfk_read_options *options);
-/* The flags, which the options of an older program lack. */
+/* The two fields that the options of an older program lack. */
 u64 hfk_read_flags(const struct hfk_read_options *options);
+struct hfk_profiler_files *hfk_read_with(const struct hfk_read_options *options);
 /* The end of the selected time, or UINT64_MAX. */
 u64 hfk_selected_until(const struct hfk_read_options *options, const struct hfk_capture *capture);
 bool hfk_selects_all(const struct hfk_read_options *options);

@@ -6,6 +6,7 @@
 #include <sys/queue.h>
 
 #include "base/map.h"
+#include "event/profiled.h"
 #include "model/device/paging.h"
 #include "model/exceptions.h"
 #include "model/history.h"
@@ -48,6 +49,8 @@ struct hfk_process {
 	const struct hfk_engine *last_engine;
 	bool uses_many_engines;
 	struct hfk_device_paging device_paging;
+	u64 device_busy_until; /* this and the next are 0 unless a profiler's file has its work */
+	u64 device_known_until;
 	struct hfk_replayed_process *replayed; /* the follower's */
 };
 
@@ -97,6 +100,7 @@ struct hfk_follower {
 	int (*begin_paging)(void *owner, struct hfk_thread *thread, u64 begin);
 	int (*add_paging)(void *owner, struct hfk_thread *thread, struct hfk_step *step);
 	int (*on_submit)(void *owner, struct hfk_job *job, struct hfk_thread *thread);
+	int (*on_work)(void *owner, struct hfk_thread *thread, const struct hfk_device_work *work);
 	int (*on_end)(void *owner, struct hfk_job *job);
 	void (*release_thread)(struct hfk_thread *thread);
 	void (*release_process)(struct hfk_process *process);

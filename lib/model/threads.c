@@ -412,7 +412,8 @@ int hfk_threads_add(struct hfk_threads *threads, const struct hfk_event *event,
 		if (!thread)
 			return -1;
 		/* The thread runs, so any sleep that it began was overtaken by its wake-up. */
-		thread->asleep_since = 0;
+		if (!hfk_is_profiled(event))
+			thread->asleep_since = 0;
 		*actor = thread;
 	}
 	/* A process that had this pid before is another process. */

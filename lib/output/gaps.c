@@ -100,7 +100,7 @@ void hfk_json_gap(struct hfk_json *json, json_object *item, const struct hfk_gap
 	hfk_json_number(json, item, "begin_ns", gap->begin);
 	hfk_json_number(json, item, "end_ns", gap->end);
 	hfk_json_bool(json, item, "inexact", gap->inexact);
-	hfk_json_string(json, item, "summary", hfk_parts_text(gap).s);
+	hfk_json_string(json, item, "summary", gap->count ? hfk_parts_text(gap).s : NULL);
 	parts = hfk_json_array(json, item, "parts");
 	for (i = 0; i < gap->count; i++)
 		add_part(json, hfk_json_object(json, parts, NULL), &gap->parts[i]);

@@ -67,12 +67,27 @@ struct hfk_long_text hfk_fitted(const char *name, size_t width)
 	return text;
 }
 
+/* The innermost range says the most, and then the outermost. */
+struct hfk_long_text hfk_label_text(const struct hfk_note *range)
+{
+	const char *first = strstr(range->text, HFK_RANGE_SEPARATOR), *rest = first, *next;
+	struct hfk_long_text text = { "" };
+
+	hfk_append(&text, "%s", range->text);
+	while (rest && strlen(text.s) > RANGE_WIDTH && (next = strstr(rest + 1, HFK_RANGE_SEPARATOR))) {
+		rest = next;
+		snprintf(text.s, sizeof(text.s), "%.*s" HFK_RANGE_SEPARATOR "...%s",
+			 (int)(first - range->text), range->text, rest);
+	}
+	return hfk_fitted(text.s, RANGE_WIDTH);
+}
+
 struct hfk_long_text hfk_range_text(const struct hfk_note *range)
 {
 	struct hfk_long_text text = { "" };
 
 	if (range)
-		hfk_append(&text, ", during \"%s\"", hfk_fitted(range->text, RANGE_WIDTH).s);
+		hfk_append(&text, ", during \"%s\"", hfk_label_text(range).s);
 	return text;
 }
 

@@ -20,6 +20,8 @@ struct hfk_task_text hfk_thread_text(const struct hfk_task *task);
 struct hfk_long_text hfk_buffer_text(const struct hfk_paging *paging);
 /* Printable and at most @width wide, with dots for what is left out of its middle. */
 struct hfk_long_text hfk_fitted(const char *name, size_t width);
+/* "step 3 > ... > upload": printable, and short enough for a line. */
+struct hfk_long_text hfk_label_text(const struct hfk_note *range);
 /* ", during \"step 3 > upload\"", or nothing for NULL. */
 struct hfk_long_text hfk_range_text(const struct hfk_note *range);
 /* "rw-p" */

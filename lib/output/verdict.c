@@ -56,7 +56,11 @@ struct hfk_long_text hfk_headline(const struct hfk_report *report)
 	const struct hfk_task *task = analysis->replay.most_delayed;
 	struct hfk_long_text text = { "" };
 
-	if (hfk_capture_fact(&analysis->capture, HFK_FACT_ABSENT "paging")) {
+	if (analysis->capture.profiled && analysis->capture.profiled->is_alone) {
+		hfk_append(
+			&text,
+			"Paging was not recorded: a profiler's file has none. `hfkread report --with FILE run.hfk` gives the reasons, once both are recorded in one run.");
+	} else if (hfk_capture_fact(&analysis->capture, HFK_FACT_ABSENT "paging")) {
 		hfk_append(
 			&text, "Paging was not recorded, so nothing can be said of it. %s",
 			analysis->capture.is_from_ftrace ?

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -98,6 +99,16 @@ static int note_gpu_nodes(struct hfk_capture *capture)
 	return text.s[0] ? hfk_capture_note(capture, HFK_FACT_GPU_NODES, text.s) : 0;
 }
 
+static int note_suspended_time(struct hfk_capture *capture)
+{
+	u64 since_boot = hfk_clock_ns(CLOCK_BOOTTIME);
+	u64 ns = sub_sat(since_boot, hfk_clock_ns(CLOCK_MONOTONIC));
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRIu64, ns);
+	return ns ? hfk_capture_note(capture, HFK_FACT_SUSPENDED, text) : 0;
+}
+
 bool hfk_host_ftrace_is_off(void)
 {
 #ifdef __x86_64__
@@ -137,6 +148,8 @@ int hfk_host_describe(struct hfk_capture *capture)
 		if (hfk_read_text(settings[i].path, text, sizeof(text)) &&
 		    hfk_capture_note(capture, settings[i].key, chosen_value(text)))
 			return -1;
+	if (note_suspended_time(capture))
+		return -1;
 	snprintf(text, sizeof(text), "%ld", sysconf(_SC_PAGESIZE));
 	return hfk_capture_note(capture, HFK_FACT_PAGE_SIZE, text) ?: note_gpu_nodes(capture);
 }

@@ -202,16 +202,38 @@ static void trace_window(struct trace *trace, struct window window)
 }
 
 void hfk_gap_trace(struct hfk_gap *gap, const struct hfk_model *model,
-		   const struct hfk_thread *thread, u64 end)
+		   const struct hfk_thread *thread, u64 begin, u64 end)
 {
 	struct trace trace = { .gap = gap, .threads = &model->threads };
 
 	gap->task = thread->task;
-	gap->begin = thread->replayed->last_job;
+	gap->begin = begin;
 	gap->end = end;
 	gap->inexact = model->trusted_since > gap->begin;
 	gap->count = 0;
 	trace_window(&trace, (struct window){ thread, gap->begin, end, .ns = hfk_gap_ns(gap) });
+	hfk_gap_sort(gap);
+}
+
+void hfk_gap_trace_delay(struct hfk_gap *gap, const struct hfk_model *model,
+			 const struct hfk_device_delay *delay)
+{
+	const struct hfk_thread *thread =
+		delay->task ? hfk_map_get(&model->threads.by_tid, delay->task->host_tid) : NULL;
+	const struct hfk_replayed_thread *own = thread ? thread->replayed : NULL;
+	u64 end = delay->host_end;
+
+	*gap = (struct hfk_gap){ delay->task, delay->begin, delay->end, .inexact = true };
+	if (!own || hfk_capture_fact(model->capture, HFK_FACT_ABSENT "paging"))
+		return;
+	/* The file lacks the call, and the thread has been waiting since it made that. */
+	if (own->state != HFK_RUNNING)
+		end = max_u64(min_u64(end, own->since), delay->begin);
+	hfk_gap_trace(gap, model, thread, delay->begin, end);
+	gap->end = delay->end;
+	gap->inexact |= model->capture->is_sampled;
+	hfk_gap_add(gap, (struct hfk_gap_part){ delay->end - end, .kind = HFK_KIND_DEVICE,
+						.cause = HFK_CAUSE_UNKNOWN });
 	hfk_gap_sort(gap);
 }
 

@@ -29,9 +29,11 @@ struct hfk_gap {
 };
 
 const char *hfk_kind_name(enum hfk_kind kind);
-/* Fills in the gap from the thread's previous job until @end. */
 void hfk_gap_trace(struct hfk_gap *gap, const struct hfk_model *model,
-		   const struct hfk_thread *thread, u64 end);
+		   const struct hfk_thread *thread, u64 begin, u64 end);
+/* The same for an idle gap or a slow copy. It gets no parts if the capture lacks its thread. */
+void hfk_gap_trace_delay(struct hfk_gap *gap, const struct hfk_model *model,
+			 const struct hfk_device_delay *delay);
 /* Adds to the part of the same kind and names. */
 void hfk_gap_add(struct hfk_gap *gap, struct hfk_gap_part part);
 void hfk_gap_sort(struct hfk_gap *gap);

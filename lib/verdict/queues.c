@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
  * A job can begin no earlier than the job ahead of it ends. Behind a traced call the device's work
- * does not show, so a call that may have waited for it takes the least lead away.
+ * shows only in a profiler's file. Without one, a call that may have waited for that work takes the
+ * least lead away.
  */
 #include <stdlib.h>
 #include <string.h>
 
 #include "verdict/queues.h"
 #include "verdict/sleeps.h"
+#include "verdict/streams.h"
 
 /* A fence's callbacks run within this much of its signal, on the same CPU. */
 #define CALLBACK_NS (500 * NS_PER_US)
@@ -138,6 +140,17 @@ static int finish_call(const struct hfk_replay *replay, struct hfk_job *job,
 				   pass_lead(replay, job, own);
 }
 
+static int finish_profiled_call(const struct hfk_replay *replay, struct hfk_job *job,
+				struct hfk_thread *thread)
+{
+	hfk_sleeps_settle(replay, thread, job->done);
+	hfk_streams_wait(replay, thread, job);
+	if (pass_lead(replay, job, thread->replayed))
+		return -1;
+	hfk_streams_limit(replay, thread, job);
+	return 0;
+}
+
 static void queue_behind(struct hfk_job *job, const struct hfk_finished_job *ahead)
 {
 	u64 queued_ns = sub_sat(ahead->done, job->submit),
@@ -246,7 +259,10 @@ int hfk_finish_job(struct hfk_replay *replay, struct hfk_job *job)
 	if (!job->engine->call)
 		return finish_fence(replay, job, job->submitting_process->replayed);
 	thread = hfk_thread_find(&replay->model->threads, job->submitter);
-	return thread ? finish_call(replay, job, thread) : 0;
+	if (!thread)
+		return 0;
+	return (job->call.device_idle_since ? finish_profiled_call : finish_call)(replay, job,
+										  thread);
 }
 
 bool hfk_is_woken_by_job(const struct hfk_replay *replay, const struct hfk_thread *thread, u64 time)

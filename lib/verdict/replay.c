@@ -7,6 +7,7 @@
 #include "verdict/queues.h"
 #include "verdict/replay.h"
 #include "verdict/sleeps.h"
+#include "verdict/streams.h"
 #include "verdict/unseen_waits.h"
 #include "verdict/waits.h"
 
@@ -51,8 +52,10 @@ static void release_thread(struct hfk_thread *thread)
 
 static void release_process(struct hfk_process *process)
 {
-	if (process->replayed)
-		free(process->replayed->finished);
+	if (!process->replayed)
+		return;
+	free(process->replayed->finished);
+	free(process->replayed->streams);
 	free(process->replayed);
 }
 
@@ -252,7 +255,7 @@ static int on_event(void *owner, const struct hfk_event *event, struct hfk_threa
 		thread->replayed->last_seen = event->time;
 	if (event->type == HFK_RECORD_RUN)
 		return on_run(replay, event, thread);
-	if (thread)
+	if (thread && !hfk_is_profiled(event))
 		thread->replayed->state = HFK_RUNNING;
 	switch (event->type) {
 	case HFK_RECORD_SLEEP:
@@ -413,7 +416,7 @@ static int end_gap(const struct hfk_replay *replay, struct hfk_thread *thread, u
 
 	if (!replay->on_gap || !own->last_job || time < own->last_job + HFK_SHORTEST_GAP_NS)
 		return 0;
-	hfk_gap_trace(&gap, replay->model, thread, time);
+	hfk_gap_trace(&gap, replay->model, thread, own->last_job, time);
 	return replay->on_gap(replay->owner, &gap);
 }
 
@@ -439,6 +442,16 @@ static int on_submit(void *owner, struct hfk_job *job, struct hfk_thread *thread
 	return hfk_queue_job(replay, job, thread);
 }
 
+static int on_work(void *owner, struct hfk_thread *thread, const struct hfk_device_work *work)
+{
+	const struct hfk_replay *replay = owner;
+
+	if (follow(replay, thread))
+		return -1;
+	hfk_sleeps_settle(replay, thread, replay->model->now);
+	return hfk_streams_add(replay, thread, work);
+}
+
 static int on_end(void *owner, struct hfk_job *job)
 {
 	struct hfk_replay *replay = owner;
@@ -460,6 +473,7 @@ const struct hfk_follower hfk_replay_follower = {
 	.add_paging = add_paging,
 	.take_back = take_back,
 	.on_submit = on_submit,
+	.on_work = on_work,
 	.on_end = on_end,
 	.release_thread = release_thread,
 	.release_process = release_process,

@@ -19,6 +19,7 @@
 #define hfk_for_each_slot(slot, replay) for (slot = 0; slot <= (replay)->fixes.slots_given; slot++)
 
 struct hfk_gap;
+struct hfk_streams;
 
 enum hfk_run_state {
 	HFK_RUNNING,
@@ -126,6 +127,7 @@ struct hfk_replayed_process {
 	struct hfk_finished_job *last_finished;
 	u64 signalled_at;
 	u32 signalled_on;
+	struct hfk_streams *streams; /* allocated with its first work in a profiler's file */
 };
 
 struct hfk_replayed_job {

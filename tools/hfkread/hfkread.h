@@ -33,6 +33,7 @@ enum takes {
 	TAKES_EXPORT = 1 << 7,
 	TAKES_SECOND_FILE = 1 << 8,
 	TAKES_MERGE = 1 << 9,
+	TAKES_PROFILERS = 1 << 10,
 	TAKES_LIVE = 1 << 16, /* whom to watch, or else a FILE to replay */
 	TAKES_TOP = 1 << 17,
 	TAKES_MONITOR = 1 << 18,
@@ -67,6 +68,8 @@ enum call_way {
 struct options {
 	const char *file;
 	const char *second_file;
+	const char *with[HFK_MAX_PROFILER_FILES];
+	size_t with_count;
 	const char *host; /* of a merged FILE */
 	const char *second_host;
 	const char *output;

@@ -32,6 +32,7 @@ enum {
 	OPT_FROM,
 	OPT_TO,
 	OPT_HOST,
+	OPT_WITH,
 	OPT_OFFSET,
 	OPT_REFRESH,
 	OPT_SORT,
@@ -108,6 +109,7 @@ static const struct option_info {
 	  "exit with 3 if a job has more paging" },
 	{ OPT_FAIL_SHARE, TAKES_FAIL_OVER, "fail-share", "PERCENT",
 	  "exit with 3 if paging cost more of the run" },
+	{ OPT_WITH, TAKES_PROFILERS, "with", "FILE", "a profiler's trace of the same run" },
 	{ OPT_HOST, TAKES_FILE | TAKES_LIVE, "host", "NAME",
 	  "read only that host of a merged capture" },
 	{ OPT_PROCESS, TAKES_FILTERS, "process", "NAME|PID", "show only that process" },
@@ -164,6 +166,14 @@ static const char *add_call(struct options *options, const char *value)
 		return "at most 32 functions";
 	options->calls[options->call_count++] = value;
 	return NULL;
+}
+
+static const char *add_profilers_file(struct options *options, const char *value)
+{
+	if (options->with_count == ARRAY_SIZE(options->with))
+		return "at most 256 files";
+	options->with[options->with_count++] = value;
+	return *value ? NULL : "the name of a file";
 }
 
 static const char *add_offset(struct merge_options *merge, char *value)
@@ -269,6 +279,8 @@ static const char *apply(struct options *options, int id, char *value)
 		return NULL;
 	case OPT_HOST:
 		return set_once(options->host ? &options->second_host : &options->host, value);
+	case OPT_WITH:
+		return add_profilers_file(options, value);
 	case OPT_OFFSET:
 		return add_offset(&options->merge, value);
 	case OPT_PROCESS:
@@ -413,6 +425,10 @@ static int take_operands(const struct subcommand *subcommand, char **operands,
 					  *operands);
 		operands++;
 	}
+	/* A wildcard after --with gives several files. */
+	while (options->with_count && *operands && operands[1])
+		if (add_profilers_file(options, *operands++))
+			return fail_usage(subcommand->name, "--with takes at most 256 files");
 	if (subcommand->takes & TAKES_FILE) {
 		options->file = *operands++;
 		if (!options->file)

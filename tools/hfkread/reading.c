@@ -136,6 +136,33 @@ int fail_unmerged(const char *name)
 	return fail("%s is no merged capture, so it has only one host; leave out --host", name);
 }
 
+static int read_with_profilers(const struct options *options, capture_handler handler, int fd,
+			       const char *name)
+{
+	struct hfk_profiler_files *files = hfk_profiler_files_new();
+	int fds[HFK_MAX_PROFILER_FILES], status = files ? STATUS_OK : fail_in_library();
+	struct options joined = *options;
+	const char *own_name;
+	size_t count;
+
+	for (count = 0; !status && count < options->with_count; count++) {
+		fds[count] = (options->has_export_format ? open_seekable : open_capture)(
+			options->with[count], &own_name);
+		if (fds[count] < 0)
+			status = STATUS_FAILURE;
+		else if (hfk_profiler_files_add(files, fds[count], own_name))
+			status = fail_in_library();
+	}
+	joined.reading.with = files;
+	joined.job.with = files;
+	status = status ?: handler(&joined, fd, name);
+	while (count--)
+		if (fds[count] >= 0)
+			close(fds[count]);
+	hfk_profiler_files_free(files);
+	return status;
+}
+
 static int read_file(const struct options *options, capture_handler handler, bool rereads)
 {
 	bool was_merged = false;
@@ -145,10 +172,16 @@ static int read_file(const struct options *options, capture_handler handler, boo
 	if (options->host)
 		fd = open_host(options->file, options->host, &name, &was_merged);
 	else
-		fd = (rereads ? open_seekable : open_capture)(options->file, &name);
+		fd = (rereads || options->with_count ? open_seekable : open_capture)(options->file,
+										     &name);
 	if (fd < 0)
 		return STATUS_FAILURE;
-	status = options->host && !was_merged ? fail_unmerged(name) : handler(options, fd, name);
+	if (options->host && !was_merged)
+		status = fail_unmerged(name);
+	else if (options->with_count)
+		status = read_with_profilers(options, handler, fd, name);
+	else
+		status = handler(options, fd, name);
 	close(fd);
 	return status;
 }

@@ -20,6 +20,8 @@ static void *decode_task(struct cursor *fields)
 	decode_string(fields, task->process_comm, sizeof(task->process_comm));
 	if (has_more(fields))
 		decode_string(fields, task->cgroup, sizeof(task->cgroup));
+	if (has_more(fields))
+		task->inner_tid = decode_number(fields);
 	return task;
 }
 

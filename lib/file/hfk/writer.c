@@ -66,7 +66,8 @@ static void encode_task(struct hfk_capture_writer *writer, const struct hfk_task
 	to = encode_number(to, task->inner_pid);
 	to = encode_string(to, task->comm);
 	to = encode_string(to, task->process_comm);
-	end_entry(writer, encode_string(to, task->cgroup));
+	to = encode_string(to, task->cgroup);
+	end_entry(writer, task->inner_tid ? encode_number(to, task->inner_tid) : to);
 }
 
 static void encode_mapping(struct hfk_capture_writer *writer, const struct hfk_mapping *mapping)

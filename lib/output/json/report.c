@@ -5,6 +5,7 @@
 #include "output/gaps.h"
 #include "output/json/items.h"
 #include "output/json/keys.h"
+#include "output/json/profilers.h"
 #include "output/notices.h"
 #include "output/outputs.h"
 #include "output/remedies.h"
@@ -372,6 +373,8 @@ static int print_report(const struct hfk_report *report, struct hfk_symbols *sym
 			return -1;
 		fputc(']', out);
 	}
+	if (hfk_json_print_profilers(&printer.json, report))
+		return -1;
 	fputs("}\n", out);
 	return 0;
 }

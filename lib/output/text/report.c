@@ -13,6 +13,7 @@
 #include "output/print.h"
 #include "output/stacks.h"
 #include "output/text/findings.h"
+#include "output/text/profilers.h"
 #include "output/text/report.h"
 #include "output/text/rings.h"
 #include "output/verdict.h"
@@ -335,11 +336,14 @@ int hfk_report_text(const struct hfk_report *report, FILE *out)
 		hfk_print_labelled(out, report->labelled.items,
 				   report->labelled.count > 1 ? report->labelled.items + 1 : NULL,
 				   NULL);
-	if (lacks_paging(report))
-		hfk_print_rings(out, &report->analysis.model);
 	print_findings(report, symbols, out);
 	hfk_symbols_free(symbols);
-	if (!lacks_paging(report))
+	if (capture->profiled)
+		hfk_print_profilers(out, report);
+	if (lacks_paging(report))
+		hfk_print_rings(out, &report->analysis.model);
+	/* The device's own gaps say the same, and better. */
+	else if (!report->device_delays.idle_gaps.count)
 		print_gaps(report, out);
 	print_worst(report, out);
 	fputc('\n', out);

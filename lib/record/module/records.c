@@ -126,6 +126,8 @@ static struct hfk_task *define_task(struct hfk_records *records,
 	if (record->header.size > sizeof(*record))
 		copy_string(task->cgroup, (const char *)(record + 1),
 			    min_u64(record->header.size - sizeof(*record), sizeof(task->cgroup)));
+	if (record->header.size >= sizeof(struct hfk_record_contained_task))
+		task->inner_tid = ((const struct hfk_record_contained_task *)record)->inner_tid;
 	return cache_task(records, record->header.tid,
 			  define(&records->names[TASKS], record->header.tid, task, sizeof(*task)));
 }

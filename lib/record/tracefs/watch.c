@@ -56,6 +56,8 @@ static void describe_task(void *own_list, struct hfk_traced_task *traced)
 	task->host_pid = status_number(status, "\nTgid:") ?: task->host_tid;
 	task->pid = task->host_pid;
 	task->inner_pid = status_number(status, "\nNStgid:") ?: task->pid;
+	if (task->inner_pid != task->pid)
+		task->inner_tid = status_number(status, "\nNSpid:");
 	parent = status_number(status, "\nPPid:");
 	read_proc(task->host_tid, "comm", task->comm, sizeof(task->comm));
 	read_proc(task->host_pid, "comm", task->process_comm, sizeof(task->process_comm));

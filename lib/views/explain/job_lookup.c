@@ -143,14 +143,15 @@ static u64 last_time_needed(void *owner)
 }
 
 static int analyse(struct hfk_job_lookup *lookup, const struct hfk_reread *file,
-		   const struct hfk_listener *listener)
+		   struct hfk_listener listener)
 {
+	listener.with = lookup->with;
 	if (hfk_rewind(file))
 		return -1;
 	if (lookup->analysed)
 		hfk_analysis_release(&lookup->analysis);
 	lookup->analysed = true;
-	return hfk_analyse(&lookup->analysis, file->fd, file->name, listener);
+	return hfk_analyse(&lookup->analysis, file->fd, file->name, &listener);
 }
 
 static int choose_by_time(struct name_search *found, const struct hfk_reread *file,
@@ -197,8 +198,7 @@ static int find_by_time(struct name_search *found, const struct hfk_reread *file
 					       .on_gap = consider_gap,
 					       .needed_until = last_time_needed,
 					       .owner = &search };
-	int result =
-		analyse(found->lookup, file, &listener) ?: choose_by_time(found, file, &search);
+	int result = analyse(found->lookup, file, listener) ?: choose_by_time(found, file, &search);
 
 	hfk_gap_drop(&search.from_start.gap);
 	hfk_gap_drop(&search.monotonic.gap);
@@ -286,8 +286,9 @@ int hfk_job_lookup_run(struct hfk_job_lookup *lookup, const struct hfk_reread *f
 		.owner = &search,
 	};
 
+	lookup->with = choice->size >= sizeof(*choice) ? choice->with : NULL;
 	if ((choice->by_time && find_by_time(&search, file, choice->time_ns)) ||
-	    analyse(lookup, file, &listener))
+	    analyse(lookup, file, listener))
 		return -1;
 	if (lookup->job.submit)
 		return 0;

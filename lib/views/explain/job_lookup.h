@@ -24,6 +24,7 @@ enum hfk_found_by {
 
 struct hfk_job_lookup {
 	struct hfk_analysis analysis;
+	struct hfk_profiler_files *with; /* may be NULL */
 	bool analysed;
 	bool shows_runs; /* the capture has the moments at which threads got a CPU */
 

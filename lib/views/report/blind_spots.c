@@ -282,7 +282,8 @@ void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analys
 {
 	size_t i;
 
-	if (!analysis->watched_jobs)
+	if (!analysis->watched_jobs &&
+	    !(analysis->capture.profiled && analysis->capture.profiled->is_alone))
 		hfk_add_blind_spot(
 			spots,
 			"No GPU job of a watched process was seen. Work that makes neither a fence nor a traced call is invisible, as is work that a daemon does for the program.");

@@ -131,10 +131,13 @@ static void add_slow_job(struct hfk_report *report, const struct hfk_job *job,
 	sort(report->slow, hfk_slow_count(report), sizeof(*least), compare_slow);
 }
 
+/* These are the jobs for which paging has been ruled out. */
 static void forget_slow_jobs(struct hfk_report *report)
 {
 	size_t i;
 
+	while (report->copies_count)
+		release_stall(&report->copies[--report->copies_count].slowest);
 	for (i = 0; i < hfk_slow_count(report); i++)
 		release_stall(&report->slow[i]);
 	report->slow_jobs = 0;
@@ -196,11 +199,25 @@ static bool is_slow_without_paging(const struct hfk_report *report, const struct
 	       report->analysis.model.worker_paging_ns - job->worker_paging_before_ns < NS_PER_MS;
 }
 
+static bool selects(const struct hfk_analysis *analysis, const struct hfk_task *task, u64 begin,
+		    u64 end)
+{
+	const struct hfk_read_options *selection = analysis->listener.selection;
+
+	return !selection || (hfk_selects_task(selection, task) &&
+			      hfk_selects_time(selection, &analysis->capture, begin, end));
+}
+
 static int on_event(void *owner, const struct hfk_event *event)
 {
-	const struct hfk_listener *also = &((struct hfk_report *)owner)->also;
+	struct hfk_report *report = owner;
+	const struct hfk_profiled *profiled = report->analysis.capture.profiled;
 
-	return also->on_event(also->owner, event);
+	if (event->type == HFK_RECORD_PAGING && profiled &&
+	    selects(&report->analysis, event->task, event->paging.begin, event->paging.end) &&
+	    hfk_device_delays_add_paging(&report->device_delays, &profiled->operators, event))
+		return -1;
+	return report->also.on_event ? report->also.on_event(report->also.owner, event) : 0;
 }
 
 static int pass_on(const struct hfk_report *report, const struct hfk_job *job,
@@ -238,24 +255,27 @@ static int on_job(void *owner, const struct hfk_job *job, struct hfk_path *path)
 	return 0;
 }
 
-static bool selects_gap(const struct hfk_analysis *analysis, const struct hfk_gap *gap)
-{
-	const struct hfk_read_options *selection = analysis->listener.selection;
-
-	return !selection ||
-	       (hfk_selects_task(selection, gap->task) &&
-		hfk_selects_time(selection, &analysis->capture, gap->begin, gap->end));
-}
-
 static int on_gap(void *owner, const struct hfk_gap *gap)
 {
 	struct hfk_report *report = owner;
 
-	if (!selects_gap(&report->analysis, gap))
+	if (!selects(&report->analysis, gap->task, gap->begin, gap->end))
 		return 0;
 	if (report->also.on_gap && report->also.on_gap(report->also.owner, gap))
 		return -1;
 	return hfk_gap_list_add(&report->gaps, gap);
+}
+
+static int on_delay(void *owner, const struct hfk_device_delay *delay,
+		    const struct hfk_gap *reasons)
+{
+	struct hfk_report *report = owner;
+
+	if (!selects(&report->analysis, delay->task, delay->begin, delay->end))
+		return 0;
+	if (report->also.on_delay && report->also.on_delay(report->also.owner, delay, reasons))
+		return -1;
+	return hfk_device_delays_add(&report->device_delays, delay, reasons);
 }
 
 static void check_for_unwatched_wakers(struct hfk_report *report)
@@ -284,7 +304,7 @@ static int conclude(struct hfk_report *report)
 	sort(report->copies, report->copies_count, sizeof(*report->copies), compare_copies);
 	report->verdict = hfk_verdict_of(&report->analysis, report->delayed_jobs);
 	report->unproven = hfk_map_sorted(unproven, compare_unproven);
-	if (!report->unproven ||
+	if (!report->unproven || hfk_device_delays_rank(&report->device_delays) ||
 	    hfk_findings_rank(&report->findings, &report->analysis.replay.fixes,
 			      report->min_stall_ns) ||
 	    hfk_find_circumstances(&report->findings, &report->analysis))
@@ -312,14 +332,19 @@ int hfk_report_fill_from(struct hfk_report *report, struct hfk_input *input,
 			 const struct hfk_read_options *options, const struct hfk_listener *also)
 {
 	struct hfk_listener listener = {
-		.on_job = on_job, .on_gap = on_gap, .wants_fixes = true, .owner = report
+		.on_job = on_job,
+		.on_gap = on_gap,
+		.on_delay = on_delay,
+		.wants_fixes = true,
+		.owner = report,
+		.with = hfk_read_with(options),
 	};
 
 	report->min_stall_ns = options->min_stall_ns;
 	report->is_filtered = !hfk_selects_all(options);
 	if (also)
 		report->also = *also;
-	listener.on_event = report->also.on_event ? on_event : NULL;
+	listener.on_event = report->also.on_event || listener.with ? on_event : NULL;
 	listener.wants_every_job = report->also.wants_every_job;
 	if (report->is_filtered) {
 		listener.selection = options;
@@ -397,14 +422,13 @@ void hfk_report_free_single(struct hfk_report *report)
 	for (i = 0; i < report->stall_count; i++)
 		release_stall(&report->stalls[i]);
 	forget_slow_jobs(report);
-	for (i = 0; i < report->copies_count; i++)
-		release_stall(&report->copies[i].slowest);
 	free(report->stalls);
 	free(report->unproven);
 	hfk_findings_release(&report->findings);
 	hfk_far_buffers_release(&report->far_buffers);
 	hfk_labelled_release(&report->labelled);
 	hfk_gap_list_release(&report->gaps);
+	hfk_device_delays_release(&report->device_delays);
 	hfk_analysis_release(&report->analysis);
 	free(report);
 }

@@ -5,6 +5,7 @@
 
 #include "blame/analysis.h"
 #include "views/report/blind_spots.h"
+#include "views/report/device_delays.h"
 #include "views/report/far_buffers.h"
 #include "views/report/findings.h"
 #include "views/report/gap_list.h"
@@ -83,6 +84,7 @@ struct hfk_report {
 	struct hfk_verdict verdict;
 	struct hfk_findings findings;
 	struct hfk_gap_list gaps;
+	struct hfk_device_delays device_delays;
 
 	struct hfk_unproven **unproven;
 	size_t unproven_count;

@@ -23,6 +23,6 @@ const struct subcommand explain_command = {
 		   "JOB is CONTEXT:SEQNO, as the report prints it. TIME is from the start of the\n"
 		   "capture, as in the report's AT column, or else on CLOCK_MONOTONIC. For a\n"
 		   "TIME between two jobs, it shows what the thread spent that gap on.",
-	.takes = TAKES_FILE | TAKES_JSON | TAKES_JOB,
+	.takes = TAKES_FILE | TAKES_JSON | TAKES_JOB | TAKES_PROFILERS,
 	.run = explain,
 };

@@ -71,6 +71,7 @@ static int export_redacted(const struct options *options, int fd, const char *na
 static int export(const struct options *options)
 {
 	const struct hfk_read_options *reading = &options->reading;
+	size_t i;
 
 	if (!options->has_export_format && !options->redacts)
 		return fail_usage("export", "--format is missing: %s", list_choices(export_names));
@@ -84,6 +85,15 @@ static int export(const struct options *options)
 		return fail_usage("export", "-o OUT is missing");
 	if (is_same_file(options->file, options->output))
 		return fail_usage("export", "-o names the capture itself, which would be lost");
+	for (i = 0; i < options->with_count; i++)
+		if (is_same_file(options->with[i], options->output))
+			return fail_usage(
+				"export",
+				"-o names the profiler's trace itself, which would be lost");
+	if (options->redacts && options->with_count)
+		return fail_usage(
+			"export",
+			"--redact cannot hide the names in a profiler's trace, so leave out --with");
 	if (options->redacts)
 		return read_capture(options, export_redacted);
 	return passes[options->export_format] > 1 ? reread_capture(options, export_to_file) :
@@ -98,8 +108,9 @@ const struct subcommand export_command = {
 		"perfetto is a timeline for Perfetto's UI, and html a page to share. sqlite has\n"
 		"every job, fence and piece of paging; csv has a row for each stall and cause,\n"
 		"and counters one for each sample of a recording with --counters.\n"
+		"kineto is the trace of PyTorch's profiler that --with names, with hfk's slices.\n"
 		"With --redact and no FORMAT, OUT is a capture that is fit to share.\n"
 		"OUT replaces an older file only once it is whole. TIME is from the start.",
-	.takes = TAKES_FILE | TAKES_EXPORT | TAKES_MIN_STALL | TAKES_FILTERS,
+	.takes = TAKES_FILE | TAKES_EXPORT | TAKES_MIN_STALL | TAKES_FILTERS | TAKES_PROFILERS,
 	.run = export,
 };

@@ -50,7 +50,9 @@ const struct subcommand report_command = {
 	.details =
 		"Names the jobs that paging delayed, the cause, the buffer and the remedy.\n"
 		"FILE is a .hfk capture, a trace.dat or ftrace's text, or - for standard input.\n"
+		"It may also be a trace of PyTorch's profiler, Nsight Systems' SQLite export or\n"
+		"rocprofv3's CSV. Give those with --with beside a capture, to get their reasons.\n"
 		"TIME has a unit: 500us, 5ms, 1s.",
-	.takes = TAKES_FILE | TAKES_JSON | TAKES_LIMITS | TAKES_FILTERS,
+	.takes = TAKES_FILE | TAKES_JSON | TAKES_LIMITS | TAKES_FILTERS | TAKES_PROFILERS,
 	.run = report,
 };
