@@ -65,8 +65,7 @@ struct hfk_long_text hfk_delay_text(const struct hfk_profiler_totals *totals,
 	hfk_append(&text, " was idle%s", hfk_range_text(delay->range).s);
 	if (delay->next_range &&
 	    (!delay->range || strcmp(delay->range->text, delay->next_range->text) != 0))
-		hfk_append(&text, ", until \"%s\"",
-			   hfk_label_text(delay->next_range).s);
+		hfk_append(&text, ", until \"%s\"", hfk_label_text(delay->next_range).s);
 	else if (delay->call)
 		hfk_append(&text, ", until %s", hfk_without_runtime(delay->call->text));
 	return text;

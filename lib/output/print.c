@@ -74,7 +74,8 @@ struct hfk_long_text hfk_label_text(const struct hfk_note *range)
 	struct hfk_long_text text = { "" };
 
 	hfk_append(&text, "%s", range->text);
-	while (rest && strlen(text.s) > RANGE_WIDTH && (next = strstr(rest + 1, HFK_RANGE_SEPARATOR))) {
+	while (rest && strlen(text.s) > RANGE_WIDTH &&
+	       (next = strstr(rest + 1, HFK_RANGE_SEPARATOR))) {
 		rest = next;
 		snprintf(text.s, sizeof(text.s), "%.*s" HFK_RANGE_SEPARATOR "...%s",
 			 (int)(first - range->text), range->text, rest);

@@ -162,16 +162,14 @@ void hfk_streams_limit(const struct hfk_replay *replay, const struct hfk_thread 
 		       struct hfk_job *job)
 {
 	const struct stream *last = thread->process->replayed->streams->last;
-	u64 after[HFK_SLOTS], idle_ns = sub_sat(job->submit, last->done);
+	u64 idle_ns = sub_sat(job->done, last->done);
 	unsigned int slot;
 
-	hfk_growth_since(replay, thread->replayed, max_u64(job->submit, last->done), after);
 	hfk_for_each_slot(slot, replay) {
 		struct hfk_lead *lead = &job->replayed->lead[slot];
 		const struct hfk_lead *other = &last->lead[slot];
 
-		hfk_lead_set(lead, min_u64(lead->least, other->least + idle_ns + after[slot]),
-			     min_u64(lead->most, other->most + idle_ns + after[slot]),
-			     other->doubt);
+		hfk_lead_set(lead, min_u64(lead->least, other->least + idle_ns),
+			     min_u64(lead->most, other->most + idle_ns), other->doubt);
 	}
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,8 @@ enum subject {
 	EVENTS,
 	SUBJECTS
 };
+
+static struct hfk_profiler_files *with; /* for a report; may be NULL */
 
 void require(bool condition, const char *what)
 {
@@ -69,7 +72,9 @@ static int print(int fd, enum subject subject, enum hfk_format format, FILE *out
 		return hfk_print_fences(fd, "input", format, out);
 	if (subject == EXPLANATION)
 		return hfk_print_explanation(fd, "input", &first_job, format, out);
-	report = hfk_report_read(fd, "input", 1);
+	report = hfk_report_read_with(
+		fd, "input",
+		&(struct hfk_read_options){ sizeof(struct hfk_read_options), 1, .with = with });
 	result = report ? hfk_report_print(report, format, out) : -1;
 	hfk_report_free(report);
 	return result;
@@ -121,4 +126,21 @@ void view_bytes(const u8 *data, size_t size)
 
 	append(fd, data, size);
 	view(fd, size);
+}
+
+void view_profilers_file(const u8 *data, size_t size)
+{
+	int fd = empty_file(),
+	    capture = open(getenv("HFK_FUZZ_CAPTURE") ?: "", O_RDONLY | O_CLOEXEC);
+
+	require(capture >= 0, "the capture opens");
+	append(fd, data, size);
+	view(fd, size);
+	with = hfk_profiler_files_new();
+	require(with && !lseek(fd, 0, SEEK_SET), "the second reading starts");
+	if (!hfk_profiler_files_add(with, fd, "trace"))
+		view_report(capture, size);
+	hfk_profiler_files_free(with);
+	with = NULL;
+	close(capture);
 }

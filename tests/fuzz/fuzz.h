@@ -18,5 +18,7 @@ void append(int fd, const void *data, size_t size);
 bool view(int fd, size_t choice);
 bool view_report(int fd, size_t choice);
 void view_bytes(const u8 *data, size_t size);
+/* By itself, and beside the capture that HFK_FUZZ_CAPTURE names. */
+void view_profilers_file(const u8 *data, size_t size);
 
 #endif

@@ -214,6 +214,37 @@ def test_trace_dat_section_size() -> Run:
     return Run(data).refuses("chunk of over 64 MiB")
 
 
+def test_kineto_depth() -> Run:
+    return Run(b'{"a":' * 1000000).refuses("nested more than 256 deep")
+
+
+def test_kineto_value() -> Run:
+    return Run(b'{"a": "' + b"x" * (40 * MIB)).refuses("value of over 16 MiB")
+
+
+def test_kineto_damage() -> Run:
+    return Run(b'[{"ph" x' * 1000000).refuses("damaged in over 10,000 places")
+
+
+def test_kineto_threads() -> Run:
+    event = b'{"ph": "X", "cat": "cpu_op", "ts": 1, "dur": 1, "pid": 1, "tid": %d},'
+    return Run(b"[" + b"".join(event % tid for tid in range(70000))).refuses("65,536 threads")
+
+
+def test_kineto_devices() -> Run:
+    event = b'{"ph": "X", "cat": "kernel", "ts": 1, "dur": 1, "pid": %d},'
+    return Run(b"[" + b"".join(event % pid for pid in range(300))).refuses("256 devices")
+
+
+def test_kineto_names() -> Run:
+    event = b'{"ph": "X", "cat": "cpu_op", "ts": 1, "dur": 1, "name": "%0200d"},'
+    return Run(b"[" + b"".join(event % n for n in range(150000))).admits("32 MiB of names")
+
+
+def test_rocprof_row() -> Run:
+    return Run(b'"Correlation_Id"\n"' + b"x\n" * (8 * MIB)).refuses("over 1 MiB")
+
+
 def passes(name: str, test: Callable[[], Run]) -> bool:
     name = "limits/" + name.removeprefix("test_").replace("_", "-")
     try:

@@ -51,6 +51,7 @@ struct agreement {
 	s64 low;
 	s64 high;
 	size_t samples;
+	u64 time;
 };
 
 static void keep_if_long(struct hfk_sample_group *group, const struct sample *sample)
@@ -236,12 +237,11 @@ static struct agreement find_agreement(struct edges *edges)
 	return best;
 }
 
+/* It has no samples unless most agree. */
 static int fit_group(const struct hfk_alignment *alignment, const struct hfk_profiler_files *files,
-		     const struct hfk_profiled_run *run, const struct hfk_sample_group *group,
-		     struct hfk_fit *fit)
+		     const struct hfk_sample_group *group, struct agreement *agreement)
 {
 	struct edges edges = { 0 };
-	struct agreement agreement;
 	size_t count = 0, i;
 	u64 centre = 0;
 	int result = 0;
@@ -256,31 +256,63 @@ static int fit_group(const struct hfk_alignment *alignment, const struct hfk_pro
 			result = add_edges(&edges, alignment, &group->samples[i], i, task->host_tid,
 					   centre);
 	}
-	agreement = find_agreement(&edges);
+	*agreement = find_agreement(&edges);
+	agreement->time = centre;
+	if (4 * agreement->samples < 3 * count)
+		agreement->samples = 0;
 	free(edges.items);
-	if (!agreement.samples || 4 * agreement.samples < 3 * count ||
-	    (agreement.samples < CONVINCING_SAMPLES &&
-	     distance_from_zero(&agreement) > CONFIRMING_NS))
-		return result;
-	fit->knots[fit->knot_count++] =
-		(struct hfk_knot){ hfk_run_own_time(run, centre),
-				   run->knots[0].offset + (agreement.low + agreement.high) / 2 };
-	fit->calls += agreement.samples;
-	fit->uncertainty_ns =
-		max_u64(fit->uncertainty_ns, (agreement.high - agreement.low + 1) / 2);
 	return result;
+}
+
+static bool are_near(const struct agreement *a, const struct agreement *b)
+{
+	u64 apart_ns = max_u64(a->time, b->time) - min_u64(a->time, b->time);
+	s64 reach = (s64)(CONFIRMING_NS + mul_div(apart_ns, 2 * DRIFT_PPM, 1000000));
+
+	return a->samples && b->samples && a->low <= b->high + reach && b->low <= a->high + reach;
+}
+
+/* The one that most samples of all groups bear out, or NULL if that may be chance. */
+static const struct agreement *find_anchor(const struct agreement groups[HFK_MAX_KNOTS])
+{
+	const struct agreement *own, *other, *best = NULL;
+	size_t most = 0, samples;
+
+	for (own = groups; own < groups + HFK_MAX_KNOTS; own++) {
+		samples = 0;
+		for (other = groups; other < groups + HFK_MAX_KNOTS; other++)
+			samples += are_near(own, other) ? other->samples : 0;
+		if (samples > most &&
+		    (samples >= CONVINCING_SAMPLES || distance_from_zero(own) <= CONFIRMING_NS)) {
+			most = samples;
+			best = own;
+		}
+	}
+	return best;
 }
 
 int hfk_alignment_fit(const struct hfk_alignment *alignment, const struct hfk_profiler_files *files,
 		      const struct hfk_profiled_run *run, struct hfk_fit *fit)
 {
 	const struct hfk_sample_group *groups = alignment->groups[run - files->runs];
+	struct agreement agreements[HFK_MAX_KNOTS] = { 0 };
+	const struct agreement *anchor, *own;
 	size_t i;
 
 	*fit = (struct hfk_fit){ 0 };
 	for (i = 0; groups && i < HFK_MAX_KNOTS; i++)
-		if (fit_group(alignment, files, run, &groups[i], fit))
+		if (fit_group(alignment, files, &groups[i], &agreements[i]))
 			return -1;
+	anchor = find_anchor(agreements);
+	for (own = agreements; anchor && own < agreements + HFK_MAX_KNOTS; own++) {
+		if (!are_near(own, anchor))
+			continue;
+		fit->knots[fit->knot_count++] =
+			(struct hfk_knot){ hfk_run_own_time(run, own->time),
+					   run->knots[0].offset + (own->low + own->high) / 2 };
+		fit->calls += own->samples;
+		fit->uncertainty_ns = max_u64(fit->uncertainty_ns, (own->high - own->low + 1) / 2);
+	}
 	return 0;
 }
 

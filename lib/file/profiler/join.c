@@ -139,7 +139,10 @@ static int tell_work(const struct hfk_input *input, const struct join *join,
 		.begin = mark->begin + late_ns,
 		.end = mark->end + late_ns,
 		.stream = (u64)mark->device << 32 | mark->stream,
-		.known_until = hfk_run_place(thread->run, thread->process->work_end) + NS_PER_MS,
+		.known_until =
+			hfk_run_place(thread->run, join->files->is_cut ? thread->process->work_end :
+									 thread->run->end) +
+			NS_PER_MS,
 		.is_copy = mark->is_copy,
 	};
 

@@ -150,7 +150,8 @@ void hfk_print_profilers(FILE *out, const struct hfk_report *report)
 	print_copies(out, &profiled->totals);
 	print_delays(out, report, &delays->idle_gaps, "idle gap", "idle gaps");
 	print_delays(out, report, &delays->slow_copies, "slow copy", "slow copies");
-	print_operators(out, report);
+	if (!hfk_has_device_delays(delays))
+		print_operators(out, report);
 	if (!profiled->is_alone)
 		print_clock(out, &profiled->totals);
 }

@@ -340,12 +340,13 @@ int hfk_report_text(const struct hfk_report *report, FILE *out)
 	hfk_symbols_free(symbols);
 	if (capture->profiled)
 		hfk_print_profilers(out, report);
-	if (lacks_paging(report))
+	if (lacks_paging(report)) {
 		hfk_print_rings(out, &report->analysis.model);
-	/* The device's own gaps say the same, and better. */
-	else if (!report->device_delays.idle_gaps.count)
+	} else if (!hfk_has_device_delays(&report->device_delays)) {
+		/* The device's own gaps and copies would say the same, and better. */
 		print_gaps(report, out);
-	print_worst(report, out);
+		print_worst(report, out);
+	}
 	fputc('\n', out);
 	print_copies(report, out);
 	print_far_buffer(report, out);

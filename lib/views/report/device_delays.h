@@ -48,6 +48,11 @@ int hfk_device_delays_add_paging(struct hfk_device_delays *delays,
 int hfk_device_delays_rank(struct hfk_device_delays *delays);
 void hfk_device_delays_release(struct hfk_device_delays *delays);
 
+static inline bool hfk_has_device_delays(const struct hfk_device_delays *delays)
+{
+	return delays->idle_gaps.count || delays->slow_copies.count;
+}
+
 static inline u64 hfk_delay_ns(const struct hfk_device_delay *delay)
 {
 	return delay->end - delay->begin;

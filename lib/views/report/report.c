@@ -189,6 +189,9 @@ static bool is_slow_without_paging(const struct hfk_report *report, const struct
 	/* Start-up hides some of the paging inside such a call. */
 	if (job->call.in_startup)
 		return false;
+	/* A profiler's file shows what such a call waited for. */
+	if (job->call.only_waits && job->call.device_idle_since)
+		return false;
 	/* The device's paging holds up more jobs than the one that is charged. */
 	if (job->process && hfk_device_paging_total_ns(&job->process->device_paging) -
 					    job->device_paging_before_ns >=

@@ -81,6 +81,7 @@ int scene_teardown(void **state)
 	while (name_count)
 		hfk_put(names[--name_count]);
 	hfk_capture_release(&scene.capture);
+	hfk_profiler_files_free(scene.with);
 	json_object_put(scene.json);
 	free(scene.events);
 	free(scene.text);
@@ -262,7 +263,10 @@ static int print_view(enum view view, enum hfk_format format, FILE *out)
 		return hfk_print_events(scene.fd, "scene.hfk", out);
 	if (view == FENCES_JSON || view == FENCES_TEXT)
 		return hfk_print_fences(scene.fd, "scene.hfk", format, out);
-	result = hfk_report_read(scene.fd, "scene.hfk", scene.min_stall_ns);
+	result = hfk_report_read_with(scene.fd, "scene.hfk",
+				      &(struct hfk_read_options){ sizeof(struct hfk_read_options),
+								  scene.min_stall_ns,
+								  .with = scene.with });
 	status = result ? hfk_report_print(result, format, out) : -1;
 	hfk_report_free(result);
 	return status;

@@ -67,6 +67,7 @@ struct scene {
 	size_t capacity;
 	size_t events_per_chunk; /* 0 leaves it to the writer */
 	u64 min_stall_ns;
+	struct hfk_profiler_files *with; /* for a report; the scene frees them */
 	u64 paging_ns; /* in all, if that is not the sum of the events: some nest, or are pauses */
 	int fd;
 	char *text; /* the latest view */
