@@ -12,8 +12,11 @@ import sys
 import threading
 import time
 
-import torch
-from torch.profiler import ProfilerActivity, profile, record_function
+# This NumPy needs cmpxchg16b, which the guest does not offer.
+sys.modules["numpy"] = None
+
+import torch  # noqa: E402
+from torch.profiler import ProfilerActivity, profile, record_function  # noqa: E402
 
 torch.set_num_threads(1)
 size = os.path.getsize(sys.argv[1])
