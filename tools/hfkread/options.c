@@ -8,6 +8,8 @@
 
 #include "values.h"
 
+#define HELP_COLUMN 28
+
 enum {
 	OPT_ALL = 256,
 	OPT_CGROUP,
@@ -508,6 +510,6 @@ void print_help(const struct subcommand *subcommand)
 			continue;
 		width = info->id < OPT_ALL ? printf("  -%c, ", info->id) : printf("      ");
 		width += printf("--%s %s", info->name, info->value ?: "");
-		printf("%*s%s\n", 26 - width, "", info->help ?: list_choices(export_names));
+		printf("%*s%s\n", HELP_COLUMN - width, "", info->help ?: list_choices(export_names));
 	}
 }

@@ -67,7 +67,7 @@ static void encode_task(struct hfk_capture_writer *writer, const struct hfk_task
 	to = encode_string(to, task->comm);
 	to = encode_string(to, task->process_comm);
 	to = encode_string(to, task->cgroup);
-	end_entry(writer, task->inner_tid ? encode_number(to, task->inner_tid) : to);
+	end_entry(writer, encode_number(to, task->inner_tid));
 }
 
 static void encode_mapping(struct hfk_capture_writer *writer, const struct hfk_mapping *mapping)
