@@ -15,6 +15,7 @@
 #include "event/sample_event.h"
 
 #define HFK_MAX_NOTE 12000
+#define HFK_RING_NAME_SIZE 128 /* an imported file may have longer names than hfkmod records */
 #define HFK_PYTHON_MARK 'p' /* begins a Python frame's line in a stack's note */
 #define HFK_NO_MAPPING "[none]"
 
@@ -46,6 +47,7 @@ struct hfk_task {
 	u32 tid; /* as the recorder saw it, or the host's if it could not */
 	u32 pid;
 	u32 inner_pid; /* as the process sees itself */
+	u32 inner_tid; /* the same of a thread in a container, or 0 */
 	char comm[HFK_COMM_SIZE];
 	char process_comm[HFK_COMM_SIZE];
 	char cgroup[HFK_CGROUP_SIZE]; /* empty if unknown */
@@ -66,7 +68,7 @@ struct hfk_mapping {
 struct hfk_timeline {
 	struct hfk_name head;
 	char driver[HFK_FENCE_NAME_SIZE];
-	char name[HFK_FENCE_NAME_SIZE];
+	char name[HFK_RING_NAME_SIZE];
 };
 
 /* A memory cgroup's limits, in bytes or HFK_UNKNOWN for none. */
@@ -188,6 +190,20 @@ struct hfk_event {
 static inline bool hfk_is_annotation(const struct hfk_event *event)
 {
 	return event->type == HFK_RECORD_RANGE || event->type >= HFK_EVENT_COUNTER;
+}
+
+/* Whether a call or a library is CUDA's or HIP's. */
+static inline bool hfk_is_compute_call(const struct hfk_note *name)
+{
+	return hfk_is_of_runtime(name->text, HFK_RUNTIME_CUDA) ||
+	       hfk_is_of_runtime(name->text, HFK_RUNTIME_HIP);
+}
+
+/* Its time is the profiler's, so it does not show that its thread was running just then. */
+static inline bool hfk_is_profiled(const struct hfk_event *event)
+{
+	return (event->type == HFK_RECORD_CALL || event->type == HFK_RECORD_RETURN) &&
+	       event->call.flags & HFK_CALL_PROFILED;
 }
 
 const char *hfk_cause_name(unsigned int cause);

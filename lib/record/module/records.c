@@ -126,6 +126,8 @@ static struct hfk_task *define_task(struct hfk_records *records,
 	if (record->header.size > sizeof(*record))
 		copy_string(task->cgroup, (const char *)(record + 1),
 			    min_u64(record->header.size - sizeof(*record), sizeof(task->cgroup)));
+	if (record->header.size >= sizeof(struct hfk_record_contained_task))
+		task->inner_tid = ((const struct hfk_record_contained_task *)record)->inner_tid;
 	return cache_task(records, record->header.tid,
 			  define(&records->names[TASKS], record->header.tid, task, sizeof(*task)));
 }
@@ -167,7 +169,7 @@ static struct hfk_timeline *define_timeline(struct hfk_records *records,
 	if (!timeline)
 		return NULL;
 	copy_string(timeline->driver, record->driver, sizeof(timeline->driver));
-	copy_string(timeline->name, record->name, sizeof(timeline->name));
+	copy_string(timeline->name, record->name, sizeof(record->name));
 	return cache_timeline(
 		records, record->id,
 		define(&records->names[TIMELINES], record->id, timeline, sizeof(*timeline)));
