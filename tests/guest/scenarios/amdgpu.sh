@@ -58,11 +58,22 @@ trace_with_ttm_limit() {
 	trace_in_cgroup on_amdgpu "$1"
 }
 
-# CASE XNACK [OPTION...]. With an XNACK of 1, the GPU waits at a fault.
-trace_hip() {
+use_hip() {
 	mount --bind "$HFK_CONDA/hip-runtime-amd-6.3.3" /opt
 	defer umount /opt
-	HIP_LIBRARY=/opt/lib/libamdhip64.so.6 HSA_XNACK=$2 trace_case "$1" "${@:3}"
+	export HIP_LIBRARY=/opt/lib/libamdhip64.so.6
+}
+
+# CASE XNACK [OPTION...]. With an XNACK of 1, the GPU waits at a fault.
+trace_hip() {
+	use_hip
+	HSA_XNACK=$2 trace_case "$1" "${@:3}"
+}
+
+trace_hip_calls() {
+	use_hip
+	hfkread record --backend user -o capture.hfk -- \
+		python3 "$TOP/tests/guest/workloads/hip_copies.py" $HIP_LIBRARY >truth.json
 }
 
 # CAUSE [FILTER]
@@ -210,6 +221,12 @@ stops_the_copy() {
 		| must(map([.reason, .by.tid]) == [["discard", jobs("invalidator")[-1].tid]]; "\(.)"))'
 }
 
+counts_each_call_once() {
+	hfkread export --format sqlite -o jobs.db capture.hfk
+	sqlite3 jobs.db 'select json_array(call, bytes) from jobs order by submit_ns' |
+		diff - <(jq -c . truth.json)
+}
+
 # CASE CHECK
 amdgpu_case() {
 	vega_scenario "vega-$1" trace_case "$2" "$1"
@@ -246,3 +263,4 @@ vega_scenario vega-tracefs-userptr trace_through_tracefs swaps_in_the_submit use
 vega_scenario vega-ftrace-bursts trace_with_ftrace equals_the_log bursts
 vega_scenario vega-breakpoints-hip-pageable trace_hip swaps_in_the_copy hip-pageable 0 --calls breakpoints
 vega_scenario vega-user-hip-pageable trace_hip estimates_the_copy hip-pageable 0 --backend user
+vega_scenario vega-user-hip-calls trace_hip_calls counts_each_call_once

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash disable=SC2016
-# amdgpu's and nouveau's probed functions run only with hardware, so stand-ins with their names
-# drive them. This shows that hfk follows such calls, and not that the real drivers make them.
+# Stand-ins with the names of amdgpu's and nouveau's probed functions. They are quick, and have other
+# builds' arguments and a suspend. amdgpu.sh shows which calls the real amdgpu makes.
 
 # [ARGUMENTS], of kfd_process_evict_queues.
 trace_stand_ins() {
@@ -49,8 +49,6 @@ follows_compute() {
 	expect_of_stand_ins 'must(stalls_by("suspend") == []; "a suspend was blamed: \(.stalls)")
 		| charges("kfd-ttm"; .cause == "buffer-move" and .trigger == "ttm"
 			and .bytes == job("kfd-ttm").bytes; "stopped_ns")'
-	expect_of_stand_ins 'must(stalls_by("retry") | map(.driver) == ["amdgpu"]; "\(.stalls)")
-		| charges("retry"; .via == "device"; "retry_ns")'
 }
 
 follows_stand_ins() {

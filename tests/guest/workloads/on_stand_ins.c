@@ -23,7 +23,7 @@ static void print_role(const char *role, const struct stand_in_truth *truth)
 	       truth->move_call_ns, truth->lock_ns);
 	printf("\"move_wait_ns\": %llu, \"notifier_ns\": %llu, \"stopped_ns\": %llu, ",
 	       truth->move_wait_ns, truth->notifier_ns, truth->stopped_ns);
-	printf("\"retry_ns\": %llu, \"bytes\": %lu}\n", truth->retry_ns, MOVED_BYTES);
+	printf("\"bytes\": %lu}\n", MOVED_BYTES);
 	fflush(stdout);
 }
 
@@ -146,18 +146,10 @@ static void suspend(int gpu)
 	finish(gpu, "suspend");
 }
 
-static void retry_fault(int gpu)
-{
-	registered(gpu, MIB, true);
-	REQUIRE(!ioctl(gpu, STAND_IN_RETRY_FAULT));
-	finish(gpu, "retry");
-}
-
 int main(void)
 {
 	void (*const scenes[])(int gpu) = { userptr,	      move,	    discard_busy_buffer,
-					    stop_for_userptr, stop_for_ttm, suspend,
-					    retry_fault };
+					    stop_for_userptr, stop_for_ttm, suspend };
 	struct stand_in_truth truth;
 	size_t i;
 

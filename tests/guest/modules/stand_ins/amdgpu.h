@@ -34,7 +34,7 @@ struct client {
 	u64 submit_ns;
 	u64 moved_ns;
 
-	struct work_struct evict_work, fault_work;
+	struct work_struct evict_work;
 	struct delayed_work restore_work, userptr_work;
 	u64 evicted_bytes;
 	u64 stopped_since;

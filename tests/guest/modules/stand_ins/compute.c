@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The stand-in for KFD: evictions and restores of a process's queues, and retry faults. */
+/* The stand-in for KFD: evictions and restores of a process's queues. */
 #include <linux/delay.h>
 
 #include "amdgpu.h"
 
 #define RESTORE_DELAY_MS 40
 #define COPY_MS 20
-#define MAP_MS 20
+#define POLL_MS 20
 
 enum trigger {
 	USERPTR = 1,
@@ -117,23 +117,6 @@ static PROBED void restore_process_worker(struct work_struct *work)
 	kfd_process_restore_queues(client);
 }
 
-static PROBED int svm_range_restore_pages(struct client *device, unsigned int pasid, u64 address,
-					  bool write)
-{
-	fault_in(device);
-	msleep(MAP_MS);
-	return 0;
-}
-
-static void serve_fault(struct work_struct *work)
-{
-	struct client *client = container_of(work, struct client, fault_work);
-	u64 begin = ktime_get_ns();
-
-	svm_range_restore_pages(client, 1, client->memory.address, true);
-	client->truth.retry_ns += ktime_get_ns() - begin;
-}
-
 static PROBED void kfd_bind_process_to_device(void *device, struct client *process)
 {
 }
@@ -153,8 +136,6 @@ long compute_ioctl(struct client *client, unsigned int command, unsigned long ar
 		EVICT(client, true, SUSPEND);
 		msleep(RESTORE_DELAY_MS);
 		return kfd_process_restore_queues(client);
-	case STAND_IN_RETRY_FAULT:
-		return client->memory.length && schedule_work(&client->fault_work) ? 0 : -EINVAL;
 	default:
 		return -ENOTTY;
 	}
@@ -163,7 +144,6 @@ long compute_ioctl(struct client *client, unsigned int command, unsigned long ar
 void open_compute(struct client *client)
 {
 	INIT_WORK(&client->evict_work, evict_process_worker);
-	INIT_WORK(&client->fault_work, serve_fault);
 	INIT_DELAYED_WORK(&client->restore_work, restore_process_worker);
 	INIT_DELAYED_WORK(&client->userptr_work, restore_userptr);
 	kfd_create_process_device_data(NULL, client);
@@ -175,10 +155,9 @@ void open_compute(struct client *client)
 /* Flushing delayed work would cut its delay short. */
 void finish_compute(struct client *client)
 {
-	flush_work(&client->fault_work);
 	flush_work(&client->evict_work);
 	while (READ_ONCE(client->stopped_since))
-		msleep(MAP_MS);
+		msleep(POLL_MS);
 	flush_delayed_work(&client->restore_work);
 	flush_delayed_work(&client->userptr_work);
 }

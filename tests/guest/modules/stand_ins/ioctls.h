@@ -34,7 +34,6 @@ struct stand_in_truth {
 	__u64 move_wait_ns; /* after the submit */
 	__u64 notifier_ns;
 	__u64 stopped_ns; /* of the compute queues */
-	__u64 retry_ns;
 };
 
 #define STAND_IN_CS _IOWR('d', 0x44, struct stand_in_submit)
@@ -44,8 +43,6 @@ struct stand_in_truth {
 /* Each stops the compute queues for a while. The first restores a buffer of that many bytes. */
 #define STAND_IN_EVICT _IO('K', 1)
 #define STAND_IN_SUSPEND _IO('K', 2)
-/* The GPU faults on the registered memory. */
-#define STAND_IN_RETRY_FAULT _IO('K', 3)
 
 /* Evicts a buffer, binds another, and finishes a job that nobody waits for. */
 #define STAND_IN_PUSHBUF _IOWR('d', 0x81, struct stand_in_truth)
