@@ -38,6 +38,7 @@
 	X(uvm)				\
 	X(amdgpu)			\
 	X(amdgpu_user_queues)		\
+	X(amdgpu_userptr)		\
 	X(kfd)				\
 	X(nouveau)			\
 	X(i915)				\

@@ -22,6 +22,8 @@ static const struct hfk_hook hooks[] = {
 	{ HFK_HOOK_EVENT, "amdgpu_sched_run_job", "when amdgpu takes a job", HFK_HOOK_OPTIONAL },
 	{ HFK_HOOK_EVENT, "amdgpu_bo_move", "which buffer moves cross to or from system memory" },
 	{ HFK_HOOK_CALL, "amdgpu_bo_move", "how long buffer moves take" },
+	{ HFK_HOOK_CALL, "amdgpu_vm_update_range", "how long changed userptr memory takes to map",
+	  HFK_HOOK_OPTIONAL | HFK_HOOK_WATCHED_ONLY },
 	/* The first of this pair is the name in Linux 6.1. */
 	{ HFK_HOOK_CALL, "amdgpu_mn_invalidate_gfx", "submits that wait behind a notifier" },
 	{ HFK_HOOK_CALL, "amdgpu_hmm_invalidate_gfx", "submits that wait behind a notifier" },

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1
 /* amdgpu's jobs, buffer moves and notifier lock. kfd.c has its compute queues. */
 #include <ctype.h>
-#include <linux/ioctl.h>
 #include <string.h>
 
 #include "model/device/fault_handlers.h"
@@ -11,17 +10,9 @@
 #include "model/drivers/scheduler.h"
 #include "model/jobs.h"
 
-#define IOCTL_CS _IOWR('d', 0x44, u64[3])
 #define NOTIFIERS 64
 /* A task goes from one buffer's notifier to the next, and may keep the lock from a waiter. */
 #define NOTIFIER_GAP_NS NS_PER_MS
-
-enum placement {
-	PLACEMENT_SYSTEM = 0,
-	PLACEMENT_GTT = 1, /* system memory that the GPU has mapped, as is PLACEMENT_PREEMPTIBLE */
-	PLACEMENT_VRAM = 2,
-	PLACEMENT_PREEMPTIBLE = 6,
-};
 
 /* A task's latest time in the notifier that waits for the GPU. Holds a reference to the task. */
 struct notifier {
@@ -78,7 +69,7 @@ static bool is_own(const struct hfk_model *model, const struct hfk_job *job)
 	if (job->announced)
 		return false;
 	/* A job whose submit event was lost, or not recorded, may be the program's. */
-	return (hfk_knows_ioctl(model, job->ioctl) && job->ioctl != IOCTL_CS) ||
+	return (hfk_knows_ioctl(model, job->ioctl) && job->ioctl != HFK_AMDGPU_IOCTL_CS) ||
 	       (job->scheduled && job->init > model->trusted_since && submits_are_recorded(model));
 }
 
@@ -188,7 +179,7 @@ static int on_run(const struct hfk_driver_event *event)
 
 static bool is_mapped_system_memory(u64 placement)
 {
-	return placement == PLACEMENT_GTT || placement == PLACEMENT_PREEMPTIBLE;
+	return placement == HFK_AMDGPU_GTT || placement == HFK_AMDGPU_PREEMPTIBLE;
 }
 
 bool hfk_amdgpu_read_move(const struct hfk_driver_event *event, struct hfk_move *move)
@@ -200,14 +191,14 @@ bool hfk_amdgpu_read_move(const struct hfk_driver_event *event, struct hfk_move 
 		return false;
 	if (!hfk_driver_event_number(event, "bo_size", &move->bytes))
 		return false;
-	move->direction = to == PLACEMENT_VRAM ? HFK_DIRECTION_TO_DEVICE : HFK_DIRECTION_TO_HOST;
+	move->direction = to == HFK_AMDGPU_VRAM ? HFK_DIRECTION_TO_DEVICE : HFK_DIRECTION_TO_HOST;
 	/*
 	 * A real move into VRAM goes by way of GTT. A move from SYSTEM only places a new, empty
 	 * buffer.
 	 */
-	if (to == PLACEMENT_VRAM)
+	if (to == HFK_AMDGPU_VRAM)
 		return is_mapped_system_memory(from);
-	return from == PLACEMENT_VRAM && (to == PLACEMENT_SYSTEM || is_mapped_system_memory(to));
+	return from == HFK_AMDGPU_VRAM && (to == HFK_AMDGPU_SYSTEM || is_mapped_system_memory(to));
 }
 
 static int on_move_enter(const struct hfk_driver_event *event)

@@ -133,7 +133,7 @@ REMEDY("fewer-mappings", DEVELOPER, OF(MMAP_LOCK), 0, IF(OTHER_PROCESS) | IF(KHU
 REMEDY("copy-first", DEVELOPER, OF(PINNING), IF(RETRIED), 0, NULL,
 	"The driver kept retrying hmm_range_fault on {buffer}. Copy the data to the heap first, and look for a newer kernel or driver.")
 REMEDY("register-once", DEVELOPER, OF(PINNING), 0, IF(RETRIED) | IF(RUNTIME_OWNS) | IF(DEVICE_FAULT), NULL,
-	"Register {buffer} with the driver once, and reuse it. For direct I/O, io_uring can register buffers.")
+	"Register {buffer} with the driver once, and reuse it. For direct I/O, io_uring can register buffers. amdgpu looks at userptr memory again in every submit, so there use a buffer of the driver's.")
 REMEDY("use-device-memory", DEVELOPER, OF(FAULT_SERVICE), 0, IF(OVERSUBSCRIBED), NULL,
 	"Keep {buffer} where the device needs no fault to reach it, such as in its own memory.")
 REMEDY("stay-on-one-side", DEVELOPER, OF(DEVICE_MIGRATION), 0, 0, NULL,

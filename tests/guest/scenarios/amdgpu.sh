@@ -34,6 +34,7 @@ trace_through_tracefs() {
 trace_with_ftrace() {
 	mount_tracefs
 	change_setting $TRACEFS/trace_clock mono
+	write_setting $TRACEFS/buffer_size_kb 1024
 	defer write_setting $TRACEFS/set_event ''
 	printf '%s\n' 'dma_fence:*' 'gpu_scheduler:*' amdgpu:amdgpu_{cs_ioctl,sched_run_job} >$TRACEFS/set_event
 	on_amdgpu "$1" >truth.json

@@ -101,6 +101,39 @@ static void first_submit_keeps_its_faults(void **state)
 	assert_int_equal(count_at("/capture/blind_spots"), 0);
 }
 
+static void binds(double at, int buffer, int from, int to)
+{
+	tells(APP, at, CS, "amdgpu_bo_move", "bo=%d old_placement=%u new_placement=%u bo_size=%u",
+	      buffer, from, to, MIB);
+	tells(APP, at, CS, "amdgpu_bo_move__return", "ns=%" PRIu64, MS(1));
+}
+
+static void maps(double begin, double end)
+{
+	tells(APP, end, CS, "amdgpu_vm_update_range__return", "ns=%" PRIu64, MS(end - begin));
+}
+
+static void only_a_buffer_that_is_bound_again_is_charged_its_mapping(void **state)
+{
+	use_amdgpu(true);
+	binds(1, 1, GTT, SYSTEM);
+	binds(2, 2, SYSTEM, GTT);
+	maps(3, 8);
+	binds(9, 1, SYSTEM, GTT);
+	maps(10, 30);
+	submit(draw, APP, 31);
+	run_job(draw, 32, 33, 1);
+	maps(40, 50);
+	draw.seqno++;
+	submit(draw, APP, 51);
+	run_job(draw, 52, 53, 1);
+	scene.paging_ns = MS(21);
+	report();
+	assert_ms(charged_by(DRAW, "submit"), 21);
+	assert_string_equal(string_at("/stalls/0/causes/0/cause"), "pinning");
+	assert_ms(charged(DRAW + 1), 0);
+}
+
 /* amdgpu clears a program's VRAM as it exits, which may outlast the recording. */
 static void own_job_that_does_not_finish_is_no_blind_spot(void **state)
 {
@@ -461,6 +494,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENE_TEST(first_submit_keeps_its_faults),
+		SCENE_TEST(only_a_buffer_that_is_bound_again_is_charged_its_mapping),
 		SCENE_TEST(own_job_that_does_not_finish_is_no_blind_spot),
 		SCENE_TEST(program_may_use_the_copy_ring),
 		SCENE_TEST(without_the_event_only_the_ioctl_tells),

@@ -159,9 +159,9 @@ static void moves_out(enum actor actor, double at, struct ring_job copy)
 	tells(actor, at, GEM_CREATE, "amdgpu_bo_move__enter", "none=0");
 	tells(actor, at, GEM_CREATE, "amdgpu_bo_move",
 	      "old_placement=2 new_placement=1 bo_size=512");
-	arm_job(copy, actor, at + 0.1, GEM_CREATE);
-	push_job(copy, actor, at + 0.1, GEM_CREATE);
-	tells(actor, at + 0.2, GEM_CREATE, "amdgpu_bo_move__return", "result=0");
+	arm_job(copy, actor, at, GEM_CREATE);
+	push_job(copy, actor, at, GEM_CREATE);
+	tells(actor, at, GEM_CREATE, "amdgpu_bo_move__return", "result=0");
 }
 
 static void scheduler_s_request_is_the_waiting_mover_s(void **state)

@@ -55,6 +55,7 @@ static void bursts(void)
 	unsigned int i;
 
 	render_open();
+	sleep_ms(100);
 	render_print_clock();
 	source = render_allocate(GTT, 8 * MIB);
 	back = render_allocate(GTT, 8 * MIB);
