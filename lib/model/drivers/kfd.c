@@ -26,6 +26,7 @@ struct eviction {
 	struct hfk_paging paging; /* holds references to what it points to */
 	u32 tid;
 	bool by_notifier;
+	bool is_ownerless; /* the address space had no task left */
 	bool counts; /* the eviction is paging, and nothing else has stopped the queues meanwhile */
 };
 
@@ -95,10 +96,13 @@ static void remove_eviction(struct hfk_model *model, struct queues *queues, size
 	queues->stopped = NULL;
 }
 
-/* A process that exits unmaps its buffers, and its queues are never restored. */
+/*
+ * A process that exits unmaps its buffers, and its queues are never restored. The recording may end
+ * before the record of that exit.
+ */
 static void abandon(struct hfk_model *model, struct queues *queues)
 {
-	if (queues->stopped && queues->evictions[0].counts &&
+	if (queues->stopped && queues->evictions[0].counts && !queues->evictions[0].is_ownerless &&
 	    hfk_map_get(&model->threads.by_tid, queues->owner_pid))
 		hfk_driver_note_gap(
 			model,
@@ -301,6 +305,7 @@ static void evict_for_notifier(const struct hfk_driver_event *event, struct call
 	if (caller->quiescing_pid && !queues->stopped)
 		queues->owner_pid = caller->quiescing_pid;
 	eviction->by_notifier = true;
+	eviction->is_ownerless = !caller->quiescing_pid;
 	eviction->paging.cause = HFK_CAUSE_INVALIDATION;
 	eviction->paging.culprit = hfk_get(event->raw->task);
 }

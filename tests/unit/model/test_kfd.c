@@ -279,6 +279,15 @@ static void exit_leaves_its_queues_stopped(void **state)
 	assert_false(has_blind_spot("compute queues"));
 }
 
+static void capture_ends_during_the_exit(void **state)
+{
+	opens(APP, 0, QUEUES);
+	tells(APP, 5, 0, "kgd2kfd_quiesce_mm__enter", "owner=0");
+	evicts(APP, 5, QUEUES, USERPTR, 0);
+	report_stalls(0, 0);
+	assert_false(has_blind_spot("compute queues"));
+}
+
 static void retry_fault_is_the_driver_s_job(void **state)
 {
 	submits(APP, 1, 77);
@@ -422,6 +431,7 @@ int main(void)
 		SCENE_TEST(unknown_owner_is_a_blind_spot),
 		SCENE_TEST(half_a_pause_is_a_blind_spot),
 		SCENE_TEST(exit_leaves_its_queues_stopped),
+		SCENE_TEST(capture_ends_during_the_exit),
 		SCENE_TEST(retry_fault_is_the_driver_s_job),
 		SCENE_TEST(any_calls_are_survived),
 		SCENE_TEST(every_build_tells_its_triggers),
