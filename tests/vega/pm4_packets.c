@@ -48,16 +48,15 @@ static bool wait(struct queue *queue, const uint32_t *packet)
 {
 	uint32_t value;
 
-	if (packet[1] & WAIT_REG_MEM_MEM_SPACE(1)) {
-		if (!queue_read(queue, join_words(packet[2], packet[3]), &value, sizeof(value)))
-			return false;
-	} else if (packet[1] & WAIT_REG_MEM_OPERATION(1)) {
-		/* A request goes to one register, and is acknowledged in another. */
+	/* A request goes to one register, and is acknowledged in another. */
+	if (packet[1] & WAIT_REG_MEM_OPERATION(1)) {
 		register_write(packet[2], packet[4]);
 		return register_read(packet[3]) & packet[5];
-	} else {
-		value = register_read(packet[2]);
 	}
+	if (!(packet[1] & WAIT_REG_MEM_MEM_SPACE(1)))
+		value = register_read(packet[2]);
+	else if (!queue_read(queue, join_words(packet[2], packet[3]), &value, sizeof(value)))
+		return false;
 	return queue_compare(bits(packet[1], 0, 3), value & packet[5], packet[4]);
 }
 

@@ -13,6 +13,11 @@
 #define FAULT_IS_WRITE 0x20
 #define FAULT_IS_RETRIED 0x80
 
+enum comparison {
+	ALWAYS = 0,
+	EQUAL = 3
+};
+
 static struct queue *queues;
 
 void queue_add(struct queue *queue)
@@ -170,11 +175,9 @@ void queue_interrupt(const struct queue *queue, uint8_t source, uint32_t context
 
 bool queue_compare(uint32_t function, uint32_t value, uint32_t reference)
 {
-	const bool results[8] = { true, value<reference, value <= reference, value == reference,
-					      value != reference, value >= reference, value>
-						reference };
-
-	return results[function % ARRAY_SIZE(results)];
+	if (function != ALWAYS && function != EQUAL)
+		fail("the unknown comparison %u", function);
+	return function == ALWAYS || value == reference;
 }
 
 static void report_position(struct queue *queue)

@@ -13,7 +13,6 @@
 #define FILL_NS_PER_BYTE 1
 /* How far a queue works ahead of the clock, before it sleeps. */
 #define STRIDE_NS 2000000
-#define ATOMIC_ADD_64 47
 
 #define PACKET_FIELD(word, name) ((word) >> SDMA_PKT_##name##_shift & SDMA_PKT_##name##_mask)
 
@@ -25,10 +24,9 @@ static uint32_t operation(const uint32_t *packet)
 static uint32_t length(const uint32_t *packet)
 {
 	static const uint8_t lengths[] = {
-		[SDMA_OP_COPY] = 7,	  [SDMA_OP_INDIRECT] = 6,    [SDMA_OP_FENCE] = 4,
-		[SDMA_OP_TRAP] = 2,	  [SDMA_OP_POLL_REGMEM] = 6, [SDMA_OP_ATOMIC] = 8,
-		[SDMA_OP_CONST_FILL] = 5, [SDMA_OP_PTEPDE] = 10,     [SDMA_OP_TIMESTAMP] = 3,
-		[SDMA_OP_SRBM_WRITE] = 3,
+		[SDMA_OP_COPY] = 7,    [SDMA_OP_INDIRECT] = 6,	  [SDMA_OP_FENCE] = 4,
+		[SDMA_OP_TRAP] = 2,    [SDMA_OP_POLL_REGMEM] = 6, [SDMA_OP_CONST_FILL] = 5,
+		[SDMA_OP_PTEPDE] = 10, [SDMA_OP_SRBM_WRITE] = 3,
 	};
 
 	if (operation(packet) == SDMA_OP_NOP)
@@ -74,20 +72,18 @@ static bool copy(struct queue *queue, uint64_t to, uint64_t from, uint64_t size)
 
 static bool fill(struct queue *queue, const uint32_t *packet)
 {
-	uint64_t to = join_words(packet[1], packet[2]), done, part, i;
+	uint64_t to = join_words(packet[1], packet[2]), done, part;
 	uint64_t size = PACKET_FIELD(packet[4], CONSTANT_FILL_COUNT_count) + 1;
-	uint32_t unit = 1U << PACKET_FIELD(packet[0], CONSTANT_FILL_HEADER_fillsize);
-	uint8_t *target;
+	void *target;
 
-	size = (size + unit - 1) / unit * unit;
+	if (PACKET_FIELD(packet[0], CONSTANT_FILL_HEADER_fillsize))
+		fail("%s fills with more than a byte", queue->name);
 	while ((done = queue->bytes_done) < size) {
 		part = least(size - done, left_in_page(to + done));
 		target = queue_map(queue, to + done, true);
 		if (!target)
 			return false;
 		memset(target, (uint8_t)packet[3], part);
-		for (i = 0; unit > 1 && i < part; i++)
-			target[i] = packet[3] >> ((done + i) & (unit - 1)) * 8;
 		if (!spend(queue, part, FILL_NS_PER_BYTE))
 			return false;
 	}
@@ -120,20 +116,11 @@ static bool poll(struct queue *queue, const uint32_t *packet)
 			     packet[3]);
 }
 
-static bool add(struct queue *queue, uint64_t address, uint64_t addend)
-{
-	uint64_t *sum = queue_map(queue, address, true);
-
-	if (sum)
-		__atomic_add_fetch(sum, addend, __ATOMIC_SEQ_CST);
-	return sum;
-}
-
 #define KIND(operation, variant) (SDMA_PKT_HEADER_OP(operation) | SDMA_PKT_HEADER_SUB_OP(variant))
 
 static bool execute(struct queue *queue, const uint32_t *packet)
 {
-	uint64_t address = join_words(packet[1], packet[2]), ticks;
+	uint64_t address = join_words(packet[1], packet[2]);
 
 	switch (KIND(operation(packet), PACKET_FIELD(packet[0], HEADER_sub_op))) {
 	case SDMA_OP_NOP:
@@ -155,17 +142,10 @@ static bool execute(struct queue *queue, const uint32_t *packet)
 		return true;
 	case SDMA_OP_POLL_REGMEM:
 		return poll(queue, packet);
-	case SDMA_OP_ATOMIC:
-		if (PACKET_FIELD(packet[0], ATOMIC_HEADER_atomic_op) != ATOMIC_ADD_64)
-			break;
-		return add(queue, address, join_words(packet[3], packet[4]));
 	case SDMA_OP_CONST_FILL:
 		return fill(queue, packet);
 	case KIND(SDMA_OP_PTEPDE, SDMA_SUBOP_PTEPDE_GEN):
 		return write_entries(queue, packet);
-	case KIND(SDMA_OP_TIMESTAMP, SDMA_SUBOP_TIMESTAMP_GET_GLOBAL):
-		ticks = now_ns() / NS_PER_TICK;
-		return queue_write(queue, address, &ticks, sizeof(ticks));
 	case SDMA_OP_SRBM_WRITE:
 		register_write(PACKET_FIELD(packet[1], SRBM_WRITE_ADDR_addr), packet[2]);
 		return true;

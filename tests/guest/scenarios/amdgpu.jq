@@ -85,7 +85,8 @@ def modelled_jobs:
 
 def median: sort[length / 2 | floor];
 
-# Of hfk's jobs. A job reaches its ring before the doorbell rings, and is done after the GPU is.
+# Of hfk's jobs. A job reaches its ring before the doorbell rings, and is done after the GPU is: the
+# emulated CPU takes up to a millisecond for the driver's code at the two ends.
 def equal_the_log($log):
 	jobs("clock") as [$first, $last]
 	| ($first.wall_ns + $last.wall_ns) as $slack_ns
@@ -107,7 +108,8 @@ def equal_the_log($log):
 	| (map(.early_ns + .late_ns) | median) as $beyond_ns
 	| length as $jobs | map(select(.own == 0))
 	| (sum(.queue_ns) / sum(.true_queue_ns)) as $queue | (sum(.run_ns) / sum(.true_run_ns)) as $run
-	| timely($beyond_ns < 1e6 and ($queue - 1 | fabs) < 0.02 and ($run - 1 | fabs) < 0.02; "\(.)")
+	| timely($beyond_ns < 2e6 and ($queue - 1 | fabs) < 0.02 and ($run - 1 | fabs) < 0.02; "\(.)")
 	| "measured: \($jobs) jobs, \(length) of them the program's; "
 		+ "queued \(sum(.queue_ns) | ms) of \(sum(.true_queue_ns) | ms) ms, "
-		+ "ran \(sum(.run_ns) | ms) of \(sum(.true_run_ns) | ms) ms";
+		+ "ran \(sum(.run_ns) | ms) of \(sum(.true_run_ns) | ms) ms; "
+		+ "the median job seems \($beyond_ns | ms) ms longer";

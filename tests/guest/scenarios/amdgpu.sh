@@ -33,12 +33,12 @@ trace_through_tracefs() {
 # With no part of hfk, as a user would who sends in ftrace's text. A capture's name does not matter.
 trace_with_ftrace() {
 	mount_tracefs
-	change_setting $TRACEFS/trace_clock mono
-	write_setting $TRACEFS/buffer_size_kb 1024
-	defer write_setting $TRACEFS/set_event ''
-	printf '%s\n' 'dma_fence:*' 'gpu_scheduler:*' amdgpu:amdgpu_{cs_ioctl,sched_run_job} >$TRACEFS/set_event
+	change_setting "$TRACEFS/trace_clock" mono
+	write_setting "$TRACEFS/buffer_size_kb" 1024
+	defer write_setting "$TRACEFS/set_event" ''
+	printf '%s\n' 'dma_fence:*' 'gpu_scheduler:*' amdgpu:amdgpu_{cs_ioctl,sched_run_job} >"$TRACEFS/set_event"
 	on_amdgpu "$1" >truth.json
-	cat $TRACEFS/trace >capture.hfk
+	cat "$TRACEFS/trace" >capture.hfk
 }
 
 trace_with_model() {

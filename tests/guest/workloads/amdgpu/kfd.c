@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -81,14 +80,14 @@ void kfd_share(const struct buffer *buffer, bool moves)
 	const struct kfd_ioctl_svm_attribute access = { moves ? KFD_IOCTL_SVM_ATTR_ACCESS :
 								KFD_IOCTL_SVM_ATTR_ACCESS_IN_PLACE,
 							gpu_id };
-	struct kfd_ioctl_svm_args *request = calloc(1, sizeof(*request) + sizeof(access));
+	union {
+		struct kfd_ioctl_svm_args head;
+		char bytes[sizeof(struct kfd_ioctl_svm_args) + sizeof(access)];
+	} request = { { (uintptr_t)buffer->bytes, buffer->size, KFD_IOCTL_SVM_OP_SET_ATTR,
+			.nattr = 1 } };
 
-	REQUIRE(request);
-	*request = (struct kfd_ioctl_svm_args){ (uintptr_t)buffer->bytes, buffer->size,
-						KFD_IOCTL_SVM_OP_SET_ATTR, .nattr = 1 };
-	request->attrs[0] = access;
-	REQUIRE(!ioctl(kfd, AMDKFD_IOC_SVM + (sizeof(access) << _IOC_SIZESHIFT), request));
-	free(request);
+	memcpy(request.bytes + sizeof(request.head), &access, sizeof(access));
+	REQUIRE(!ioctl(kfd, AMDKFD_IOC_SVM + (sizeof(access) << _IOC_SIZESHIFT), &request));
 }
 
 static void *allocate_touched(size_t size)
@@ -187,7 +186,7 @@ void kfd_wait(void)
 	REQUIRE(wait.wait_result == KFD_IOC_WAIT_RESULT_COMPLETE);
 }
 
-static long evicted_ms(void)
+static long read_evicted_ms(void)
 {
 	char path[96];
 
@@ -217,7 +216,7 @@ static const char *read_events(void)
 void kfd_begin_role(struct truth *truth)
 {
 	read_events();
-	evicted_ms_before = evicted_ms();
+	evicted_ms_before = read_evicted_ms();
 	begin_role(truth);
 }
 
@@ -225,5 +224,5 @@ void kfd_end_role(struct truth *truth, const char *role, const struct buffer *bu
 {
 	end_truth(truth);
 	print_truth_and(truth, buffer, "\"role\": \"%s\", \"evicted_ms\": %ld, \"events\": \"%s\"",
-			role, evicted_ms() - evicted_ms_before, read_events());
+			role, read_evicted_ms() - evicted_ms_before, read_events());
 }

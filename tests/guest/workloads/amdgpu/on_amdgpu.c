@@ -4,6 +4,7 @@
  * Copies memory on the real amdgpu. Most cases do the same work a few times as "control", and once
  * as "sick", and print a line of truth each time.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -102,21 +103,20 @@ void join_partner(const struct partner *partner)
 	REQUIRE(waitpid(partner->pid, &status, 0) == partner->pid && !status);
 }
 
-static const struct test_case *find_case(const struct test_case *cases, const char *name)
-{
-	while (cases->name && strcmp(cases->name, name) != 0)
-		cases++;
-	return cases->name ? cases : NULL;
-}
-
 int main(int argc, char **argv)
 {
-	const struct test_case *found;
+	const struct test_case *const groups[] = { graphics_cases, compute_cases, hip_cases };
+	const struct test_case *known;
+	size_t i;
 
-	REQUIRE(argc == 2);
-	found = find_case(graphics_cases, argv[1]) ?: find_case(compute_cases, argv[1]);
-	found = found ?: find_case(hip_cases, argv[1]);
-	REQUIRE(found);
-	found->run();
-	return 0;
+	for (i = 0; argc == 2 && i < ARRAY_SIZE(groups); i++) {
+		for (known = groups[i]; known->name; known++) {
+			if (!strcmp(known->name, argv[1])) {
+				known->run();
+				return 0;
+			}
+		}
+	}
+	fputs("usage: on_amdgpu CASE\n", stderr);
+	return 2;
 }
