@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* The paging on a job's critical path. Documentation/method.md has the rules. */
+/* The paging on a job's critical path. Documentation/reference/method.md has the rules. */
 #ifndef HFK_BLAME_PATH_H
 #define HFK_BLAME_PATH_H
 

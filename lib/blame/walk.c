@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: LGPL-2.1
 /*
  * Walks a job's critical path back through the threads' histories, and charges the paging on it.
- * The rules are numbered as in Documentation/method.md:
+ * The rules are numbered as in Documentation/reference/method.md:
  *
  * 1. A sleep has a waker only if it lies outside paging and a watched thread ended it.
  * 2. Walk the waker back to the start of the sleep, then go on along the sleeper.

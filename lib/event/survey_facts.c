@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* Each fact's value is words with a space between them. Documentation/format.md lists them. */
+/* Each fact's value is several words, which Documentation/reference/format.md lists. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* What a sleep means for a critical path. Documentation/method.md numbers the rules. */
+/* What a sleep means for a critical path. Documentation/reference/method.md numbers the rules. */
 #ifndef HFK_MODEL_SLEEPS_H
 #define HFK_MODEL_SLEEPS_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
  * Replays a capture with paging taken out, in one pass beside the model, to see how much sooner the
- * jobs would have finished. Documentation/verdict.md has the rules.
+ * jobs would have finished. Documentation/reference/method.md has the rules.
  */
 #ifndef HFK_VERDICT_REPLAY_H
 #define HFK_VERDICT_REPLAY_H

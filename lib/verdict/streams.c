@@ -21,15 +21,14 @@ struct hfk_streams {
 };
 
 #define for_each_stream(stream, streams) \
-	for (stream = (streams)->items; stream < (streams)->items + STREAMS; stream++)
+	for ((stream) = (streams)->items; (stream) < (streams)->items + STREAMS; (stream)++)
 
 /* Its place, or else the place that was done longest ago, emptied. */
 static struct stream *stream_of(struct hfk_streams *streams, u64 id)
 {
 	struct stream *stream, *oldest = streams->items;
 
-	for_each_stream(stream, streams)
-	{
+	for_each_stream(stream, streams) {
 		if (stream->done && stream->id == id)
 			return stream;
 		if (stream->done < oldest->done)
@@ -44,8 +43,9 @@ static const struct stream *awaited_stream(const struct hfk_streams *streams, u6
 {
 	const struct stream *stream, *found = NULL;
 
-	for_each_stream(stream, streams) if (stream->done + UNEXPLAINED_NS >= time &&
-					     (!found || stream->done < found->done)) found = stream;
+	for_each_stream(stream, streams)
+		if (stream->done + UNEXPLAINED_NS >= time && (!found || stream->done < found->done))
+			found = stream;
 	return found;
 }
 
@@ -105,8 +105,9 @@ static const struct stream *last_done_by(const struct hfk_streams *streams, u64 
 {
 	const struct stream *stream, *last = NULL;
 
-	for_each_stream(stream, streams) if (is_done_by(stream, time) &&
-					     (!last || stream->done > last->done)) last = stream;
+	for_each_stream(stream, streams)
+		if (is_done_by(stream, time) && (!last || stream->done > last->done))
+			last = stream;
 	return last;
 }
 
@@ -116,8 +117,10 @@ static u64 least_reach(const struct hfk_streams *streams, unsigned int slot, u64
 	const struct stream *stream;
 	u64 reach = UINT64_MAX / 2;
 
-	for_each_stream(stream, streams) if (is_done_by(stream, done)) reach =
-		min_u64(reach, stream->lead[slot].least + sub_sat(ready, stream->done));
+	for_each_stream(stream, streams)
+		if (is_done_by(stream, done))
+			reach = min_u64(reach,
+					stream->lead[slot].least + sub_sat(ready, stream->done));
 	return reach;
 }
 

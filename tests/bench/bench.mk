@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The benchmark, which Documentation/performance.md describes. It is not a test.
+# The benchmark, which Documentation/reference/figures.md describes. It is not a test.
 BENCH_PROGRAMS := $(addprefix build/bench/bin/, busy loop uploads)
 
 .PHONY: bench bench-programs

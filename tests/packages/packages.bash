@@ -47,7 +47,7 @@ is_off_and_works() {
 step deb-install install_old is_off_and_works
 
 run_packaged_example() {
-	run_example /usr/share/doc/hfk/Documentation/library.md
+	run_example /usr/share/doc/hfk/Documentation/reference/library.md
 }
 
 packaged_example_reports() {

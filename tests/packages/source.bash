@@ -24,7 +24,7 @@ step make-install install_and_remove_clone installed_copy_works
 
 run_example_in_prefix() {
 	export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig LD_LIBRARY_PATH=$PREFIX/lib
-	run_example "$TOP/Documentation/library.md"
+	run_example "$TOP/Documentation/reference/library.md"
 }
 
 example_in_prefix_reports() {

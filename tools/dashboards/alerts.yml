@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Prometheus's alerting rules for "hfkread monitor". Documentation/monitor.md describes the metrics.
+# Prometheus's alerting rules for "hfkread monitor": see Documentation/reference/monitor.md.
 groups:
   - name: hfk
     rules:

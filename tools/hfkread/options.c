@@ -510,6 +510,7 @@ void print_help(const struct subcommand *subcommand)
 			continue;
 		width = info->id < OPT_ALL ? printf("  -%c, ", info->id) : printf("      ");
 		width += printf("--%s %s", info->name, info->value ?: "");
-		printf("%*s%s\n", HELP_COLUMN - width, "", info->help ?: list_choices(export_names));
+		printf("%*s%s\n", HELP_COLUMN - width, "",
+		       info->help ?: list_choices(export_names));
 	}
 }

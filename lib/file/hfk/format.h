@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
-/* What the reader and the writer of .hfk files share. Documentation/format.md describes it. */
+/* What the reader and the writer of .hfk files share: see Documentation/reference/format.md. */
 #ifndef HFK_FILE_HFK_FORMAT_H
 #define HFK_FILE_HFK_FORMAT_H
 

@@ -178,7 +178,7 @@ int hfk_profiled_name(struct hfk_profiler_files *files, const char *text, size_t
 		return 0;
 	}
 	size = sizeof(*name) + strlen(kept) + 1;
-	if (hfk_grow(&files->names, &files->name_capacity, files->name_count, sizeof(name)))
+	if (hfk_grow(&files->names, &files->name_capacity, files->name_count, sizeof(void *)))
 		return -1;
 	name = hfk_zalloc(size);
 	if (!name)

@@ -60,7 +60,7 @@ static int find_callers(struct join *join)
 		caller =
 			hfk_map_get_or_add(&join->callers, thread->task->host_tid, sizeof(*caller));
 		if (!caller || hfk_grow(&caller->parts, &caller->part_capacity, caller->part_count,
-					sizeof(thread)))
+					sizeof(void *)))
 			return -1;
 		caller->parts[caller->part_count++] = thread;
 	}

@@ -20,7 +20,7 @@ struct placing {
 };
 
 #define for_each_run(run, files) \
-	for (run = (files)->runs; run < (files)->runs + (files)->totals.run_count; run++)
+	for ((run) = (files)->runs; (run) < (files)->runs + (files)->totals.run_count; (run)++)
 
 static void show_span(struct hfk_profiled_run *run)
 {
@@ -52,7 +52,9 @@ static int begin_placing(struct hfk_profiler_files *files)
 		return hfk_fail(
 			"these profilers' files have served another capture; read them again");
 	files->is_spent = true;
-	for_each_run(run, files) if (run->end) return 0;
+	for_each_run(run, files)
+		if (run->end)
+			return 0;
 	return hfk_fail(
 		"%s holds no readable call, kernel, copy or range; give rocprofv3's *_trace.csv, as it wrote them",
 		files->totals.runs[0].name);
@@ -66,8 +68,7 @@ int hfk_place_alone(struct hfk_profiler_files *files)
 	if (begin_placing(files))
 		return -1;
 	files->is_alone = true;
-	for_each_run(run, files)
-	{
+	for_each_run(run, files) {
 		base = base_of(run, first == HFK_UNKNOWN ? 0 : first);
 		first = first == HFK_UNKNOWN ? base : first;
 		set_offset(run, base == HFK_UNKNOWN ? 0 : (s64)(base - first));
@@ -188,8 +189,7 @@ static int conclude(const struct placing *placing)
 	struct hfk_profiled_run *run;
 	bool has_match = false;
 
-	for_each_run(run, files)
-	{
+	for_each_run(run, files) {
 		run->shown->is_joined = run->has_match;
 		has_match |= run->has_match;
 		if (run->has_match && refine(placing, run))
@@ -219,8 +219,7 @@ static int place(struct placing *placing)
 	if (begin_placing(files) || hfk_survey_threads(&placing->survey, files))
 		return -1;
 	placing->wall_shift = hfk_clock_pairs_shift(&capture->clock, &placing->spread_ns);
-	for_each_run(run, files)
-	{
+	for_each_run(run, files) {
 		if (place_by_clocks(placing, run))
 			return -1;
 		run->shown->is_joined = run->end && overlaps(run->shown, capture);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1
-/* The report, and every job, fence and piece of paging. Documentation/sql.md has the tables. */
+/* The report, and every job, fence and piece of paging: see Documentation/reference/json.md. */
 #include "output/export/exports.h"
 
 #ifdef HFK_HAVE_SQLITE

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
- * Metrics, as OpenMetrics 1.0 or in Prometheus's text format. Documentation/monitor.md lists them.
+ * Metrics, as OpenMetrics 1.0 or in Prometheus's text format.
+ * Documentation/reference/monitor.md lists them.
  */
 #ifndef HFK_OUTPUT_LIVE_OPENMETRICS_H
 #define HFK_OUTPUT_LIVE_OPENMETRICS_H

@@ -119,9 +119,42 @@ static void print_change(const struct hfk_change *change, FILE *out)
 		hfk_print_wrapped(out, 2, 2, "%s", change->mapping);
 }
 
+static bool has_sentence(const struct hfk_blind_spots *spots, const char *sentence)
+{
+	size_t i;
+
+	for (i = 0; i < spots->count; i++)
+		if (!strcmp(spots->sentences[i], sentence))
+			return true;
+	return false;
+}
+
+static void print_blind_spots(const struct hfk_comparison *comparison, FILE *out)
+{
+	const char *gap = "\n";
+	enum hfk_side side;
+	size_t i;
+
+	for (side = 0; side < HFK_SIDES; side++) {
+		const struct hfk_blind_spots *spots = &comparison->reports[side]->blind_spots;
+
+		for (i = 0; i < spots->count; i++) {
+			bool in_both = has_sentence(&comparison->reports[!side]->blind_spots,
+						    spots->sentences[i]);
+
+			if (in_both && side == HFK_AFTER)
+				continue;
+			fputs(gap, out);
+			gap = "";
+			hfk_print_styled(out, HFK_STYLE_WARNING, 0, 2, "Blind spot %s: %s",
+					 in_both ? "in both" : side_names[side],
+					 spots->sentences[i]);
+		}
+	}
+}
+
 int hfk_diff_text(const struct hfk_comparison *comparison, FILE *out)
 {
-	enum hfk_side side;
 	size_t i;
 
 	print_verdict(comparison, out);
@@ -134,14 +167,6 @@ int hfk_diff_text(const struct hfk_comparison *comparison, FILE *out)
 	if (comparison->count > SHOWN_CHANGES)
 		fprintf(out, "and %s more, which --json lists\n",
 			hfk_format_count(comparison->count - SHOWN_CHANGES).s);
-	for (side = 0; side < HFK_SIDES; side++) {
-		const struct hfk_blind_spots *spots = &comparison->reports[side]->blind_spots;
-
-		for (i = 0; i < spots->count; i++) {
-			fputs(i ? "" : "\n", out);
-			hfk_print_styled(out, HFK_STYLE_WARNING, 0, 2, "Blind spot %s: %s",
-					 side_names[side], spots->sentences[i]);
-		}
-	}
+	print_blind_spots(comparison, out);
 	return 0;
 }

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: LGPL-2.1 */
 /*
  * Every remedy, the best first, as REMEDY(id, audience, causes, needs, excludes, setting, text).
- * A command stands between backquotes, and a test runs it as it is. Documentation/causes.md is
- * checked against these rows. Only table.c includes this file.
+ * A command stands between backquotes, and a test runs it as it is.
+ * Documentation/reference/causes.md is checked against these rows. Only table.c includes this file.
  */
 /* clang-format off */
 

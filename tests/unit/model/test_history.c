@@ -3,7 +3,7 @@
 #include "support/scene.h"
 
 #define LONG 100000
-#define HISTORY_STEPS 4096 /* as Documentation/method.md has it */
+#define HISTORY_STEPS 4096 /* as Documentation/reference/limits.md has it */
 
 static void long_path_keeps_exact_sums(void **state)
 {

@@ -328,7 +328,7 @@ static bool has_scenario(const char *scenarios, const char *id)
 /* Its last table has a row for each remedy, in the same order. */
 static void manual_agrees_with_the_table(void **state)
 {
-	char *manual = contents_of("Documentation/causes.md");
+	char *manual = contents_of("Documentation/reference/causes.md");
 	char *scenarios = contents_of("tests/guest/scenarios/remedies.sh");
 	const char *at = strstr(manual, "| Remedy | For |");
 	const struct hfk_remedy *remedy;

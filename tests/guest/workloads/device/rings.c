@@ -13,7 +13,7 @@
 #include "checks.h"
 
 #define MANY_SLEEPERS 1000
-/* Documentation/safety.md states it. */
+/* Documentation/reference/limits.md states it. */
 /* One CPU is online as the guest attaches the probes. */
 #define FAULT_SLOTS (2048 + 4)
 #define TOO_MANY_SLEEPERS (FAULT_SLOTS + 100)
