@@ -50,6 +50,7 @@ enum column {
 	TARGET,
 	BYTES,
 	COUNTER,
+	KIND,
 	COLUMNS
 };
 
@@ -70,6 +71,7 @@ static const char *const column_names[COLUMNS] = {
 	[TARGET] = "Destination_Agent_Id",
 	[BYTES] = "Bytes",
 	[COUNTER] = "Counter_Name",
+	[KIND] = "Kind",
 };
 
 struct reader {
@@ -205,9 +207,18 @@ static void on_field(void *text, size_t length, void *owner)
 			 (int)length, length ? (const char *)text : "");
 }
 
+/* A spreadsheet's row of totals has none. */
+static bool has_known_kind(const struct reader *reader)
+{
+	const char *kind = text_in(reader, KIND);
+
+	return !reader->places[KIND] || strstr(kind, "KERNEL_DISPATCH") ||
+	       strstr(kind, "MEMORY_COPY");
+}
+
 static void read_row(struct reader *reader)
 {
-	bool is_whole = reader->width >= reader->header_width;
+	bool is_whole = reader->width >= reader->header_width && has_known_kind(reader);
 	u64 begin = is_whole ? number_in(reader, BEGIN, 0) : 0;
 	u64 end = is_whole ? number_in(reader, END, 0) : 0;
 
@@ -335,7 +346,7 @@ static int read_rocprof(struct hfk_profiler_files *files, struct hfk_stream *str
 	if (reader.unreadable)
 		hfk_add_notice(
 			files,
-			"%.100s has %s row%s with too few fields or no whole times, first row %s. A spreadsheet rounds such long numbers.",
+			"%.100s has %s row%s with too few fields, an unknown kind or no whole times, first row %s. A spreadsheet rounds such long numbers.",
 			stream->name, hfk_format_count(reader.unreadable).s,
 			hfk_plural(reader.unreadable), hfk_format_count(reader.first_unreadable).s);
 	return result;

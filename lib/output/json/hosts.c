@@ -137,6 +137,8 @@ static int print_all(struct hfk_json *json, const struct hfk_report *report)
 	for (list = 0; list < HFK_LISTS; list++)
 		if (print_list(json, report, list))
 			return -1;
+	if (hfk_json_print_profilers(json, report))
+		return -1;
 	fputs("}\n", json->out);
 	return 0;
 }
