@@ -150,7 +150,7 @@ def test_causes():
 
 def test_blind_spots():
     """Each phrase that the guide tells a reader to look for is one that hfk prints."""
-    code = re.sub(r'"\s+"', "", sources("lib/**/*.c"))
+    code = re.sub(r'"\s+"', "", sources("lib/**/*.[ch]"))
     for phrase in found(r'^\| "(.*?)" \|', page("guide/blind-spots")):
         assert phrase in code, phrase
 

@@ -4,6 +4,7 @@
 
 #include "output/clocks.h"
 #include "output/hosts.h"
+#include "output/json/profilers.h"
 #include "output/outputs.h"
 #include "output/stacks.h"
 #include "output/verdict.h"
