@@ -109,6 +109,8 @@ swaps_in_the_submit() {
 touches_in_the_submit() {
 	sees_all
 	delays 'first-touch submit hmm' "($IN_THE_BUFFER), ($FAULTS_ARE_COUNTED)"
+	expect_of_amdgpu 'causes_during(sick)
+		| must(any(.cause == "pinning" and .address == null); "the new page tables are missing: \(.)")'
 }
 
 reads_in_the_submit() {
