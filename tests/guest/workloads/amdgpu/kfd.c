@@ -92,7 +92,10 @@ void kfd_share(const struct buffer *buffer, bool moves)
 
 static void *allocate_touched(size_t size)
 {
-	return memset(kfd_allocate(KFD_IOC_ALLOC_MEM_FLAGS_GTT, size).bytes, 0, size);
+	struct buffer buffer = kfd_allocate(KFD_IOC_ALLOC_MEM_FLAGS_GTT, size);
+
+	touch(&buffer);
+	return buffer.bytes;
 }
 
 static void create_queue(void)
