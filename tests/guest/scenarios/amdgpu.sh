@@ -59,7 +59,9 @@ trace_with_ttm_limit() {
 	trace_in_cgroup on_amdgpu "$1"
 }
 
+# khugepaged would take the mmap lock for HIP's own memory at any moment, and so delay a control.
 use_hip() {
+	change_setting /sys/kernel/mm/transparent_hugepage/enabled never
 	mount --bind "$HFK_CONDA/hip-runtime-amd-6.3.3" /opt
 	defer umount /opt
 	export HIP_LIBRARY=/opt/lib/libamdhip64.so.6
