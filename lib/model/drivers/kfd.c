@@ -35,10 +35,10 @@ struct queues {
 	u32 owner_pid; /* 0 if unknown */
 	/* The owner if it is watched, held while there are evictions. */
 	struct hfk_process *stopped;
-	/* The oldest first; the stopped time goes to the oldest. */
+	/* TTM's first, and then the oldest. The stopped time goes to the first. */
 	struct eviction evictions[MAX_EVICTIONS];
 	size_t count;
-	u64 since; /* since when evictions[0] has been the oldest */
+	u64 since; /* since when evictions[0] has been the first */
 	u64 served_before_ns;
 };
 
@@ -355,6 +355,59 @@ static u8 trigger_of(const struct hfk_driver_event *event, const struct caller *
 		       HFK_TRIGGER_NONE;
 }
 
+static int note_restore(const struct hfk_driver_event *event, const struct hfk_paging *paging)
+{
+	struct hfk_map *restores = &((struct state *)event->state)->restores;
+	struct hfk_paging *kept =
+		hfk_map_get_or_add(restores, event->raw->task->host_tid, sizeof(*kept));
+
+	if (!kept)
+		return -1;
+	hfk_paging_hold(paging);
+	hfk_paging_drop(kept);
+	*kept = *paging;
+	kept->end = event->raw->time;
+	return 0;
+}
+
+static int end_turn(const struct hfk_driver_event *event, struct queues *queues, u64 bytes)
+{
+	struct hfk_paging paging = queues->evictions[0].paging;
+
+	if (!queues->evictions[0].counts)
+		return 0;
+	if (!queues->owner_pid)
+		hfk_driver_note_gap(
+			event->model,
+			"KFD stopped the compute queues of a process that hfk could not identify. Start the program under hfkread.");
+	if (!queues->stopped || !event->raw->task)
+		return 0;
+	paging.begin = queues->since;
+	paging.bytes = paging.trigger == HFK_TRIGGER_TTM ? bytes : 0;
+	return note_restore(event, &paging) ?:
+		       hfk_workers_add_stop(event->model, queues->stopped, paging,
+					    queues->served_before_ns, event->raw);
+}
+
+/*
+ * No other restore can end before the buffers are back. So an eviction by TTM takes the time from
+ * an older one by a notifier.
+ */
+static int let_latest_go_first(const struct hfk_driver_event *event, struct queues *queues)
+{
+	struct eviction *first = queues->evictions, latest = first[queues->count - 1];
+
+	if (latest.paging.trigger != HFK_TRIGGER_TTM || !first->by_notifier)
+		return 0;
+	if (end_turn(event, queues, 0))
+		return -1;
+	first->paging.calls = 0;
+	memmove(first + 1, first, (queues->count - 1) * sizeof(*first));
+	*first = latest;
+	begin_turn(queues, event->raw->time);
+	return 0;
+}
+
 static int on_evict(const struct hfk_driver_event *event)
 {
 	const struct hfk_event *raw = event->raw;
@@ -394,7 +447,7 @@ static int on_evict(const struct hfk_driver_event *event)
 	for (i = 0; i < queues->count; i++)
 		queues->evictions[i].counts &= eviction->counts;
 	stop_owner(event->model, queues);
-	return 0;
+	return let_latest_go_first(event, queues);
 }
 
 /* The latest eviction that @task made, or NULL. */
@@ -494,40 +547,6 @@ static int on_move(const struct hfk_driver_event *event)
 	    move.direction == HFK_DIRECTION_TO_DEVICE)
 		caller->restored_bytes += move.bytes;
 	return 0;
-}
-
-static int note_restore(const struct hfk_driver_event *event, const struct hfk_paging *paging)
-{
-	struct hfk_map *restores = &((struct state *)event->state)->restores;
-	struct hfk_paging *kept =
-		hfk_map_get_or_add(restores, event->raw->task->host_tid, sizeof(*kept));
-
-	if (!kept)
-		return -1;
-	hfk_paging_hold(paging);
-	hfk_paging_drop(kept);
-	*kept = *paging;
-	kept->end = event->raw->time;
-	return 0;
-}
-
-static int end_turn(const struct hfk_driver_event *event, struct queues *queues, u64 bytes)
-{
-	struct hfk_paging paging = queues->evictions[0].paging;
-
-	if (!queues->evictions[0].counts)
-		return 0;
-	if (!queues->owner_pid)
-		hfk_driver_note_gap(
-			event->model,
-			"KFD stopped the compute queues of a process that hfk could not identify. Start the program under hfkread.");
-	if (!queues->stopped || !event->raw->task)
-		return 0;
-	paging.begin = queues->since;
-	paging.bytes = paging.trigger == HFK_TRIGGER_TTM ? bytes : 0;
-	return note_restore(event, &paging) ?:
-		       hfk_workers_add_stop(event->model, queues->stopped, paging,
-					    queues->served_before_ns, event->raw);
 }
 
 static int on_restore(const struct hfk_driver_event *event)

@@ -192,7 +192,20 @@ static void overlapping_evictions_take_turns(void **state)
 	restores(110, QUEUES);
 	report_stalls(1, 100);
 	assert_string_equal(string_at("/stalls/0/causes/0/trigger"), "ttm");
-	assert_ms(number_at("/stalls/0/causes/0/ns"), 97);
+	assert_ms(number_at("/stalls/0/causes/0/ns"), 99);
+}
+
+static void older_eviction_waits_for_the_buffers(void **state)
+{
+	quiesces(10, APP, USERPTR);
+	evicts(KWORKER, 15, QUEUES, TTM, 0);
+	restores(100, QUEUES);
+	resumes(103, APP);
+	report_stalls(1, 93);
+	assert_string_equal(string_at("/stalls/0/causes/0/trigger"), "ttm");
+	assert_ms(number_at("/stalls/0/causes/0/ns"), 85);
+	assert_ms(number_at("/stalls/0/causes/1/ns"), 8);
+	assert_int_equal(number_at("/stalls/0/causes/1/calls"), 1);
 }
 
 static void suspend_is_not_paging(void **state)
@@ -424,6 +437,7 @@ int main(void)
 		SCENE_TEST(ttm_pause_is_a_buffer_move),
 		SCENE_TEST(scheduler_s_request_is_the_waiting_mover_s),
 		SCENE_TEST(overlapping_evictions_take_turns),
+		SCENE_TEST(older_eviction_waits_for_the_buffers),
 		SCENE_TEST(suspend_is_not_paging),
 		SCENE_TEST(failed_eviction_stops_nothing),
 		SCENE_TEST(owner_is_learnt_from_its_ioctls),
