@@ -145,17 +145,6 @@ struct hfk_long_text hfk_hosts_verdict(const struct hfk_report *report)
 	return text;
 }
 
-static bool has_spot(const struct hfk_host_report *host, const char *sentence)
-{
-	const struct hfk_blind_spots *spots = &host->report->blind_spots;
-	size_t i;
-
-	for (i = 0; i < spots->count; i++)
-		if (!strcmp(spots->sentences[i], sentence))
-			return true;
-	return false;
-}
-
 /* Empty if a host before @first has the same sentence. */
 static struct hfk_long_text shared_spot(const struct hfk_hosts *hosts,
 					const struct hfk_host_report *first, const char *sentence)
@@ -165,7 +154,7 @@ static struct hfk_long_text shared_spot(const struct hfk_hosts *hosts,
 	struct hfk_long_text text = { "" };
 
 	hfk_for_each_host(host, hosts) {
-		if (!has_spot(host, sentence))
+		if (!hfk_has_blind_spot(&host->report->blind_spots, sentence))
 			continue;
 		if (host < first)
 			return text;

@@ -19,7 +19,7 @@ PAGES = [TOP / "README.md", *sorted(MANUAL.rglob("*.md"))]
 MAX_WORDS = 29550
 MAX_COLUMNS = 120
 OTHER_TOOLS_OPTIONS = {"--cflags", "--libs", "--now", "--import", "--type", "--output-format"}
-OTHER_TOOLS_OPTIONS |= {"--localalloc", "--export", "--trace"}
+OTHER_TOOLS_OPTIONS |= {"--localalloc"}
 NO_KEYS = {"CLOCK_MONOTONIC", "getrusage", "null", "cut", "mismatch", "missing", "unread"}
 NO_KEYS |= {"fell", "rose", "same", "pageable", "pinned"}
 

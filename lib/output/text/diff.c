@@ -119,16 +119,6 @@ static void print_change(const struct hfk_change *change, FILE *out)
 		hfk_print_wrapped(out, 2, 2, "%s", change->mapping);
 }
 
-static bool has_sentence(const struct hfk_blind_spots *spots, const char *sentence)
-{
-	size_t i;
-
-	for (i = 0; i < spots->count; i++)
-		if (!strcmp(spots->sentences[i], sentence))
-			return true;
-	return false;
-}
-
 static void print_blind_spots(const struct hfk_comparison *comparison, FILE *out)
 {
 	const char *gap = "\n";
@@ -139,8 +129,8 @@ static void print_blind_spots(const struct hfk_comparison *comparison, FILE *out
 		const struct hfk_blind_spots *spots = &comparison->reports[side]->blind_spots;
 
 		for (i = 0; i < spots->count; i++) {
-			bool in_both = has_sentence(&comparison->reports[!side]->blind_spots,
-						    spots->sentences[i]);
+			bool in_both = hfk_has_blind_spot(&comparison->reports[!side]->blind_spots,
+							  spots->sentences[i]);
 
 			if (in_both && side == HFK_AFTER)
 				continue;

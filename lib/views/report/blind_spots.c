@@ -10,20 +10,27 @@
 /* Every attach has this, so it is said once and briefly. */
 #define BEGAN_LATE "Work that was under way as recording began is missing."
 
+bool hfk_has_blind_spot(const struct hfk_blind_spots *spots, const char *sentence)
+{
+	size_t i;
+
+	for (i = 0; i < spots->count; i++)
+		if (!strcmp(spots->sentences[i], sentence))
+			return true;
+	return false;
+}
+
 void hfk_add_blind_spot(struct hfk_blind_spots *spots, const char *format, ...)
 {
 	va_list arguments;
-	size_t i;
 
 	if (spots->count == ARRAY_SIZE(spots->sentences))
 		return;
 	va_start(arguments, format);
 	vsnprintf(spots->sentences[spots->count], sizeof(spots->sentences[0]), format, arguments);
 	va_end(arguments);
-	for (i = 0; i < spots->count; i++)
-		if (!strcmp(spots->sentences[i], spots->sentences[spots->count]))
-			return;
-	spots->count++;
+	if (!hfk_has_blind_spot(spots, spots->sentences[spots->count]))
+		spots->count++;
 }
 
 static const char *remedy_for_loss(const struct hfk_capture *capture)

@@ -10,6 +10,7 @@ struct hfk_blind_spots {
 	size_t count;
 };
 
+bool hfk_has_blind_spot(const struct hfk_blind_spots *spots, const char *sentence);
 void hfk_add_blind_spot(struct hfk_blind_spots *spots, const char *format, ...) __printf(2, 3);
 void hfk_find_blind_spots(struct hfk_blind_spots *spots, const struct hfk_analysis *analysis);
 
